@@ -45,7 +45,7 @@ endif
 configure_file(output: 'syscall_list.inc', capture: true,
 	command: [find_program('scripts/list-syscalls'), cc.cmd_array()])
 foreach text : ['flame.js', 'flame.css']
-	configure_file(input: 'src/output' / text, output: text + '.inc', capture: true,
+	configure_file(input: 'src/export' / text, output: text + '.inc', capture: true,
 		command: [find_program('scripts/quote-text'), '@INPUT@'])
 endforeach
 

@@ -19,7 +19,7 @@ struct capture *capture_new(const struct lookup *lookup, struct terms *at_entry)
 {
 	struct capture *capture = ARENA_NEW(lookup->arena, struct capture);
 	capture->site = *lookup->site;
-	capture->lookup = (struct lookup){ lookup->subject, lookup->arena, &capture->site };
+	capture->lookup = (struct lookup){ lookup->probed, lookup->arena, &capture->site };
 	capture->at_entry = at_entry;
 	return capture;
 }
@@ -98,7 +98,7 @@ static const struct node *plan_entry_value(struct capture *capture, const struct
 static bool cannot_be_bad(const struct capture *capture, const struct term *base)
 {
 	return base->kind == TERM_ADDRESS || (base->kind == TERM_NAMED && base->name[0] == '@') ||
-	       (base->kind == TERM_REGISTER && base->number == capture->lookup.subject->arch->sp);
+	       (base->kind == TERM_REGISTER && base->number == capture->lookup.probed->arch->sp);
 }
 
 /* Globals and plain addresses have their offsets folded in: their page serves as the base. */
@@ -188,7 +188,7 @@ static const struct node *plan_load(struct capture *capture, const struct term *
 	if (base->node && base->node->kind == TERM_UNKNOWN)
 		return base->node;
 	/* Only a user probe's failed read gives zeros. */
-	is_text &= capture->lookup.subject->kind == SUBJECT_USER;
+	is_text &= capture->lookup.probed->kind == PROBED_USER;
 	const struct block *block = plan_block(capture, base,
 					       (struct block){ .start = offset,
 							       .end = offset + (int64_t)size,
@@ -216,7 +216,7 @@ const struct node *capture_term(struct capture *capture, const struct term *term
 	case TERM_AT_ENTRY:
 		return plan_entry_value(capture, term->a);
 	case TERM_ADDRESS:
-		if (capture->lookup.subject->kind == SUBJECT_MODULE)
+		if (capture->lookup.probed->kind == PROBED_MODULE)
 			return unknown(capture,
 				       "an address in a module, whose parts are placed apart");
 		break;
@@ -247,7 +247,7 @@ const struct string_node *capture_string(struct capture *capture, const struct t
 	add_slot(capture, &string->slot,
 		 string_slot(SLOT_TEXT, fetch_memory(&capture->lookup, address, false).text,
 			     in_user_memory));
-	if (capture->lookup.subject->kind == SUBJECT_USER)
+	if (capture->lookup.probed->kind == PROBED_USER)
 		string->head = plan_load(capture, address, STRING_HEAD_SIZE, true, false);
 	return string;
 }

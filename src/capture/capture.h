@@ -25,7 +25,7 @@ struct capture;
 struct node;
 struct string_node;
 
-/* Borrows the subject and the arena, and copies the site. What is wanted from the function's entry
+/* Borrows the binary and the arena, and copies the site. What is wanted from the function's entry
  * is appended to `at_entry`, for another capture to take there; if that is NULL it is unavailable.
  */
 struct capture *capture_new(const struct lookup *lookup, struct terms *at_entry);

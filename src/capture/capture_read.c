@@ -24,7 +24,7 @@ static bool was_read(const struct capture *capture, const struct block *block, i
 		     int64_t end)
 {
 	const struct base *base = block->base;
-	if (capture->lookup.subject->kind == SUBJECT_USER &&
+	if (capture->lookup.probed->kind == PROBED_USER &&
 	    any_set(block->bytes + (start - block->start), end - start))
 		return true;
 	uint64_t page = (base->at_hit.number + (uint64_t)start) / SMALLEST_PAGE;
@@ -58,7 +58,7 @@ static void check_block(const struct capture *capture, struct block *block)
 		block->good_start = word_before + (word_before < border ? WORD_SIZE : 0);
 	} else if (first) {
 		bool word_was_read =
-			capture->lookup.subject->kind == SUBJECT_USER &&
+			capture->lookup.probed->kind == PROBED_USER &&
 			any_set(block->bytes + (word_before - start), border - word_before);
 		block->good_end = word_was_read ? border : word_before;
 	} else {

@@ -125,7 +125,7 @@ struct shape *shape_of_bytes(struct shaping *shaping, struct lvalue first, uint6
 			piece && !is_constant && size - at >= 8 && piece->bits - within >= 64;
 		step = has_word ? 8 : 1;
 		const struct term *term =
-			location_read(lookup->arena, lookup->subject->arch, first.location,
+			location_read(lookup->arena, lookup->probed->arch, first.location,
 				      first.offset + 8 * at, 8 * (unsigned)step);
 		struct shape part = { SHAPE_NUMBER, .bits = 8 * (unsigned)step,
 				      .number = capture_term(shaping->capture, term,
@@ -305,7 +305,7 @@ static uint64_t element_size(const struct lookup *lookup, const struct type *own
 		return cast->width / 8;
 	if (own && own->size && cast->kind == CAST_INTEGER)
 		return MIN(own->size, 8);
-	return lookup->subject->arch->word_size;
+	return lookup->probed->arch->word_size;
 }
 
 static struct shape *cast_shape(struct shaping *shaping, struct lvalue lvalue, struct cast cast)
@@ -317,7 +317,7 @@ static struct shape *cast_shape(struct shaping *shaping, struct lvalue lvalue, s
 		return integer_shape(shaping, lvalue, &cast);
 	uint64_t size = element_size(lookup, lvalue.type->target, &cast);
 	struct type *element =
-		type_new_integer(&lookup->subject->program.types, size, cast.letter == 's');
+		type_new_integer(&lookup->probed->program.types, size, cast.letter == 's');
 	if (holds_address(lookup, lvalue.type))
 		lvalue = (struct lvalue){ .location = location_in_memory(
 						  lookup->arena, lvalue_number(lookup, lvalue)),

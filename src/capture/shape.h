@@ -2,7 +2,7 @@
 #pragma once
 
 #include "capture/capture.h"
-#include "probe/value.h"
+#include "value/value.h"
 
 #define DEFAULT_DEPTH 4
 #define MAX_DEPTH 16

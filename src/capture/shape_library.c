@@ -28,7 +28,7 @@ static bool find_first_pointer(const struct lookup *lookup, struct lvalue whole,
 	if (!type_is_aggregate(whole.type) || ++*layers > MAX_LAYERS)
 		return whole.type->kind == TYPE_POINTER;
 	vec_each (member, &type_complete(whole.type)->members) {
-		if (member->type->size >= lookup->subject->arch->word_size &&
+		if (member->type->size >= lookup->probed->arch->word_size &&
 		    find_first_pointer(lookup, lvalue_member(lookup, whole, member), layers, out))
 			return true;
 	}

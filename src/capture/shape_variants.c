@@ -27,7 +27,7 @@ struct shape *shape_of_variants(struct shaping *shaping, struct lvalue lvalue, u
 			vec_push_in(
 				arena, shaping->unplanned,
 				(struct unplanned_fields){
-					{ shaping->lookup->subject, arena, shaping->lookup->site },
+					{ shaping->lookup->probed, arena, shaping->lookup->site },
 					shaping->capture,
 					lvalue_member(shaping->lookup, lvalue, &variant->member),
 					level,

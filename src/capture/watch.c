@@ -22,19 +22,18 @@ static void planner_drop(struct planner *planner)
 	lookup_drop(&planner->lookup);
 }
 
-const struct spec *watch_spec(struct subject *subject, struct arena *arena, const struct spec *spec,
-			      const struct watch_options *options)
+const struct spec *watch_spec(struct probe_binary *probed, struct arena *arena,
+			      const struct spec *spec, const struct watch_options *options)
 {
 	if (spec->point != POINT_ENTRY || options->pairing == PAIR_IF_NEEDED)
 		return spec;
 	if (options->pairing == PAIR_IF_HARMLESS) {
 		AUTO(sites) sites = { 0 };
 		bool is_harmless = error_tolerate(
-			sites_find(subject, arena, spec,
+			sites_find(probed, arena, spec,
 				   &(struct site_options){ .only_to_list = true }, &sites));
 		vec_each (site, &sites)
-			is_harmless &=
-				!site_is_inlined(site) && hazards_allow_return(subject, site);
+			is_harmless &= !site_is_inlined(site) && hazards_allow_return(probed, site);
 		if (!is_harmless && sites.count)
 			log_notice(
 				"%s is only counted: it is inlined, or a return probe could harm it; --duration 0 times it",
@@ -69,14 +68,14 @@ static bool is_taken_at_entry(struct planner *planner, const struct argument *ar
 
 static const struct node *plan_frame(struct planner *planner, struct capture *capture)
 {
-	struct subject *subject = planner->lookup.subject;
-	const struct arch *arch = subject->arch;
+	struct probe_binary *probed = planner->lookup.probed;
+	const struct arch *arch = probed->arch;
 	const struct site *site = capture_site(capture);
 	/* A return has taken its address off the stack. */
 	int64_t above = site->is_return && arch->link == ARCH_NO_REG ? 0 : arch->entry_cfa_offset;
 	const struct term *frame =
 		site->has_scope && !site->is_return
-			? scope_frame(&subject->program, planner->arena, &site->scope)
+			? scope_frame(&probed->program, planner->arena, &site->scope)
 			: term_offset(planner->arena, term_register(planner->arena, arch->sp),
 				      above);
 	return capture_term(capture, frame, false);
@@ -84,7 +83,7 @@ static const struct node *plan_frame(struct planner *planner, struct capture *ca
 
 static const struct node *plan_return_address(struct planner *planner, struct capture *entry)
 {
-	const struct arch *arch = planner->lookup.subject->arch;
+	const struct arch *arch = planner->lookup.probed->arch;
 	struct arena *arena = planner->arena;
 	if (arch->link != ARCH_NO_REG)
 		return capture_term(entry, term_register(arena, arch->link), false);
@@ -102,8 +101,7 @@ static struct capture *capture_of(struct planner *planner, bool at_entry)
 		site->entry_frame = plan_frame(planner, site->entry);
 		site->frame = plan_frame(planner, site->capture);
 		const struct scope *scope = &planner->entry_site.scope;
-		if (planner->options->with_stacks &&
-		    planner->lookup.subject->kind == SUBJECT_USER &&
+		if (planner->options->with_stacks && planner->lookup.probed->kind == PROBED_USER &&
 		    scope->address == planner->hit_site.scope.address)
 			site->return_address = plan_return_address(planner, site->entry);
 	}
@@ -247,22 +245,22 @@ static struct memo *memo_for(struct planner *planner)
 {
 	const struct site *site = &planner->hit_site;
 	Dwarf_Die holder = site->scope.function.holder;
-	struct subject *subject = planner->lookup.subject;
+	struct probe_binary *probed = planner->lookup.probed;
 	struct function function = { site->name, .is_described = true };
 	if (!site->has_scope || site->is_return ||
-	    !instance_of(&subject->program, &holder, NULL, &function.instance))
+	    !instance_of(&probed->program, &holder, NULL, &function.instance))
 		return NULL;
 	vec_each (memo, &planner->watch->memos) {
 		if (capture_site((*memo)->capture)->scope.address == function.instance.entry)
 			return *memo;
 	}
 	function.address = function.instance.entry;
-	function.symbol = symbols_at(subject_symbols(subject), function.address);
+	function.symbol = symbols_at(probe_binary_symbols(probed), function.address);
 	struct site entry = site_of_function(&function);
-	if (!error_tolerate(hazards_check(subject, &entry)))
+	if (!error_tolerate(hazards_check(probed, &entry)))
 		return NULL;
 	struct memo *memo = ARENA_NEW(planner->arena, struct memo);
-	memo->capture = capture_new(&(struct lookup){ subject, planner->arena, &entry }, NULL);
+	memo->capture = capture_new(&(struct lookup){ probed, planner->arena, &entry }, NULL);
 	return memo;
 }
 
@@ -270,7 +268,7 @@ static void locate_in_source(struct planner *planner)
 {
 	struct watch_site *site = planner->site;
 	struct site *at = &planner->hit_site;
-	struct line_tables *lines = planner->lookup.subject->program.lines;
+	struct line_tables *lines = planner->lookup.probed->program.lines;
 	if (!at->provider && planner->watch->event.spec->point != POINT_ADDRESS)
 		site->function = at->name;
 	else if (at->symbol)
@@ -300,13 +298,13 @@ static void plan_result(struct planner *planner)
 static void plan_site(struct planner *planner, const struct site *found, struct verdicts *verdicts)
 {
 	struct watch *watch = planner->watch;
-	struct subject *subject = planner->lookup.subject;
+	struct probe_binary *probed = planner->lookup.probed;
 	struct watch_site *site = planner->site = ARENA_NEW(planner->arena, struct watch_site);
 	site->watch = watch;
 	planner->entry_site = planner->hit_site = *found;
 	planner->entry_site.is_return = false;
 	if (found->is_return && found->has_scope && watch->names.count + planner->operands.count) {
-		scope_reach_parameters(&subject->program, planner->arena,
+		scope_reach_parameters(&probed->program, planner->arena,
 				       &planner->entry_site.scope);
 		if (planner->entry_site.scope.address != found->scope.address)
 			planner->entry_site.address = planner->entry_site.scope.address;
@@ -405,7 +403,7 @@ struct error *watch_plan(struct arena *arena, const struct probe_event *event,
 	AUTO(planner) planner = { arena,
 				  options,
 				  out,
-				  { event->subject, arena },
+				  { event->probed, arena },
 				  .is_paired =
 					  out->is_call || (is_return && options->with_stacks) };
 	if (options->condition)

@@ -64,8 +64,8 @@ struct watch {
 };
 
 /* The spec to find events with: a call is found as its return is. */
-const struct spec *watch_spec(struct subject *subject, struct arena *arena, const struct spec *spec,
-			      const struct watch_options *options);
+const struct spec *watch_spec(struct probe_binary *probed, struct arena *arena,
+			      const struct spec *spec, const struct watch_options *options);
 /* `event` comes from watch_spec, and `given` is the user's own. All lives in `arena`. */
 MUST_USE struct error *watch_plan(struct arena *arena, const struct probe_event *event,
 				  const struct spec *given, const struct watch_options *options,

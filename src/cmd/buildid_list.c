@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "binary/kernel_files.h"
 #include "cmd/commands.h"
-#include "process/hits.h"
+#include "process/sampled_objects.h"
 
 enum { FLAG_VMLINUX_PATH = FLAG_FIRST_LONG };
 

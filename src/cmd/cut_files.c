@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/maps.h"
-#include "output/screen.h"
+#include "tui/screen.h"
 
 /* NULL if there is none. The name lies in `maps`. */
 static const char *file_mapped_at(uintptr_t address, struct text *maps)

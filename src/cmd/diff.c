@@ -1,6 +1,6 @@
 #include "base/log.h"
 #include "cmd/viewing.h"
-#include "output/comparison.h"
+#include "text/comparison.h"
 
 static const struct flag flags[] = {
 	{ 'c', "compute", "HOW", "delta-abs (the default), delta, ratio or wdiff:W1,W2" },

@@ -4,10 +4,10 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "cmd/commands.h"
-#include "output/header.h"
 #include "perfdata/attr.h"
 #include "perfdata/source.h"
 #include "perfdata/tracepoint.h"
+#include "text/header.h"
 
 enum { FLAG_TRACE_FIELDS = FLAG_FIRST_LONG };
 

@@ -1,8 +1,8 @@
 #include "cmd/viewing.h"
-#include "output/firefox.h"
-#include "output/flame.h"
-#include "output/folded.h"
-#include "output/pprof.h"
+#include "export/firefox.h"
+#include "export/flame.h"
+#include "export/folded.h"
+#include "export/pprof.h"
 
 enum {
 	FLAG_FORMAT = FLAG_FIRST_LONG,

@@ -18,7 +18,7 @@ void one_shot_drop(struct one_shot *probes)
 	outlets_drop(&probes->outlets);
 	watches_drop(&probes->watches);
 	probe_requests_drop(&probes->shots);
-	subjects_drop(&probes->subjects);
+	probe_binaries_drop(&probes->binaries);
 	arena_drop(&probes->arena);
 	*probes = (struct one_shot){ 0 };
 }
@@ -50,10 +50,10 @@ struct error *one_shot_flag(struct one_shot *probes, const struct given_flag *gi
 		probe_requests_set_file(&probes->shots, given->value, given->id == FLAG_MODULE);
 		break;
 	case FLAG_VMLINUX:
-		probes->subjects.options.vmlinux = given->value;
+		probes->binaries.options.vmlinux = given->value;
 		break;
 	case FLAG_SOURCE:
-		probes->subjects.options.source_tree = given->value;
+		probes->binaries.options.source_tree = given->value;
 		break;
 	case FLAG_DEPTH:
 		TRY(flag_number(given, 1, MAX_DEPTH, &number));
@@ -94,17 +94,17 @@ static struct error *add_watch(struct one_shot *probes, const struct probe_event
 static struct error *plan_shot(struct one_shot *probes, const struct probe_request *shot,
 			       const struct spec *spec, const struct strings *files)
 {
-	struct subject *subject;
+	struct probe_binary *probed;
 	if (probe_request_has_file(shot))
-		TRY(subjects_get(&probes->subjects, shot->path, shot->module, &subject));
+		TRY(probe_binaries_get(&probes->binaries, shot->path, shot->module, &probed));
 	else
-		TRY(subjects_search(&probes->subjects, files, spec, &subject));
-	log_debug("%s is in %s", spec->point_text, subject->name);
+		TRY(probe_binaries_search(&probes->binaries, files, spec, &probed));
+	log_debug("%s is in %s", spec->point_text, probed->name);
 	struct watch_options options = probes->options;
 	options.condition = shot->condition;
 	AUTO(probe_events) events = { 0 };
-	TRY(probe_events_find(subject, &probes->arena,
-			      watch_spec(subject, &probes->arena, spec, &options), &probes->sites,
+	TRY(probe_events_find(probed, &probes->arena,
+			      watch_spec(probed, &probes->arena, spec, &options), &probes->sites,
 			      &events));
 	vec_each (event, &events)
 		TRY(add_watch(probes, event, spec, &options));
@@ -118,7 +118,7 @@ static struct error *plan(struct one_shot *probes, const struct session *session
 	probes->options.with_stacks = settled.stack.mode == STACK_TRUE;
 	probes->options.depth = probes->options.depth ?: DEFAULT_DEPTH;
 	probes->sites.most = probes->sites.most ?: DEFAULT_MOST_SITES;
-	probes->subjects.options.must_be_running = true;
+	probes->binaries.options.must_be_running = true;
 	struct spec *specs = ARENA_ARRAY(&probes->arena, struct spec, probes->shots.count);
 	bool must_search = false;
 	for (size_t i = 0; i < probes->shots.count; i++) {

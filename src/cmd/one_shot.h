@@ -11,7 +11,7 @@
 #include "capture/hit_stage.h"
 #include "cmd/probe_requests.h"
 #include "cmd/session.h"
-#include "cmd/subjects.h"
+#include "probe/probe_binaries.h"
 #include "process/machine.h"
 
 enum {
@@ -41,7 +41,7 @@ struct one_shot {
 	struct arena arena;
 	struct probe_requests shots;
 	bool takes_filter;
-	struct subjects subjects;
+	struct probe_binaries binaries;
 	struct site_options sites;
 	struct watch_options options; /* a command may set `pairing` */
 	bool as_text; /* and this, as for hit_stage_wrap; each function then has events of its own

@@ -53,10 +53,10 @@ static struct error *show_lines(struct probe_job *job)
 	AUTO(text) listing = { 0 };
 	vec_each (request, &job->requests) {
 		struct spec spec;
-		struct subject *subject;
+		struct probe_binary *probed;
 		TRY(spec_parse_lines(&job->arena, request->text, &spec));
-		TRY(subjects_get(&job->subjects, request->path, request->module, &subject));
-		TRY(list_lines(subject, &spec, &listing));
+		TRY(probe_binaries_get(&job->binaries, request->path, request->module, &probed));
+		TRY(list_lines(probed, &spec, &listing));
 	}
 	return print_text(&listing);
 }
@@ -69,10 +69,10 @@ static struct error *show_variables(struct probe_job *job)
 	AUTO(text) listing = { 0 };
 	vec_each (request, &job->requests) {
 		struct spec spec;
-		struct subject *subject;
+		struct probe_binary *probed;
 		TRY(spec_parse(&job->arena, request->text, &spec));
-		TRY(subjects_get(&job->subjects, request->path, request->module, &subject));
-		TRY(list_variables(subject, &spec, &job->listing, &listing));
+		TRY(probe_binaries_get(&job->binaries, request->path, request->module, &probed));
+		TRY(list_variables(probed, &spec, &job->listing, &listing));
 	}
 	return print_text(&listing);
 }
@@ -83,10 +83,10 @@ static struct error *show_functions(struct probe_job *job)
 	vec_each (request, &job->requests) {
 		const char *wanted = request->text ?: job->filter ?: "!_*";
 		const struct name_filter *filter;
-		struct subject *subject;
+		struct probe_binary *probed;
 		TRY(name_filter_parse(&job->arena, wanted, &filter));
-		TRY(subjects_get(&job->subjects, request->path, request->module, &subject));
-		TRY(list_functions(subject, filter, !job->no_demangle, wanted[0] == '%', &listing));
+		TRY(probe_binaries_get(&job->binaries, request->path, request->module, &probed));
+		TRY(list_functions(probed, filter, !job->no_demangle, wanted[0] == '%', &listing));
 	}
 	return print_text(&listing);
 }
@@ -133,7 +133,7 @@ static struct error *add_request(struct parsing *parsing, int letter, const char
 static struct error *take_flag(struct parsing *parsing, const struct given_flag *given)
 {
 	struct probe_job *job = parsing->job;
-	struct subject_options *options = &job->subjects.options;
+	struct probe_binary_options *options = &job->binaries.options;
 	uint64_t number;
 	switch (given->id) {
 	case 'x':
@@ -201,7 +201,7 @@ static struct error *take_operands(struct parsing *parsing, char *const *operand
 
 static void probe_job_drop(struct probe_job *job)
 {
-	subjects_drop(&job->subjects);
+	probe_binaries_drop(&job->binaries);
 	probe_requests_drop(&job->requests);
 	arena_drop(&job->arena);
 }
@@ -221,7 +221,7 @@ static struct error *run(struct invocation *call)
 	int letter = parsing.action->letter;
 	if (!probe_requests_finish(&job.requests) && letter != 'd' && letter != 'l')
 		return error_new(ERR_USAGE, "Error: no probe follows the last -x or -m");
-	job.subjects.options.must_be_running = letter == 'a' || letter == 'l';
+	job.binaries.options.must_be_running = letter == 'a' || letter == 'l';
 	call->perf_closing_line = parsing.action->perf_closing_line;
 	return parsing.action->run(&job);
 }

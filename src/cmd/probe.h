@@ -2,13 +2,13 @@
 #pragma once
 
 #include "cmd/probe_requests.h"
-#include "cmd/subjects.h"
 #include "probe/listings.h"
+#include "probe/probe_binaries.h"
 
 struct probe_job {
 	struct arena arena;
 	struct probe_requests requests;
-	struct subjects subjects;
+	struct probe_binaries binaries;
 	struct variable_listing listing;
 	bool force, dry_run, no_demangle, as_perf;
 	const char *filter;

@@ -59,11 +59,11 @@ static struct error *define(struct probe_job *job, struct addition *addition)
 	for (size_t i = 0; i < job->requests.count; i++)
 		TRY(spec_parse(&job->arena, job->requests.at[i].text, &specs[i]));
 	for (size_t i = 0; i < job->requests.count; i++) {
-		struct subject *subject;
-		TRY(subjects_get(&job->subjects, job->requests.at[i].path,
-				 job->requests.at[i].module, &subject));
-		TRY(subjects_find_events(&job->subjects, subject, &job->arena, &specs[i],
-					 &job->listing.sites, &addition->events));
+		struct probe_binary *probed;
+		TRY(probe_binaries_get(&job->binaries, job->requests.at[i].path,
+				       job->requests.at[i].module, &probed));
+		TRY(probe_binaries_find_events(&job->binaries, probed, &job->arena, &specs[i],
+					       &job->listing.sites, &addition->events));
 	}
 	vec_each (event, &addition->events) {
 		TRY(settle_name(job, addition, event));
@@ -101,8 +101,8 @@ static void describe_event(const struct probe_event *event, struct text *out)
 	text_printf(out, "  %s:%s", event->group, event->name);
 	text_pad_to(out, start + NAME_COLUMN_WIDTH);
 	text_printf(out, " (on %s%s", is_file ? "@" : "", point);
-	if (event->subject->kind != SUBJECT_KERNEL)
-		text_printf(out, " in %s", event->subject->name);
+	if (event->probed->kind != PROBED_KERNEL)
+		text_printf(out, " in %s", event->probed->name);
 	vec_each (wanted, &event->wanted) {
 		const struct argument *argument = &wanted->argument;
 		bool shows_name = !argument->name && wanted->name && argument->accesses.count;
@@ -135,11 +135,11 @@ static void note_event(const struct probe_event *event, const struct definition 
 	AUTO(text) other = { 0 };
 	bool is_one = event->sites.at[0].has_scope &&
 		      (event->spec->point == POINT_ENTRY || event->sites.at[0].scope.line);
-	describe_site(event->subject, event->sites.at, &place);
+	describe_site(event->probed, event->sites.at, &place);
 	const char *text = text_string(&place);
 	for (size_t i = 1; is_one && i < event->sites.count; i++) {
 		other.count = 0;
-		describe_site(event->subject, &event->sites.at[i], &other);
+		describe_site(event->probed, &event->sites.at[i], &other);
 		/* Units spell the path of one header in several ways. */
 		is_one = strncmp(text, text_string(&other), strcspn(text, "@") + 1) == 0 &&
 			 strcmp(path_base(text), path_base(other.at)) == 0;

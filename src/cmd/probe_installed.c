@@ -75,15 +75,15 @@ static void list_probe(struct probe_job *job, const struct definition *probe, co
 	const char *module =
 		colon ? arena_strndup(&job->arena, probe->place, (size_t)(colon - probe->place))
 		      : NULL;
-	struct subject *subject = NULL;
+	struct probe_binary *probed = NULL;
 	if (!noted)
-		error_tolerate(subjects_get(&job->subjects, probe->path, module, &subject));
+		error_tolerate(probe_binaries_get(&job->binaries, probe->path, module, &probed));
 	text_printf(out, "  %-20s (on ",
 		    arena_printf(&job->arena, "%s:%s", probe->group, probe->event));
 	if (noted)
 		text_add_name(out, noted);
 	else
-		describe_place(subject, probe, out);
+		describe_place(probed, probe, out);
 	if (probe->path || module) {
 		text_add(out, " in ");
 		text_add_name(out, probe->path ?: module);

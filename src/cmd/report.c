@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "cmd/viewing.h"
-#include "output/header.h"
+#include "text/header.h"
 
 enum {
 	FLAG_HEADER = FLAG_FIRST_LONG,
@@ -105,16 +105,16 @@ static struct error *take_flag(const struct given_flag *given, struct viewing *v
 
 static struct error *write_stats(struct source *source, struct output *output)
 {
-	AUTO(census) census = { 0 };
+	AUTO(record_counts) record_counts = { 0 };
 	for (;;) {
 		const struct record *record;
 		TRY(source->next(source, &record));
 		if (!record)
 			break;
 		if (record->type != RECORD_IDLE)
-			census_add(&census, record);
+			record_counts_add(&record_counts, record);
 	}
-	census_print(&census, source->recording, &output->text);
+	record_counts_print(&record_counts, source->recording, &output->text);
 	return NULL;
 }
 
@@ -139,7 +139,7 @@ static struct error *write_tables(const struct viewing *viewing, const struct re
 		add_hidden_column(viewing, COLUMN_SYMBOL, "symbol", &view->ranking.focus.symbols,
 				  out);
 		text_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
-			    census_lost(&reading->census));
+			    record_counts_lost(&reading->record_counts));
 	}
 	AUTO(arena) scratch = { 0 };
 	const char *note =
@@ -159,7 +159,7 @@ static bool browse(const struct viewing *viewing, const struct reading *reading)
 	AUTO(browser) *browser = NULL;
 	if (!error_warn(browser_open(reading->profile, &viewing->view, &browser)))
 		return false;
-	uint64_t lost = census_lost(&reading->census);
+	uint64_t lost = record_counts_lost(&reading->record_counts);
 	AUTO_FREE char *note = memory_printf(", lost: %" PRIu64, lost);
 	browser_update(browser, lost ? note : "");
 	browser_interact(browser);

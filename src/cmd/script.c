@@ -1,8 +1,8 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
-#include "output/header.h"
-#include "output/script.h"
+#include "text/header.h"
+#include "text/script.h"
 
 enum {
 	FLAG_PID = FLAG_FIRST_LONG,

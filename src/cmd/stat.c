@@ -9,7 +9,7 @@
 #include "base/log.h"
 #include "cmd/commands.h"
 #include "cmd/session.h"
-#include "output/counts.h"
+#include "text/counts.h"
 
 #define INTERVALS_PER_HEADING 25
 #define MAX_MS INT32_MAX

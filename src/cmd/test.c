@@ -4,7 +4,7 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "cmd/commands.h"
-#include "cmd/test_cases.h"
+#include "selftest/cases.h"
 
 /* Scripts choose by number: a new test goes last. */
 static const struct self_test tests[] = {

@@ -9,9 +9,9 @@
 #include "cmd/one_shot.h"
 #include "cmd/trace_choice.h"
 #include "kernel/system_files.h"
-#include "output/syscall_pairing.h"
-#include "output/trace_fields.h"
 #include "process/unwinding.h"
+#include "syscall/pairing.h"
+#include "text/trace_fields.h"
 
 #define MAX_DURATION_MS 1e12
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cmd/session.h"
-#include "output/syscall_table.h"
+#include "syscall/table.h"
 
 /* Chooses the calls in `table`, and adds the events to `session`. */
 MUST_USE struct error *trace_choose(struct session *session, struct syscall_table *table,

@@ -226,7 +226,7 @@ struct error *viewing_choose_columns(struct viewing *viewing, const struct recor
 
 void reading_drop(struct reading *reading)
 {
-	census_drop(&reading->census);
+	record_counts_drop(&reading->record_counts);
 	profile_free(reading->profile);
 	machine_free(reading->machine);
 	source_free(reading->source);
@@ -292,7 +292,7 @@ struct error *reading_next(const struct viewing *viewing, struct reading *readin
 		}
 		if (record->type == RECORD_IDLE)
 			continue;
-		census_add(&reading->census, record);
+		record_counts_add(&reading->record_counts, record);
 		machine_apply(reading->machine, record);
 		if (record->type == PERF_RECORD_SAMPLE &&
 		    viewing_add_sample(viewing, reading->profile, record))
@@ -311,8 +311,9 @@ struct error *reading_finish(const struct viewing *viewing, struct reading *read
 
 void reading_report_losses(const struct reading *reading)
 {
-	uint64_t lost = census_lost(&reading->census), cut = reading->profile->cut_stacks;
-	uint64_t samples = reading->census.by_type[PERF_RECORD_SAMPLE];
+	uint64_t lost = record_counts_lost(&reading->record_counts),
+		 cut = reading->profile->cut_stacks;
+	uint64_t samples = reading->record_counts.by_type[PERF_RECORD_SAMPLE];
 	if (lost)
 		log_warning("%s lost %" PRIu64 " samples while recording, and holds %" PRIu64,
 			    reading->path, lost, samples);
@@ -324,7 +325,7 @@ void reading_report_losses(const struct reading *reading)
 
 struct error *reading_need_samples(const struct reading *reading)
 {
-	if (reading->census.by_type[PERF_RECORD_SAMPLE])
+	if (reading->record_counts.by_type[PERF_RECORD_SAMPLE])
 		return NULL;
 	return error_new(ERR_NOT_FOUND, "The %s data has no samples!", reading->path);
 }

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "cmd/command.h"
-#include "output/browser.h"
-#include "output/census.h"
-#include "output/filter.h"
+#include "profile/filter.h"
+#include "profile/record_counts.h"
+#include "tui/browser.h"
 
 /* These flags go by their long names, since perf's commands give them different letters.
  * Any that has no letter takes this id. */
@@ -79,7 +79,7 @@ struct reading {
 	struct source *source;
 	struct machine *machine;
 	struct profile *profile;
-	struct census census;
+	struct record_counts record_counts;
 	const char *path; /* for messages */
 };
 

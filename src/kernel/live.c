@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
+#include "kernel/drain_thread.h"
 #include "kernel/existing.h"
 #include "kernel/system_files.h"
-#include "kernel/watcher.h"
 
 struct live {
 	struct source source;
@@ -13,7 +13,7 @@ struct live {
 	struct workload *workload; /* or NULL */
 	struct sampler sampler;
 	struct queue *queue;
-	struct watcher *watcher;
+	struct drain_thread *drainer;
 	struct mapping_listener *listener; /* or NULL */
 	bool running; /* from the start until the queue has ended */
 	uint32_t own_pid;
@@ -62,7 +62,7 @@ static void add_last_losses(struct live *live)
 
 static void finish(struct live *live)
 {
-	struct ending ending = watcher_ending(live->watcher);
+	struct ending ending = drain_thread_ending(live->drainer);
 	struct interrupt interrupt = ending.interrupt;
 	live->result.end_time = live->options->has_clock ? ending.time : live->last_time;
 	live->running = false;
@@ -136,7 +136,7 @@ static struct error *live_next(struct source *source, const struct record **out)
 static void live_release(struct source *source)
 {
 	struct live *live = live_of(source);
-	watcher_free(live->watcher);
+	drain_thread_free(live->drainer);
 	workload_free(live->workload);
 	sampler_drop(&live->sampler);
 	queue_free(live->queue);
@@ -214,10 +214,10 @@ struct error *live_start(struct source *source)
 		if (!live->options->toggle_ms.count)
 			counters_enable(&live->sampler.counters, true);
 	}
-	TRY(watcher_start(&(struct watched){ source->recording, live->options, &live->sampler,
-					     live->interrupts, live->workload, live->queue,
-					     live->listener },
-			  &live->watcher));
+	TRY(drain_thread_start(&(struct watched){ source->recording, live->options, &live->sampler,
+						  live->interrupts, live->workload, live->queue,
+						  live->listener },
+			       &live->drainer));
 	live->running = true;
 	return live->workload ? workload_start(live->workload) : NULL;
 }
@@ -225,8 +225,8 @@ struct error *live_start(struct source *source)
 void live_stop(struct source *source)
 {
 	struct live *live = live_of(source);
-	if (live->watcher)
-		watcher_stop(live->watcher);
+	if (live->drainer)
+		drain_thread_stop(live->drainer);
 }
 
 struct live_result live_result(const struct source *source)

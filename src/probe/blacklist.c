@@ -60,12 +60,12 @@ static void note_bound(struct blacklist *list, const struct symbol *symbol)
 	}
 }
 
-static struct blacklist *blacklist_load(struct subject *subject)
+static struct blacklist *blacklist_load(struct probe_binary *probed)
 {
 	struct blacklist *list = NEW(struct blacklist);
-	if (subject->is_running)
-		read_running_list(list, subject->kind == SUBJECT_MODULE ? subject->name : NULL);
-	const struct symbols *symbols = subject_symbols(subject);
+	if (probed->is_running)
+		read_running_list(list, probed->kind == PROBED_MODULE ? probed->name : NULL);
+	const struct symbols *symbols = probe_binary_symbols(probed);
 	vec_each (symbol, symbols) {
 		symbols_prefetch_ahead(symbols, symbol);
 		if (symbol->name[0] == '_')
@@ -80,32 +80,32 @@ static bool span_holds(struct span span, uint64_t address)
 }
 
 /* A module's start-up code can be probed until it is loaded. */
-static bool is_in_text(struct subject *subject, uint64_t address, struct section *section)
+static bool is_in_text(struct probe_binary *probed, uint64_t address, struct section *section)
 {
-	const struct span text = subject->blacklist->text;
-	if (subject->bin)
-		binary_section_at(subject->bin, address, section);
-	if (subject->kind == SUBJECT_KERNEL)
+	const struct span text = probed->blacklist->text;
+	if (probed->bin)
+		binary_section_at(probed->bin, address, section);
+	if (probed->kind == PROBED_KERNEL)
 		return !text.end || span_holds(text, address);
-	return !subject->is_running || !section->name || !starts_with(section->name, ".init");
+	return !probed->is_running || !section->name || !starts_with(section->name, ".init");
 }
 
-bool blacklist_is_gone(struct subject *subject, uint64_t address)
+bool blacklist_is_gone(struct probe_binary *probed, uint64_t address)
 {
 	struct section section;
-	return subject->kind != SUBJECT_USER && subject->bin &&
-	       binary_section_at(subject->bin, address, &section) &&
+	return probed->kind != PROBED_USER && probed->bin &&
+	       binary_section_at(probed->bin, address, &section) &&
 	       starts_with(section.name, ".init");
 }
 
-struct error *blacklist_check(struct subject *subject, const struct symbol *symbol,
+struct error *blacklist_check(struct probe_binary *probed, const struct symbol *symbol,
 			      uint64_t address)
 {
-	if (!subject->blacklist)
-		subject->blacklist = blacklist_load(subject);
-	const struct blacklist *list = subject->blacklist;
+	if (!probed->blacklist)
+		probed->blacklist = blacklist_load(probed);
+	const struct blacklist *list = probed->blacklist;
 	struct section section = { 0 };
-	if (!is_in_text(subject, address, &section)) {
+	if (!is_in_text(probed, address, &section)) {
 		struct error *err =
 			error_new(ERR_NOT_FOUND, "%s is out of .text, skip it.", symbol->name);
 		if (section.name && !starts_with(section.name, ".init"))

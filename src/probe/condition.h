@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "probe/value.h"
+#include "value/value.h"
 
 struct condition {
 	/* Each distinct thing that it reads, as a probe's argument: "req->size", "$retval", "%di".

@@ -5,19 +5,19 @@
 #include "probe/function_name.h"
 #include "probe/listings.h"
 
-static bool address_of(struct subject *subject, struct arena *arena, const struct definition *probe,
-		       uint64_t *out)
+static bool address_of(struct probe_binary *probed, struct arena *arena,
+		       const struct definition *probe, uint64_t *out)
 {
 	const char *place = arena_strndup(arena, probe->place, strcspn(probe->place, "("));
 	uint64_t number = 0;
 	if (probe->kind == PROBE_USER)
 		return string_to_unsigned(place, &number) &&
-		       binary_offset_to_address(subject->bin, number, out);
+		       binary_offset_to_address(probed->bin, number, out);
 	char *offset = arena_strdup(arena, strchr(place, ':') ? strchr(place, ':') + 1 : place);
 	const char *name = strsep(&offset, "+");
-	const struct symbol *base = subject_text_start(subject);
+	const struct symbol *base = probe_binary_text_start(probed);
 	if (!base || strcmp(base->name, name) != 0)
-		base = subject_symbol_named(subject, name);
+		base = probe_binary_symbol_named(probed, name);
 	if (!base || !base->address || (offset && !string_to_unsigned(offset, &number)))
 		return false;
 	*out = base->address + number;
@@ -25,9 +25,9 @@ static bool address_of(struct subject *subject, struct arena *arena, const struc
 }
 
 /* The statements of all files that begin at the site's address. */
-static void statements_at(struct subject *subject, const struct site *site, struct scopes *out)
+static void statements_at(struct probe_binary *probed, const struct site *site, struct scopes *out)
 {
-	struct program *program = &subject->program;
+	struct program *program = &probed->program;
 	Dwarf_Die holder = site->scope.function.die, unit;
 	const struct line_table *table = line_table_of(program->lines, &holder);
 	if (!table || !dwarf_diecu(&holder, &unit, NULL, NULL))
@@ -68,12 +68,12 @@ static const char *function_name_at(struct arena *arena, const struct site *site
 	return name ?: arena_printf(arena, "0x%" PRIx64, site->address);
 }
 
-void describe_site(struct subject *subject, const struct site *site, struct text *out)
+void describe_site(struct probe_binary *probed, const struct site *site, struct text *out)
 {
 	AUTO(arena) scratch = { 0 };
 	Dwarf_Die die = site->scope.function.die;
 	struct position declared = site->has_scope
-					   ? position_of_declaration(subject->program.lines, &die)
+					   ? position_of_declaration(probed->program.lines, &die)
 					   : (struct position){ 0 };
 	text_add_name(out, function_name_at(&scratch, site));
 	if (site->is_return)
@@ -88,22 +88,22 @@ void describe_site(struct subject *subject, const struct site *site, struct text
 	}
 }
 
-void describe_place(struct subject *subject, const struct definition *probe, struct text *out)
+void describe_place(struct probe_binary *probed, const struct definition *probe, struct text *out)
 {
 	AUTO(arena) scratch = { 0 };
 	uint64_t address;
-	if (!subject || !address_of(subject, &scratch, probe, &address)) {
+	if (!probed || !address_of(probed, &scratch, probe, &address)) {
 		text_add_name(out, probe->place);
 		text_add(out, probe->is_return ? "%return" : "");
 		return;
 	}
-	struct site site = site_at(subject, address);
+	struct site site = site_at(probed, address);
 	if (site.symbol && address == site.symbol->address + site.symbol->local_entry)
-		site = site_at(subject, site.symbol->address);
+		site = site_at(probed, site.symbol->address);
 	site.is_return = probe->is_return;
 	AUTO(scopes) scopes = { 0 };
 	if (site.has_scope && !probe->is_return)
-		statements_at(subject, &site, &scopes);
+		statements_at(probed, &site, &scopes);
 	struct scope *best = NULL;
 	vec_each (scope, &scopes) {
 		if (scope->address == site.address &&
@@ -112,5 +112,5 @@ void describe_place(struct subject *subject, const struct definition *probe, str
 	}
 	if (best)
 		site.scope = *best;
-	describe_site(subject, &site, out);
+	describe_site(probed, &site, out);
 }

@@ -70,7 +70,7 @@ static void scan_rows(const struct unit_scan *scan, const struct line_table *tab
 		add_entry(scan, *address);
 }
 
-void functions_add_duplicated_entries(struct subject *subject, struct functions *functions)
+void functions_add_duplicated_entries(struct probe_binary *probed, struct functions *functions)
 {
 	AUTO(arena) scratch = { 0 };
 	AUTO(unit_copies) groups = { 0 };
@@ -92,15 +92,15 @@ void functions_add_duplicated_entries(struct subject *subject, struct functions 
 		}
 		Dwarf_Die *die = inlined ? &inlined->instance.die : NULL;
 		const struct line_table *table =
-			die ? line_table_of(subject->program.lines, die) : NULL;
+			die ? line_table_of(probed->program.lines, die) : NULL;
 		if (!table)
 			continue;
-		struct position name = position_of_declaration(subject->program.lines, die);
+		struct position name = position_of_declaration(probed->program.lines, die);
 		if (!name.column || strchr(dwarf_diename(die) ?: "<", '<'))
 			continue;
 		line_table_rows(table, &rows);
 		if (line_rows_mark_statements(&rows))
-			scan_rows(&(struct unit_scan){ &subject->program, functions, group->value,
+			scan_rows(&(struct unit_scan){ &probed->program, functions, group->value,
 						       &rows },
 				  table, name);
 	}

@@ -8,15 +8,15 @@
 
 #define ROOM_FOR_NUMBER 4 /* _1, to tell events of one name apart */
 
-static const char *default_group(struct arena *arena, const struct subject *subject,
+static const char *default_group(struct arena *arena, const struct probe_binary *probed,
 				 const struct site *site)
 {
 	if (site->provider)
 		return name_for_kernel(arena, arena_printf(arena, "sdt_%s", site->provider),
 				       MAX_EVENT_NAME);
-	if (subject->kind != SUBJECT_USER)
+	if (probed->kind != PROBED_USER)
 		return "probe";
-	const char *base = path_base(subject->name);
+	const char *base = path_base(probed->name);
 	int size = 0;
 	while (isascii(base[size]) && (isalnum(base[size]) || base[size] == '_') &&
 	       size < MAX_EVENT_NAME - (int)strlen("probe_"))
@@ -100,7 +100,7 @@ static bool is_wanted(const struct wanted_list *list, const char *variable)
 static struct error *add_implied(struct arena *arena, struct probe_event *event,
 				 bool only_parameters)
 {
-	AUTO(lookup) lookup = { event->subject, arena };
+	AUTO(lookup) lookup = { event->probed, arena };
 	vec_each (site, &event->sites) {
 		AUTO(named_lvalues) locals = { 0 };
 		lookup.site = site;
@@ -130,20 +130,20 @@ static struct error *list_wanted(struct arena *arena, struct probe_event *event)
 	return NULL;
 }
 
-struct error *probe_events_find(struct subject *subject, struct arena *arena,
+struct error *probe_events_find(struct probe_binary *probed, struct arena *arena,
 				const struct spec *spec, const struct site_options *options,
 				struct probe_events *out)
 {
 	AUTO(sites) sites = { 0 };
-	TRY(sites_find(subject, arena, spec, options, &sites));
+	TRY(sites_find(probed, arena, spec, options, &sites));
 	for (size_t first = 0, end; first < sites.count; first = end) {
 		const struct site *site = &sites.at[first];
 		for (end = first + 1; end < sites.count &&
 				      (spec->event || strcmp(sites.at[end].name, site->name) == 0);)
 			end++;
-		struct probe_event event = { subject,
+		struct probe_event event = { probed,
 					     spec,
-					     spec->group ?: default_group(arena, subject, site),
+					     spec->group ?: default_group(arena, probed, site),
 					     event_name(arena, spec, site),
 					     { ARENA_COPY(arena, sites.at + first, end - first),
 					       end - first } };
@@ -155,9 +155,9 @@ struct error *probe_events_find(struct subject *subject, struct arena *arena,
 	return NULL;
 }
 
-static bool is_only_one_named(struct subject *subject, const struct symbol *symbol)
+static bool is_only_one_named(struct probe_binary *probed, const struct symbol *symbol)
 {
-	const struct symbols *symbols = subject_symbols(subject);
+	const struct symbols *symbols = probe_binary_symbols(probed);
 	vec_each (other, symbols) {
 		if (other != symbol && other->name[0] == symbol->name[0] &&
 		    strcmp(other->name, symbol->name) == 0)
@@ -167,28 +167,28 @@ static bool is_only_one_named(struct subject *subject, const struct symbol *symb
 }
 
 /* A name that two functions share would be refused, or taken for the wrong one. */
-static const char *kernel_place(struct arena *arena, struct subject *subject,
+static const char *kernel_place(struct arena *arena, struct probe_binary *probed,
 				const struct site *site)
 {
 	const struct symbol *base = site->symbol;
-	if (subject->kind == SUBJECT_MODULE) {
+	if (probed->kind == PROBED_MODULE) {
 		struct section section = { 0 };
-		if (subject->bin)
-			binary_section_at(subject->bin, site->address, &section);
+		if (probed->bin)
+			binary_section_at(probed->bin, site->address, &section);
 		for (const struct symbol *other = base;
-		     other >= subject_symbols(subject)->at && other->address >= section.address;
+		     other >= probe_binary_symbols(probed)->at && other->address >= section.address;
 		     other--) {
-			if (other->kind == SYMBOL_FUNCTION && is_only_one_named(subject, other)) {
+			if (other->kind == SYMBOL_FUNCTION && is_only_one_named(probed, other)) {
 				base = other;
 				break;
 			}
 		}
-		return arena_printf(arena, "%s:%s+%" PRIu64, subject->name, base->name,
+		return arena_printf(arena, "%s:%s+%" PRIu64, probed->name, base->name,
 				    site->address - base->address);
 	}
-	const struct symbol *start = subject_text_start(subject);
-	bool counts_from_start = (subject->bin && subject->is_running) || site_is_inlined(site) ||
-				 !is_only_one_named(subject, base);
+	const struct symbol *start = probe_binary_text_start(probed);
+	bool counts_from_start = (probed->bin && probed->is_running) || site_is_inlined(site) ||
+				 !is_only_one_named(probed, base);
 	if (start && start->address && counts_from_start)
 		base = start;
 	return arena_printf(arena, "%s+%" PRIu64, base->name, site->address - base->address);
@@ -197,20 +197,20 @@ static const char *kernel_place(struct arena *arena, struct subject *subject,
 struct definition site_definition(struct arena *arena, const struct probe_event *event,
 				  const struct site *site)
 {
-	struct subject *subject = event->subject;
+	struct probe_binary *probed = event->probed;
 	struct definition definition = { PROBE_KERNEL, site->is_return, event->group, event->name,
 					 .arguments = "" };
-	if (subject->kind != SUBJECT_USER) {
-		definition.place = kernel_place(arena, subject, site);
+	if (probed->kind != PROBED_USER) {
+		definition.place = kernel_place(arena, probed, site);
 		definition.optional_as = site_is_inlined(site) ? site_spelling(arena, site) : NULL;
 		return definition;
 	}
 	uint64_t offset = 0, semaphore;
-	binary_address_to_offset(subject->bin, site->address, &offset);
+	binary_address_to_offset(probed->bin, site->address, &offset);
 	definition.kind = PROBE_USER;
-	definition.path = subject->name;
+	definition.path = probed->name;
 	definition.place = arena_printf(arena, "0x%" PRIx64, offset);
-	if (site->semaphore && binary_address_to_offset(subject->bin, site->semaphore, &semaphore))
+	if (site->semaphore && binary_address_to_offset(probed->bin, site->semaphore, &semaphore))
 		definition.place =
 			arena_printf(arena, "%s(0x%" PRIx64 ")", definition.place, semaphore);
 	return definition;

@@ -15,7 +15,7 @@ struct wanted {
 DEFINE_VEC(wanted_list, struct wanted)
 
 struct probe_event {
-	struct subject *subject;
+	struct probe_binary *probed;
 	const struct spec *spec;
 	const char *group, *name;
 	struct sites sites;
@@ -25,7 +25,7 @@ struct probe_event {
 DEFINE_VEC(probe_events, struct probe_event)
 
 /* Appends one event, or under a glob one for each function. What they hold is in `arena`. */
-MUST_USE struct error *probe_events_find(struct subject *subject, struct arena *arena,
+MUST_USE struct error *probe_events_find(struct probe_binary *probed, struct arena *arena,
 					 const struct spec *spec,
 					 const struct site_options *options,
 					 struct probe_events *out);

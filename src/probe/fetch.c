@@ -15,8 +15,8 @@ static struct fetch out_of_reach(const char *reason)
 
 static struct fetch fetch_entry_value(const struct lookup *lookup, const struct term *term)
 {
-	const struct convention *convention = &lookup->subject->arch->convention;
-	bool kernel_keeps_it = lookup->site->is_return && lookup->subject->kind != SUBJECT_USER;
+	const struct convention *convention = &lookup->probed->arch->convention;
+	bool kernel_keeps_it = lookup->site->is_return && lookup->probed->kind != PROBED_USER;
 	for (size_t i = 0; kernel_keeps_it && i < convention->argument_count; i++) {
 		if (term->kind == TERM_REGISTER && term->number == convention->arguments[i])
 			return (struct fetch){ arena_printf(lookup->arena, "$arg%zu", i + 1) };
@@ -26,7 +26,7 @@ static struct fetch fetch_entry_value(const struct lookup *lookup, const struct 
 
 struct fetch fetch_word(const struct lookup *lookup, const struct term *term)
 {
-	const struct arch *arch = lookup->subject->arch;
+	const struct arch *arch = lookup->probed->arch;
 	switch (term->kind) {
 	case TERM_UNKNOWN:
 		return out_of_reach(term->reason);
@@ -58,9 +58,9 @@ struct fetch fetch_word(const struct lookup *lookup, const struct term *term)
 }
 
 /* The kernel looks a name up in itself before any module. */
-static bool is_hidden_by_kernel(struct subject *subject, const struct symbol *symbol)
+static bool is_hidden_by_kernel(struct probe_binary *probed, const struct symbol *symbol)
 {
-	const struct kallsyms *kallsyms = subject->is_running ? subject_kallsyms(subject) : NULL;
+	const struct kallsyms *kallsyms = probed->is_running ? probe_binary_kallsyms(probed) : NULL;
 	if (!kallsyms)
 		return false;
 	const struct symbols *own = kallsyms_symbols(kallsyms, NULL);
@@ -72,10 +72,10 @@ static bool is_hidden_by_kernel(struct subject *subject, const struct symbol *sy
 }
 
 /* The section's last symbol up to `address` whose name a fetch argument can hold; or NULL. */
-static const struct symbol *plain_symbol_before(struct subject *subject,
+static const struct symbol *plain_symbol_before(struct probe_binary *probed,
 						const struct section *section, uint64_t address)
 {
-	const struct symbols *symbols = subject_symbols(subject);
+	const struct symbols *symbols = probe_binary_symbols(probed);
 	const struct symbol *found = NULL;
 	vec_each (symbol, symbols) {
 		if (symbol->address >= section->address && symbol->address <= address &&
@@ -87,14 +87,14 @@ static const struct symbol *plain_symbol_before(struct subject *subject,
 
 static struct fetch fetch_kernel_global(const struct lookup *lookup, uint64_t address)
 {
-	struct subject *subject = lookup->subject;
+	struct probe_binary *probed = lookup->probed;
 	struct section section;
-	if (!binary_section_at(subject->bin, address, &section) || strstr(section.name, "percpu"))
+	if (!binary_section_at(probed->bin, address, &section) || strstr(section.name, "percpu"))
 		return out_of_reach("per-CPU, out of a probe's reach");
-	const struct symbol *base = subject->kind == SUBJECT_KERNEL
-					    ? subject_text_start(subject)
-					    : plain_symbol_before(subject, &section, address);
-	if (!base || (subject->kind == SUBJECT_MODULE && is_hidden_by_kernel(subject, base)))
+	const struct symbol *base = probed->kind == PROBED_KERNEL
+					    ? probe_binary_text_start(probed)
+					    : plain_symbol_before(probed, &section, address);
+	if (!base || (probed->kind == PROBED_MODULE && is_hidden_by_kernel(probed, base)))
 		return out_of_reach("in memory that no symbol of its own leads to");
 	return (struct fetch){ arena_printf(lookup->arena, "@%s%+" PRId64, base->name,
 					    (int64_t)(address - base->address)) };
@@ -102,17 +102,17 @@ static struct fetch fetch_kernel_global(const struct lookup *lookup, uint64_t ad
 
 static struct fetch fetch_global(const struct lookup *lookup, uint64_t address)
 {
-	if (lookup->subject->kind != SUBJECT_USER)
+	if (lookup->probed->kind != PROBED_USER)
 		return fetch_kernel_global(lookup, address);
 	/* This way is the same in all kernels. At a return, the pc is the caller's. */
-	const char *pc = lookup->subject->arch->pc_fetch_name;
+	const char *pc = lookup->probed->arch->pc_fetch_name;
 	int64_t from_pc = (int64_t)(address - lookup->site->address);
 	if (pc && !lookup->site->is_return && from_pc == (int32_t)from_pc)
 		return (struct fetch){ arena_printf(lookup->arena, "%+" PRId64 "(%%%s)", from_pc,
 						    pc) };
 	/* The kernel counts from the probe's address less its offset in the file. */
 	uint64_t offset = 0;
-	binary_address_to_offset(lookup->subject->bin, lookup->site->address, &offset);
+	binary_address_to_offset(lookup->probed->bin, lookup->site->address, &offset);
 	int64_t distance = (int64_t)(address - lookup->site->address + offset);
 	return (struct fetch){ distance < 0 ? arena_printf(lookup->arena, "@+%" PRId64, distance)
 					    : arena_printf(lookup->arena, "@+0x%" PRIx64,

@@ -59,7 +59,7 @@ static struct fetch fetch_number(const struct lookup *lookup, const struct term 
 	if (whole->kind == TERM_LOAD && shift % 8 == 0 && is_kernel_width(bits) &&
 	    shift + bits <= whole->width) {
 		unsigned skipped =
-			lookup->subject->arch->big_endian ? whole->width - shift - bits : shift;
+			lookup->probed->arch->big_endian ? whole->width - shift - bits : shift;
 		/* A narrower load that was widened has no sign. */
 		if (letter == 's' && number->kind == TERM_LOAD && bits < width)
 			letter = 'u';

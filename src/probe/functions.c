@@ -18,7 +18,7 @@ struct match {
 DEFINE_VEC(matches, struct match)
 
 struct finder {
-	struct subject *subject;
+	struct probe_binary *probed;
 	struct arena *arena;
 	struct function_name wanted;
 	struct matches matches;
@@ -53,14 +53,14 @@ uint64_t function_described_address(const struct function *function, uint64_t ad
 								       : address;
 }
 
-static bool describe(struct subject *subject, struct function *function)
+static bool describe(struct probe_binary *probed, struct function *function)
 {
 	const struct symbol *symbol = function->symbol;
-	if (instance_holding(&subject->program, function->address, &function->instance))
+	if (instance_holding(&probed->program, function->address, &function->instance))
 		return true;
 	struct function padded = *function;
 	if (!symbol || !symbol->size ||
-	    !instance_holding(&subject->program,
+	    !instance_holding(&probed->program,
 			      symbol->address + MIN(symbol->size, MAX_PADDING) - 1,
 			      &padded.instance) ||
 	    !is_padding(&padded, function->address))
@@ -69,11 +69,11 @@ static bool describe(struct subject *subject, struct function *function)
 	return true;
 }
 
-struct function function_holding(struct subject *subject, uint64_t address)
+struct function function_holding(struct probe_binary *probed, uint64_t address)
 {
 	struct function function = { .address = address,
-				     .symbol = symbols_at(subject_symbols(subject), address) };
-	function.is_described = subject_has_dwarf(subject) && describe(subject, &function);
+				     .symbol = symbols_at(probe_binary_symbols(probed), address) };
+	function.is_described = probe_binary_has_dwarf(probed) && describe(probed, &function);
 	return function;
 }
 
@@ -81,21 +81,21 @@ struct function function_holding(struct subject *subject, uint64_t address)
 static void add_implementations(struct finder *finder, const struct symbol *resolver,
 				struct match match)
 {
-	struct subject *subject = finder->subject;
-	struct bytes code = binary_bytes_at(subject->bin, resolver->address);
+	struct probe_binary *probed = finder->probed;
+	struct bytes code = binary_bytes_at(probed->bin, resolver->address);
 	code.size = MIN(code.size, MIN(resolver->size, MAX_RESOLVER_SIZE));
 	AUTO(numbers) mentioned = { 0 };
-	if (subject->arch->mentioned_addresses)
-		subject->arch->mentioned_addresses(
+	if (probed->arch->mentioned_addresses)
+		probed->arch->mentioned_addresses(
 			&(struct function_code){ code, resolver->address,
-						 binary_is_fixed(subject->bin) },
+						 binary_is_fixed(probed->bin) },
 			&mentioned);
 	size_t before = finder->matches.count;
 	vec_each (address, &mentioned) {
 		struct section section;
-		const struct symbol *symbol = symbols_at(subject_symbols(subject), *address);
+		const struct symbol *symbol = symbols_at(probe_binary_symbols(probed), *address);
 		if ((symbol && (symbol->address != *address || symbol->kind == SYMBOL_IFUNC)) ||
-		    !binary_section_at(subject->bin, *address, &section) || !section.executable)
+		    !binary_section_at(probed->bin, *address, &section) || !section.executable)
 			continue;
 		match.function.address = *address;
 		match.function.symbol = symbol;
@@ -117,7 +117,7 @@ static bool is_no_entry(const struct finder *finder, const char *symbol)
 
 static void match_symbols(struct finder *finder)
 {
-	const struct symbols *symbols = subject_symbols(finder->subject);
+	const struct symbols *symbols = probe_binary_symbols(finder->probed);
 	vec_each (symbol, symbols) {
 		symbols_prefetch_ahead(symbols, symbol);
 		enum fit fit = symbol->kind == SYMBOL_DATA
@@ -144,7 +144,7 @@ static void describe_symbols(struct finder *finder)
 	vec_each (match, &finder->matches) {
 		struct function *function = &match->function;
 		function->is_described =
-			match->fit == finder->best && describe(finder->subject, function);
+			match->fit == finder->best && describe(finder->probed, function);
 		function->instance.is_remainder &= match->fit != FIT_ONE_SYMBOL;
 	}
 }
@@ -156,14 +156,14 @@ static bool copy_of_entry(struct finder *finder, const struct skimmed *entry, Dw
 	bool is_inlined = dwarf_tag(die) == DW_TAG_inlined_subroutine;
 	if (!entry->is_concrete || die_language(die) == DW_LANG_Mips_Assembler ||
 	    (is_inlined && !dwarf_offdie(entry->dwarf, entry->holder, &holder)) ||
-	    !instance_of(&finder->subject->program, die, &holder, &out->instance))
+	    !instance_of(&finder->probed->program, die, &holder, &out->instance))
 		return false;
 	out->is_described = true;
 	out->address = out->instance.entry;
-	out->symbol = symbols_at(subject_symbols(finder->subject), out->address);
+	out->symbol = symbols_at(probe_binary_symbols(finder->probed), out->address);
 	struct instance at_symbol;
 	if (out->symbol && is_padding(out, out->symbol->address) &&
-	    !instance_holding(&finder->subject->program, out->symbol->address, &at_symbol))
+	    !instance_holding(&finder->probed->program, out->symbol->address, &at_symbol))
 		out->address = out->symbol->address;
 	return is_inlined || !out->symbol || !is_no_entry(finder, out->symbol->name);
 }
@@ -179,7 +179,7 @@ static void match_entries(struct finder *finder, const char *base)
 {
 	AUTO(skimmed_list) found = { 0 };
 	struct skim_query query = { SKIM_FUNCTIONS, { &base, 1 }, finder->wanted.is_glob };
-	skim(finder->subject->program.info, &query, finder->arena, &found);
+	skim(finder->probed->program.info, &query, finder->arena, &found);
 	vec_each (entry, &found) {
 		Dwarf_Die die;
 		if (entry->is_declaration || (finder->is_defined && !entry->is_concrete) ||
@@ -221,7 +221,7 @@ static void match_aliases(struct finder *finder)
 	}
 	AUTO(skimmed_list) found = { 0 };
 	if (names.count)
-		skim(finder->subject->program.info, &(struct skim_query){ SKIM_FUNCTIONS, names },
+		skim(finder->probed->program.info, &(struct skim_query){ SKIM_FUNCTIONS, names },
 		     finder->arena, &found);
 	vec_each (entry, &found) {
 		Dwarf_Die die;
@@ -235,7 +235,7 @@ static void match_aliases(struct finder *finder)
 		const char *linkage = die_linkage_name(&die),
 			   *known_linkage = die_linkage_name(known);
 		match.by_symbol = false;
-		if (same_function(&finder->subject->program, &die, known) &&
+		if (same_function(&finder->probed->program, &die, known) &&
 		    (!linkage || !known_linkage || strcmp(linkage, known_linkage) == 0) &&
 		    copy_of_entry(finder, entry, &die, &match.function))
 			add_match(finder, match);
@@ -255,7 +255,7 @@ static void match_name(struct finder *finder, const char *name, bool as_glob)
 
 static void run_finder(struct finder *finder, const char *name, bool as_glob)
 {
-	bool has_dwarf = subject_has_dwarf(finder->subject);
+	bool has_dwarf = probe_binary_has_dwarf(finder->probed);
 	match_name(finder, name, as_glob);
 	if (!has_dwarf)
 		return;
@@ -310,22 +310,22 @@ static void settle(struct functions *functions)
 	sort_by_name(functions->at, functions->count);
 }
 
-static bool is_from_file(struct subject *subject, struct function *function, const char *file)
+static bool is_from_file(struct probe_binary *probed, struct function *function, const char *file)
 {
 	if (!function->is_described)
 		return false;
 	const char *path =
-		position_of_declaration(subject->program.lines, &function->instance.die).file;
+		position_of_declaration(probed->program.lines, &function->instance.die).file;
 	return path && file_matches(file, path);
 }
 
 static struct error *explain_miss(const struct finder *finder, const char *name, const char *file)
 {
-	struct subject *subject = finder->subject;
+	struct probe_binary *probed = finder->probed;
 	AUTO(arena) scratch = { 0 };
 	if (finder->is_unresolved_ifunc)
-		return subject_hint_listing(
-			subject,
+		return probe_binary_hint_listing(
+			probed,
 			error_new(
 				ERR_UNSUPPORTED,
 				"%s is an IFUNC, and its resolver does not show which function it picks",
@@ -333,7 +333,7 @@ static struct error *explain_miss(const struct finder *finder, const char *name,
 			"probe an implementation by its own name", "-F",
 			arena_printf(&scratch, "*%s*", name));
 	if (finder->best && file)
-		TRY(subject_need_dwarf(subject));
+		TRY(probe_binary_need_dwarf(probed));
 	struct error *err = error_new(ERR_NO_SITE, "Probe point '%s%s%s' not found.", name,
 				      file ? "@" : "", file ? file : "");
 	if (finder->best)
@@ -343,7 +343,7 @@ static struct error *explain_miss(const struct finder *finder, const char *name,
 			err,
 			"the compiler left no code of it: it is never called, or it was merged into its callers");
 	struct near_names near = { .wanted = finder->wanted.base };
-	const struct symbols *symbols = subject_symbols(subject);
+	const struct symbols *symbols = probe_binary_symbols(probed);
 	vec_each (symbol, symbols) {
 		const char *offered = symbol->name;
 		if (offered[0] == '_' && offered[1] == 'Z' && strstr(name, "::"))
@@ -357,25 +357,25 @@ static struct error *explain_miss(const struct finder *finder, const char *name,
 		if (symbol->kind == SYMBOL_PLT && strcmp(offered, name) == 0)
 			return error_hint(
 				err, "%s only calls it; name the library that defines it with -x",
-				subject->name);
+				probed->name);
 		if (symbol->kind != SYMBOL_DATA)
 			near_names_offer(&near, colon ? colon + 1 : offered);
 	}
 	err = near_names_hint(&near, name_hint_look_alike(name, err));
-	if (!subject_has_dwarf(subject))
+	if (!probe_binary_has_dwarf(probed))
 		return error_hint(
 			err,
 			"without debug info, inlined functions and those stripped of their symbols cannot be found");
-	return near.count || subject->kind != SUBJECT_KERNEL
+	return near.count || probed->kind != PROBED_KERNEL
 		       ? err
 		       : error_hint(err,
 				    "name a program or a library with -x, or a module with -m");
 }
 
-struct error *functions_find(struct subject *subject, struct arena *arena, const char *name,
+struct error *functions_find(struct probe_binary *probed, struct arena *arena, const char *name,
 			     const char *file, struct functions *out)
 {
-	AUTO(finder) finder = { subject, arena };
+	AUTO(finder) finder = { probed, arena };
 	if (file && !strchr(file, '/'))
 		match_name(&finder, arena_printf(arena, "%s@%s", name, file), false);
 	if (finder.best == FIT_ONE_SYMBOL) {
@@ -391,12 +391,12 @@ struct error *functions_find(struct subject *subject, struct arena *arena, const
 	bool takes_any = finder.wanted.is_glob;
 	vec_each (match, &finder.matches) {
 		if ((takes_any || match->fit == finder.best) &&
-		    (!file || is_from_file(subject, &match->function, file)))
+		    (!file || is_from_file(probed, &match->function, file)))
 			vec_push(out, match->function);
 	}
 	if (!out->count)
 		return explain_miss(&finder, name, file);
-	if (finder.split_off && !subject_has_dwarf(subject))
+	if (finder.split_off && !probe_binary_has_dwarf(probed))
 		log_warning(
 			"%s is partly inlined, and without debug info those calls are missed; the rest of them runs in %s",
 			name, finder.split_off);

@@ -16,12 +16,12 @@ static int language_of(struct site *site)
 }
 
 /* C code in a Go program runs on the system's stack, and its symbols have no package. */
-static bool is_go(struct subject *subject, struct site *site)
+static bool is_go(struct probe_binary *probed, struct site *site)
 {
 	struct section section;
 	if (site->has_scope)
 		return language_of(site) == DW_LANG_Go;
-	return binary_section_named(subject->bin, ".go.buildinfo", &section) &&
+	return binary_section_named(probed->bin, ".go.buildinfo", &section) &&
 	       (!site->symbol || strchr(site->symbol->name, '.'));
 }
 
@@ -51,11 +51,11 @@ static bool returns_twice(const struct site *site)
 	return false;
 }
 
-static struct error *check_user_return(struct subject *subject, struct site *site)
+static struct error *check_user_return(struct probe_binary *probed, struct site *site)
 {
-	if (is_go(subject, site))
-		return subject_hint_listing(
-			subject,
+	if (is_go(probed, site))
+		return probe_binary_hint_listing(
+			probed,
 			error_new(
 				ERR_UNSUPPORTED,
 				"%s is Go code: its stack moves, so a return probe would crash the program",
@@ -68,10 +68,10 @@ static struct error *check_user_return(struct subject *subject, struct site *sit
 	return NULL;
 }
 
-bool hazards_allow_return(struct subject *subject, struct site *site)
+bool hazards_allow_return(struct probe_binary *probed, struct site *site)
 {
-	return subject->kind != SUBJECT_USER ||
-	       (error_tolerate(check_user_return(subject, site)) && !may_be_unwound(site));
+	return probed->kind != PROBED_USER ||
+	       (error_tolerate(check_user_return(probed, site)) && !may_be_unwound(site));
 }
 
 /* gcc drops the result from a clone whose callers all ignore it. */
@@ -89,20 +89,20 @@ static void warn_of_dropped_result(const struct spec *spec, const struct site *s
 	}
 }
 
-struct error *hazards_check(struct subject *subject, struct site *site)
+struct error *hazards_check(struct probe_binary *probed, struct site *site)
 {
 	const struct symbol *symbol = site->symbol;
 	/* Local calls skip what comes before the local entry. */
 	if (symbol && site->address < symbol->address + symbol->local_entry && site->scope.at_entry)
 		site->address = symbol->address + symbol->local_entry;
-	if (subject->kind != SUBJECT_USER)
-		return symbol ? blacklist_check(subject, symbol, site->address)
+	if (probed->kind != PROBED_USER)
+		return symbol ? blacklist_check(probed, symbol, site->address)
 			      : error_new(ERR_NOT_FOUND, "%s is out of .text, skip it.",
 					  site->name);
 	if (site->is_return)
-		TRY(check_user_return(subject, site));
+		TRY(check_user_return(probed, site));
 	bool passed_store = false;
-	TRY(instruction_make_probeable(subject, symbol, &site->address, &passed_store));
+	TRY(instruction_make_probeable(probed, symbol, &site->address, &passed_store));
 	if (passed_store)
 		log_warning(
 			"the kernel cannot probe the first instruction of %s: the probe comes after it, and sees what it stored",
@@ -110,17 +110,17 @@ struct error *hazards_check(struct subject *subject, struct site *site)
 	return NULL;
 }
 
-struct error *hazards_avoid(struct subject *subject, struct arena *arena, const struct spec *spec,
-			    struct sites *sites)
+struct error *hazards_avoid(struct probe_binary *probed, struct arena *arena,
+			    const struct spec *spec, struct sites *sites)
 {
 	AUTO(error) *first = NULL;
 	AUTO(strings) reasons = { 0 };
 	size_t kept = 0;
 	bool unwinds = false;
 	vec_each (site, sites) {
-		AUTO(error) *err = hazards_check(subject, site);
+		AUTO(error) *err = hazards_check(probed, site);
 		if (!err) {
-			unwinds |= site->is_return && subject->kind == SUBJECT_USER &&
+			unwinds |= site->is_return && probed->kind == PROBED_USER &&
 				   may_be_unwound(site);
 			warn_of_dropped_result(spec, site);
 			sites->at[kept++] = *site;
@@ -128,7 +128,7 @@ struct error *hazards_avoid(struct subject *subject, struct arena *arena, const 
 		}
 		if (!site_is_inlined(site))
 			vec_push(&reasons, arena_strdup(arena, err->text));
-		else if (!blacklist_is_gone(subject, site->address))
+		else if (!blacklist_is_gone(probed, site->address))
 			vec_push(&reasons, arena_printf(arena, "%s, where it is inlined: %s",
 							site->name, err->text));
 		if (!first)

@@ -4,11 +4,11 @@
 #include "probe/sites.h"
 
 /* Moves one site if need be. */
-MUST_USE struct error *hazards_check(struct subject *subject, struct site *site);
+MUST_USE struct error *hazards_check(struct probe_binary *probed, struct site *site);
 /* Whether a return probe there would get neither a refusal nor a warning. */
-bool hazards_allow_return(struct subject *subject, struct site *site);
+bool hazards_allow_return(struct probe_binary *probed, struct site *site);
 
 /* Moves those that can be moved. Of several, drops the hopeless ones with a warning; fails if
  * none is left. */
-MUST_USE struct error *hazards_avoid(struct subject *subject, struct arena *arena,
+MUST_USE struct error *hazards_avoid(struct probe_binary *probed, struct arena *arena,
 				     const struct spec *spec, struct sites *sites);

@@ -78,10 +78,10 @@ static struct instruction disassemble(const struct arch *arch UNUSED, struct byt
 
 #endif
 
-static struct instruction decode(struct subject *subject, uint64_t address)
+static struct instruction decode(struct probe_binary *probed, uint64_t address)
 {
-	const struct arch *arch = subject->arch;
-	struct bytes code = binary_bytes_at(subject->bin, address);
+	const struct arch *arch = probed->arch;
+	struct bytes code = binary_bytes_at(probed->bin, address);
 	if (arch->instruction_size)
 		return (struct instruction){ arch->instruction_size(code) };
 	if (arch->instruction_alignment > 1)
@@ -90,14 +90,14 @@ static struct instruction decode(struct subject *subject, uint64_t address)
 }
 
 /* Without a symbol, call frame information may still know where an instruction starts. */
-static bool known_start_before(struct subject *subject, const struct symbol *symbol,
+static bool known_start_before(struct probe_binary *probed, const struct symbol *symbol,
 			       uint64_t address, uint64_t *out)
 {
 	if (symbol) {
 		*out = symbol->address;
 		return true;
 	}
-	Dwarf_CFI *cfi = dwarf_getcfi_elf(binary_elf(subject->bin));
+	Dwarf_CFI *cfi = dwarf_getcfi_elf(binary_elf(probed->bin));
 	Dwarf_Frame *frame = NULL;
 	Dwarf_Addr start = 0;
 	if (dwarf_cfi_addrframe(cfi, address, &frame) == 0)
@@ -114,16 +114,16 @@ static const char *spell(struct arena *arena, const struct symbol *symbol, uint6
 		      : arena_printf(arena, "0x%" PRIx64, address);
 }
 
-struct error *instruction_check_start(struct subject *subject, const struct symbol *symbol,
+struct error *instruction_check_start(struct probe_binary *probed, const struct symbol *symbol,
 				      uint64_t address)
 {
-	const struct arch *arch = subject->arch;
+	const struct arch *arch = probed->arch;
 	AUTO(arena) scratch = { 0 };
 	const char *name = spell(&scratch, symbol, address);
-	bool is_kernel = subject->kind != SUBJECT_USER; /* which checks for itself */
+	bool is_kernel = probed->kind != PROBED_USER; /* which checks for itself */
 	uint64_t at = address - address % arch->instruction_alignment;
 	bool sizes_vary = arch->instruction_alignment == 1 || arch->instruction_size;
-	if (!subject->bin || (sizes_vary && !known_start_before(subject, symbol, address, &at)))
+	if (!probed->bin || (sizes_vary && !known_start_before(probed, symbol, address, &at)))
 		return is_kernel
 			       ? NULL
 			       : error_new(
@@ -131,7 +131,7 @@ struct error *instruction_check_start(struct subject *subject, const struct symb
 					 "cannot tell whether an instruction starts at %s: no function is known there",
 					 name);
 	while (at < address) {
-		size_t size = decode(subject, at).size;
+		size_t size = decode(probed, at).size;
 		if (!size)
 			return is_kernel
 				       ? NULL
@@ -150,17 +150,17 @@ struct error *instruction_check_start(struct subject *subject, const struct symb
 	return NULL;
 }
 
-static const struct numbers *jump_targets(struct subject *subject, const struct symbol *symbol)
+static const struct numbers *jump_targets(struct probe_binary *probed, const struct symbol *symbol)
 {
-	struct numbers *targets = &subject->jump_targets;
-	if (subject->decoded == symbol)
+	struct numbers *targets = &probed->jump_targets;
+	if (probed->decoded == symbol)
 		return targets;
-	subject->decoded = symbol;
+	probed->decoded = symbol;
 	targets->count = 0;
 	/* A damaged symbol may claim more than the file holds. */
-	uint64_t size = MIN(symbol->size, binary_bytes_at(subject->bin, symbol->address).size);
+	uint64_t size = MIN(symbol->size, binary_bytes_at(probed->bin, symbol->address).size);
 	for (uint64_t at = 0; at < size;) {
-		struct instruction instruction = decode(subject, symbol->address + at);
+		struct instruction instruction = decode(probed, symbol->address + at);
 		if (instruction.target)
 			vec_push(targets, instruction.target);
 		at += MAX(instruction.size, 1);
@@ -169,31 +169,31 @@ static const struct numbers *jump_targets(struct subject *subject, const struct 
 	return targets;
 }
 
-static bool is_jumped_into(struct subject *subject, const struct symbol *symbol, uint64_t after,
+static bool is_jumped_into(struct probe_binary *probed, const struct symbol *symbol, uint64_t after,
 			   uint64_t last)
 {
-	const struct numbers *targets = jump_targets(subject, symbol);
+	const struct numbers *targets = jump_targets(probed, symbol);
 	size_t next = PARTITION_POINT(i, targets->count, targets->at[i] <= after);
 	return next < targets->count && targets->at[next] <= last;
 }
 
-struct error *instruction_make_probeable(struct subject *subject, const struct symbol *symbol,
+struct error *instruction_make_probeable(struct probe_binary *probed, const struct symbol *symbol,
 					 uint64_t *address, bool *passed_store)
 {
-	const struct instruction first = decode(subject, *address);
+	const struct instruction first = decode(probed, *address);
 	struct instruction next = first;
 	uint64_t at = *address;
 	for (int i = 0; i < MAX_SKIPPED && next.defeats_user_probe && !next.changes_registers;
 	     i++) {
 		*passed_store |= next.changes_memory;
 		at += next.size;
-		next = decode(subject, at);
+		next = decode(probed, at);
 	}
 	if (!first.defeats_user_probe)
 		return NULL;
 	AUTO(arena) scratch = { 0 };
 	const char *name = spell(&scratch, symbol, *address);
-	if (next.defeats_user_probe || (symbol && is_jumped_into(subject, symbol, *address, at)))
+	if (next.defeats_user_probe || (symbol && is_jumped_into(probed, symbol, *address, at)))
 		return error_hint(
 			error_new(ERR_UNSUPPORTED,
 				  "the kernel cannot probe the instruction at %s (%s)", name,

@@ -4,11 +4,11 @@
 #include "probe/functions.h"
 
 /* Refuses an address that is not known to start an instruction of `symbol`, which may be NULL. */
-MUST_USE struct error *instruction_check_start(struct subject *subject, const struct symbol *symbol,
-					       uint64_t address);
+MUST_USE struct error *instruction_check_start(struct probe_binary *probed,
+					       const struct symbol *symbol, uint64_t address);
 /* The kernel drops a user probe on some instructions without a word, and misreads others. This
  * moves `*address` past those, where that leaves the general registers and the count of hits alone.
  */
-MUST_USE struct error *instruction_make_probeable(struct subject *subject,
+MUST_USE struct error *instruction_make_probeable(struct probe_binary *probed,
 						  const struct symbol *symbol, uint64_t *address,
 						  bool *passed_store);

@@ -5,14 +5,14 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/words.h"
-#include "probe/passages.h"
+#include "probe/source_ranges.h"
 
-static void add_sites(struct subject *subject, const struct passage *passage,
+static void add_sites(struct probe_binary *probed, const struct source_range *range,
 		      const struct scopes *scopes, struct sites *out)
 {
 	vec_each (scope, scopes) {
-		const char *name = passage->function ?: dwarf_diename(&scope->function.die) ?: passage->file;
-		vec_push(out, site_of_scope(subject, name, scope));
+		const char *name = range->function ?: dwarf_diename(&scope->function.die) ?: range->file;
+		vec_push(out, site_of_scope(probed, name, scope));
 	}
 }
 
@@ -28,11 +28,11 @@ static char *without_spaces(char *text)
 }
 
 /* Keeps the statements on lines that match, all white space aside. */
-static struct error *keep_matching(struct subject *subject, const struct passage *passage,
+static struct error *keep_matching(struct probe_binary *probed, const struct source_range *range,
 				   const char *pattern, struct scopes *scopes)
 {
 	AUTO(text) source = { 0 };
-	TRY(subject_read_source(subject, passage->file, &source));
+	TRY(probe_binary_read_source(probed, range->file, &source));
 	AUTO_FREE char *wanted = without_spaces(memory_strdup(pattern));
 	char *rest = text_string(&source), *line = NULL;
 	unsigned number = 0;
@@ -48,8 +48,8 @@ static struct error *keep_matching(struct subject *subject, const struct passage
 	return NULL;
 }
 
-static struct error *explain_empty_line(struct subject *subject, const struct spec *spec,
-					const struct passage *passage)
+static struct error *explain_empty_line(struct probe_binary *probed, const struct spec *spec,
+					const struct source_range *range)
 {
 	struct error *err = error_new(
 		ERR_NO_SITE, "Probe point '%s' not found: no code begins on %s.", spec->point_text,
@@ -58,39 +58,37 @@ static struct error *explain_empty_line(struct subject *subject, const struct sp
 		return error_hint(err,
 				  "a pattern must match the whole line: put * before and after it");
 	AUTO(scopes) all = { 0 };
-	passage_statements(subject, passage, passage->origin, UINT32_MAX, &all);
-	size_t after =
-		PARTITION_POINT(i, all.count, all.at[i].line < passage->origin + spec->number);
+	source_range_statements(probed, range, range->origin, UINT32_MAX, &all);
+	size_t after = PARTITION_POINT(i, all.count, all.at[i].line < range->origin + spec->number);
 	if (after && after < all.count)
 		err = error_hint(err, "the nearest lines with code are %u and %u",
-				 all.at[after - 1].line - passage->origin,
-				 all.at[after].line - passage->origin);
+				 all.at[after - 1].line - range->origin,
+				 all.at[after].line - range->origin);
 	else if (all.count)
 		err = error_hint(err, "the %s line with code is %u", after ? "last" : "first",
-				 all.at[after ? after - 1 : 0].line - passage->origin);
-	if (passage->function && after == all.count && spec->number >= passage->origin)
+				 all.at[after ? after - 1 : 0].line - range->origin);
+	if (range->function && after == all.count && spec->number >= range->origin)
 		err = error_hint(
 			err,
 			"a function's lines count from its own, which is 0; for the file's, write %s:%" PRIu64,
-			path_base(passage->file), spec->number);
-	return subject_hint_listing(subject, err, "list them with", "-L",
-				    passage->function ?: passage->given_file);
+			path_base(range->file), spec->number);
+	return probe_binary_hint_listing(probed, err, "list them with", "-L",
+					 range->function ?: range->given_file);
 }
 
-struct error *line_sites_find(struct subject *subject, struct arena *arena, const struct spec *spec,
-			      struct sites *out)
+struct error *line_sites_find(struct probe_binary *probed, struct arena *arena,
+			      const struct spec *spec, struct sites *out)
 {
-	struct passages passages = { 0 };
-	TRY(passages_find(subject, arena, spec, &passages));
-	vec_each (passage, &passages) {
+	struct source_ranges ranges = { 0 };
+	TRY(source_ranges_find(probed, arena, spec, &ranges));
+	vec_each (range, &ranges) {
 		AUTO(scopes) scopes = { 0 };
-		uint64_t line = passage->origin + spec->number;
-		passage_statements(subject, passage, line, spec->pattern ? UINT32_MAX : line,
-				   &scopes);
+		uint64_t line = range->origin + spec->number;
+		source_range_statements(probed, range, line, spec->pattern ? UINT32_MAX : line,
+					&scopes);
 		if (spec->pattern)
-			TRY(keep_matching(subject, passage, spec->pattern, &scopes));
-		add_sites(subject, passage, &scopes, out);
+			TRY(keep_matching(probed, range, spec->pattern, &scopes));
+		add_sites(probed, range, &scopes, out);
 	}
-	return out->count || !passages.count ? NULL
-					     : explain_empty_line(subject, spec, passages.at);
+	return out->count || !ranges.count ? NULL : explain_empty_line(probed, spec, ranges.at);
 }

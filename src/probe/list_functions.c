@@ -1,18 +1,19 @@
 #include "probe/listings.h"
 #include "probe/markers.h"
 
-struct error *list_functions(struct subject *subject, const struct name_filter *filter,
+struct error *list_functions(struct probe_binary *probed, const struct name_filter *filter,
 			     bool demangled, bool markers, struct text *out)
 {
 	AUTO(arena) scratch = { 0 };
 	AUTO(strings) names = { 0 };
 	AUTO(markers) found = { 0 };
-	if (markers && subject->kind == SUBJECT_USER)
-		markers_read(subject->bin, &found);
+	if (markers && probed->kind == PROBED_USER)
+		markers_read(probed->bin, &found);
 	vec_each (marker, &found)
 		vec_push(&names,
 			 arena_printf(&scratch, "%%sdt_%s:%s", marker->provider, marker->name));
-	const struct symbols *symbols = markers ? &(struct symbols){ 0 } : subject_symbols(subject);
+	const struct symbols *symbols =
+		markers ? &(struct symbols){ 0 } : probe_binary_symbols(probed);
 	vec_each (symbol, symbols) {
 		if (symbol->kind != SYMBOL_DATA)
 			vec_push(&names,
@@ -20,7 +21,7 @@ struct error *list_functions(struct subject *subject, const struct name_filter *
 					   : symbol->name);
 	}
 	if (!names.count)
-		return error_new(ERR_NOT_FOUND, "%s has no %s", subject->name,
+		return error_new(ERR_NOT_FOUND, "%s has no %s", probed->name,
 				 markers ? "SDT markers" : "symbols");
 	size_t kept = 0;
 	vec_each (name, &names) {

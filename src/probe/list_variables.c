@@ -62,7 +62,7 @@ static struct error *list_site(const struct lookup *lookup, const struct variabl
 			       struct text *out)
 {
 	const struct site *site = lookup->site;
-	struct program *program = &lookup->subject->program;
+	struct program *program = &lookup->probed->program;
 	AUTO(named_lvalues) locals = { 0 };
 	AUTO(globals) globals = { 0 };
 	AUTO(strings) lines = { 0 };
@@ -86,7 +86,7 @@ static struct error *list_site(const struct lookup *lookup, const struct variabl
 	if (lines.count)
 		return NULL;
 	const char *why = "No matched variables";
-	if (!site->has_scope && !site->provider && subject_has_dwarf(lookup->subject))
+	if (!site->has_scope && !site->provider && probe_binary_has_dwarf(lookup->probed))
 		why = is_written_in_assembler(program, site->address)
 			      ? "It is written in assembler, and has no variables"
 			      : "The debug info does not describe it: it is assembler, or was built without -g, and has no variables";
@@ -94,15 +94,15 @@ static struct error *list_site(const struct lookup *lookup, const struct variabl
 	return NULL;
 }
 
-struct error *list_variables(struct subject *subject, const struct spec *spec,
+struct error *list_variables(struct probe_binary *probed, const struct spec *spec,
 			     const struct variable_listing *options, struct text *out)
 {
 	AUTO(arena) scratch = { 0 };
 	AUTO(sites) sites = { 0 };
-	AUTO(lookup) lookup = { subject, &scratch };
+	AUTO(lookup) lookup = { probed, &scratch };
 	if (spec->arguments.count)
 		return error_new(ERR_INVALID, "-V takes a probe point, and no arguments");
-	TRY(sites_find(subject, &scratch, spec, &options->sites, &sites));
+	TRY(sites_find(probed, &scratch, spec, &options->sites, &sites));
 	AUTO(text) listing = { 0 };
 	vec_each (site, &sites) {
 		lookup.site = site;

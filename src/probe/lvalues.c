@@ -9,7 +9,7 @@ const struct term *lvalue_number(const struct lookup *lookup, struct lvalue lval
 {
 	if (!lvalue.bits && lvalue.type->size > sizeof(uint64_t))
 		return term_unknown(lookup->arena, "wider than 64 bits");
-	return location_read(lookup->arena, lookup->subject->arch, lvalue.location, lvalue.offset,
+	return location_read(lookup->arena, lookup->probed->arch, lvalue.location, lvalue.offset,
 			     lvalue.bits ?: 8 * (unsigned)lvalue.type->size);
 }
 

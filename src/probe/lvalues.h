@@ -26,7 +26,7 @@ DEFINE_STRING_TABLE(skimmed_by_name, struct skimmed_list)
 
 /* Set the first two, and `site` before each use. Results live in the arena. */
 struct lookup {
-	struct subject *subject;
+	struct probe_binary *probed;
 	struct arena *arena;
 	const struct site *site;
 	struct skimmed_by_name globals; /* each name is searched for once */
@@ -62,5 +62,5 @@ const struct term *lvalue_address(const struct lookup *lookup, struct lvalue lva
 static inline bool holds_address(const struct lookup *lookup, const struct type *type)
 {
 	return type->kind == TYPE_POINTER || type->kind == TYPE_REFERENCE ||
-	       (type->kind == TYPE_INTEGER && type->size == lookup->subject->arch->word_size);
+	       (type->kind == TYPE_INTEGER && type->size == lookup->probed->arch->word_size);
 }

@@ -35,27 +35,27 @@ void markers_read(struct binary *bin, struct markers *out)
 	}
 }
 
-struct error *marker_sites_find(struct subject *subject, struct arena *arena,
+struct error *marker_sites_find(struct probe_binary *probed, struct arena *arena,
 				const struct spec *spec, struct sites *out)
 {
 	AUTO(markers) markers = { 0 };
-	if (subject->kind == SUBJECT_USER)
-		markers_read(subject->bin, &markers);
+	if (probed->kind == PROBED_USER)
+		markers_read(probed->bin, &markers);
 	struct near_names near = { .wanted = spec->name };
 	vec_each (marker, &markers) {
 		struct section section;
 		near_names_offer(&near, marker->name);
 		if (!glob_matches(spec->name, marker->name) ||
 		    (spec->provider && !glob_matches(spec->provider, marker->provider)) ||
-		    !binary_section_at(subject->bin, marker->address, &section) ||
+		    !binary_section_at(probed->bin, marker->address, &section) ||
 		    !section.executable)
 			continue;
 		/* The debug info is read only if a variable is asked for. */
 		struct site site = { .address = marker->address,
-				     .symbol = symbols_at(subject_symbols(subject),
+				     .symbol = symbols_at(probe_binary_symbols(probed),
 							  marker->address) };
 		if (spec->arguments.count)
-			site = site_at(subject, marker->address);
+			site = site_at(probed, marker->address);
 		site.name = arena_strdup(arena, marker->name);
 		site.provider = marker->provider;
 		site.marker_arguments = marker->arguments;
@@ -67,9 +67,9 @@ struct error *marker_sites_find(struct subject *subject, struct arena *arena,
 	struct error *err = error_new(ERR_NO_SITE, "Probe point '%s' not found.", spec->point_text);
 	if (!markers.count)
 		return error_hint(err, "%s has no SDT markers; name a program or a library with -x",
-				  subject->name);
-	return subject_hint_listing(subject, near_names_hint(&near, err), "list the markers with",
-				    "-F", "%*");
+				  probed->name);
+	return probe_binary_hint_listing(probed, near_names_hint(&near, err),
+					 "list the markers with", "-F", "%*");
 }
 
 /* Assemblers have names for the low parts of a register too: eax, al, r8d, sil, w0. */
@@ -87,7 +87,7 @@ static bool names_part_of(const char *name, const struct reg *reg)
 
 static const struct term *parse_register(const struct lookup *lookup, const char *text)
 {
-	const struct arch *arch = lookup->subject->arch;
+	const struct arch *arch = lookup->probed->arch;
 	const char *name = text + (*text == '%');
 	uint64_t given = UINT64_MAX;
 	if (!arch->numbers_name_registers || !string_to_unsigned(name, &given))
@@ -109,11 +109,10 @@ static const struct term *parse_displacement(const struct lookup *lookup, const 
 		size = 1 + strcspn(text + 1, "+-");
 		const char *part = arena_strndup(arena, text, size);
 		int64_t number;
-		const struct term *value =
-			string_to_signed(part, &number)
-				? term_constant(arena, (uint64_t)number)
-				: data_symbol_address(lookup->subject->bin, arena,
-						      part + (*part == '+'));
+		const struct term *value = string_to_signed(part, &number)
+						   ? term_constant(arena, (uint64_t)number)
+						   : data_symbol_address(lookup->probed->bin, arena,
+									 part + (*part == '+'));
 		sum = term_operation(arena, DW_OP_plus, sum,
 				     value ?: term_unknown(arena, NOT_UNDERSTOOD));
 	}
@@ -147,7 +146,7 @@ static const struct location *parse_operand(const struct lookup *lookup, char *t
 	if (strpbrk(text, "(["))
 		return location_in_memory(lookup->arena, parse_address(lookup, text));
 	bool is_marked = *text == '$' || *text == 'i' || *text == '#';
-	bool is_constant = (is_marked || !lookup->subject->arch->numbers_name_registers) &&
+	bool is_constant = (is_marked || !lookup->probed->arch->numbers_name_registers) &&
 			   string_to_signed(text + is_marked, &number);
 	return location_of_value(lookup->arena,
 				 is_constant ? term_constant(lookup->arena, (uint64_t)number)
@@ -159,10 +158,10 @@ static const struct location *parse_operand(const struct lookup *lookup, char *t
 static struct lvalue parse_argument(const struct lookup *lookup, char *text)
 {
 	char *operand = strchr(text, '@');
-	long size = operand ? labs(strtol(text, NULL, 10)) : lookup->subject->arch->word_size;
+	long size = operand ? labs(strtol(text, NULL, 10)) : lookup->probed->arch->word_size;
 	bool is_valid = size == 1 || size == 2 || size == 4 || size == 8;
 	struct type *type =
-		type_new_integer(&lookup->subject->program.types, is_valid ? (uint64_t)size : 8,
+		type_new_integer(&lookup->probed->program.types, is_valid ? (uint64_t)size : 8,
 				 operand && *text == '-');
 	if (operand && operand > text && operand[-1] == 'f')
 		type->kind = TYPE_FLOAT;

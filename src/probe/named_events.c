@@ -3,19 +3,19 @@
 #include "base/words.h"
 #include "probe/events.h"
 #include "probe/fetch.h"
-#include "probe/passages.h"
+#include "probe/source_ranges.h"
 
 static struct error *hint_live_lines(const struct lookup *at, const struct argument *argument,
 				     struct error *err)
 {
-	struct passage passage;
+	struct source_range range;
 	if (!at->site->has_scope || at->site->is_return || argument->kind == ARGUMENT_RAW ||
-	    !passage_of_scope(at->subject, at->arena, &at->site->scope, &passage))
+	    !source_range_of_scope(at->probed, at->arena, &at->site->scope, &range))
 		return err;
 	AUTO(scopes) scopes = { 0 };
 	AUTO(numbers) lines = { 0 };
-	AUTO(lookup) lookup = { at->subject, at->arena };
-	passage_statements(at->subject, &passage, passage.origin, UINT32_MAX, &scopes);
+	AUTO(lookup) lookup = { at->probed, at->arena };
+	source_range_statements(at->probed, &range, range.origin, UINT32_MAX, &scopes);
 	enum log_level level = log_level();
 	log_set_level(LOG_QUIET);
 	for (size_t first = 0, end; first < scopes.count; first = end) {
@@ -23,7 +23,7 @@ static struct error *hint_live_lines(const struct lookup *at, const struct argum
 		for (end = first;
 		     end < scopes.count && scopes.at[end].line == scopes.at[first].line; end++) {
 			struct site site =
-				site_of_scope(at->subject, at->site->name, &scopes.at[end]);
+				site_of_scope(at->probed, at->site->name, &scopes.at[end]);
 			struct lvalue lvalue;
 			lookup.site = &site;
 			is_live = is_live &&
@@ -37,10 +37,10 @@ static struct error *hint_live_lines(const struct lookup *at, const struct argum
 	if (!lines.count)
 		return error_hint(err, "it can be fetched on no line of %s", at->site->name);
 	AUTO(text) ranges = { 0 };
-	text_add_line_ranges(&ranges, &lines, passage.origin);
+	text_add_line_ranges(&ranges, &lines, range.origin);
 	return error_hint(err, "it is live on these lines of %s: %s (as in %s:%u)", at->site->name,
 			  text_string(&ranges), at->site->name,
-			  (unsigned)lines.at[0] - passage.origin);
+			  (unsigned)lines.at[0] - range.origin);
 }
 
 static struct error *explain_refusal(const struct lookup *lookup, const struct probe_event *event,
@@ -124,7 +124,7 @@ struct error *probe_event_define(struct arena *arena, struct probe_event *event,
 	size_t first = out->count, kept = 0;
 	vec_each (site, &event->sites)
 		vec_push(out, site_definition(arena, event, site));
-	AUTO(lookup) lookup = { event->subject, arena };
+	AUTO(lookup) lookup = { event->probed, arena };
 	AUTO_FREE struct fetch *fetches = NEW_ARRAY(struct fetch, event->sites.count);
 	vec_each (wanted, &event->wanted) {
 		if (result_in_hex && strcmp(wanted->argument.text, RETVAL) == 0)

@@ -19,7 +19,7 @@ static struct error *parse_value(const struct lookup *lookup, const char *text, 
 static struct error *parse_register(const struct lookup *lookup, const char *name,
 				    struct raw_value *out)
 {
-	const struct arch *arch = lookup->subject->arch;
+	const struct arch *arch = lookup->probed->arch;
 	for (uint64_t number = 0; number < arch->reg_count; number++) {
 		const struct reg *reg = arch_reg(arch, number);
 		if (reg && reg->fetch_name &&
@@ -39,7 +39,7 @@ static struct error *parse_register(const struct lookup *lookup, const char *nam
 static struct error *parse_numbered_argument(const struct lookup *lookup, uint64_t number,
 					     struct raw_value *out)
 {
-	const struct arch *arch = lookup->subject->arch;
+	const struct arch *arch = lookup->probed->arch;
 	if (!number || number > MAX_ARGUMENTS)
 		return error_new(ERR_INVALID, "arguments count from $arg1 to $arg%d",
 				 MAX_ARGUMENTS);
@@ -50,12 +50,12 @@ static struct error *parse_numbered_argument(const struct lookup *lookup, uint64
 				  " exists only where a function is called, and not at %s",
 				  number, site_spelling(lookup->arena, lookup->site)),
 			"name the parameter, or leave out inlined copies with --no-inlines");
-	if (lookup->subject->kind != SUBJECT_USER) {
+	if (lookup->probed->kind != PROBED_USER) {
 		out->term = term_named(lookup->arena,
 				       arena_printf(lookup->arena, "$arg%" PRIu64, number));
 		return NULL;
 	}
-	struct prototype words = { .result = type_new_word(&lookup->subject->program.types) };
+	struct prototype words = { .result = type_new_word(&lookup->probed->program.types) };
 	while (words.parameters.count < number)
 		vec_push_in(lookup->arena, &words.parameters,
 			    (struct parameter){ .type = words.result });
@@ -70,7 +70,7 @@ static struct error *parse_numbered_argument(const struct lookup *lookup, uint64
 static struct error *parse_dollar(const struct lookup *lookup, const char *text,
 				  struct raw_value *out)
 {
-	const struct arch *arch = lookup->subject->arch;
+	const struct arch *arch = lookup->probed->arch;
 	uint64_t number = 0;
 	if (starts_with(text, "$arg") && string_to_unsigned(text + strlen("$arg"), &number))
 		return parse_numbered_argument(lookup, number, out);
@@ -98,19 +98,18 @@ static struct error *parse_dollar(const struct lookup *lookup, const char *text,
 static struct error *parse_memory(const struct lookup *lookup, const char *text,
 				  struct raw_value *out)
 {
-	struct subject *subject = lookup->subject;
+	struct probe_binary *probed = lookup->probed;
 	uint64_t number;
 	out->is_address = true;
 	if (string_to_unsigned(text, &number)) {
 		out->term = term_constant(lookup->arena, number);
 		return NULL;
 	}
-	if (*text == '+' && subject->kind == SUBJECT_USER &&
-	    string_to_unsigned(text + 1, &number)) {
+	if (*text == '+' && probed->kind == PROBED_USER && string_to_unsigned(text + 1, &number)) {
 		/* The kernel counts from where the probe's own segment would put the file's start.
 		 */
 		uint64_t offset = 0;
-		binary_address_to_offset(subject->bin, lookup->site->address, &offset);
+		binary_address_to_offset(probed->bin, lookup->site->address, &offset);
 		out->term = term_address(lookup->arena, lookup->site->address - offset + number);
 		return NULL;
 	}
@@ -118,11 +117,11 @@ static struct error *parse_memory(const struct lookup *lookup, const char *text,
 	int64_t offset = 0;
 	if (text[strlen(name)] && !string_to_signed(text + strlen(name), &offset))
 		return error_new(ERR_INVALID, "'@%s' is not an address or a symbol", text);
-	out->term = subject->kind == SUBJECT_USER
-			    ? data_symbol_address(subject->bin, lookup->arena, name)
+	out->term = probed->kind == PROBED_USER
+			    ? data_symbol_address(probed->bin, lookup->arena, name)
 			    : term_named(lookup->arena, arena_printf(lookup->arena, "@%s", name));
 	if (!out->term)
-		return error_new(ERR_NOT_FOUND, "%s has no symbol '%s'", subject->name, name);
+		return error_new(ERR_NOT_FOUND, "%s has no symbol '%s'", probed->name, name);
 	out->term = term_offset(lookup->arena, out->term, offset);
 	return NULL;
 }
@@ -141,10 +140,9 @@ static struct error *parse_dereference(const struct lookup *lookup, const char *
 	TRY(parse_value(lookup, arena_strndup(arena, open + 1, strlen(open) - 2), depth + 1,
 			&inner));
 	if (inner.is_address)
-		inner.term = inner.in_user_memory
-				     ? term_load_user(arena, inner.term)
-				     : term_load(arena, inner.term,
-						 8u * lookup->subject->arch->word_size);
+		inner.term = inner.in_user_memory ? term_load_user(arena, inner.term)
+						  : term_load(arena, inner.term,
+							      8u * lookup->probed->arch->word_size);
 	*out = (struct raw_value){ term_offset(arena, inner.term,
 					       (int64_t)(*text == '-' ? -offset : offset)),
 				   true, text[1] == 'u' };
@@ -194,7 +192,7 @@ struct error *lookup_raw(const struct lookup *lookup, const struct argument *arg
 			 struct lvalue *out)
 {
 	const char *text = argument->path;
-	struct types *types = &lookup->subject->program.types;
+	struct types *types = &lookup->probed->program.types;
 	struct cast cast;
 	cast_parse(argument->cast, &cast);
 	bool is_text = starts_with(text, "\\\"") && strlen(text) > 2 && ends_with(text, "\"") &&

@@ -18,15 +18,16 @@ struct site site_of_function(const struct function *function)
 				.at_entry = true } };
 }
 
-struct site site_of_scope(struct subject *subject, const char *name, const struct scope *scope)
+struct site site_of_scope(struct probe_binary *probed, const char *name, const struct scope *scope)
 {
 	return (struct site){ name, scope->address,
-			      symbols_at(subject_symbols(subject), scope->address), true, *scope };
+			      symbols_at(probe_binary_symbols(probed), scope->address), true,
+			      *scope };
 }
 
-struct site site_at(struct subject *subject, uint64_t address)
+struct site site_at(struct probe_binary *probed, uint64_t address)
 {
-	struct function holder = function_holding(subject, address);
+	struct function holder = function_holding(probed, address);
 	struct site site = site_of_function(&holder);
 	const struct symbol *symbol = holder.symbol;
 	site.scope.at_entry = holder.is_described ? site.scope.address == holder.instance.entry
@@ -43,19 +44,19 @@ const char *site_spelling(struct arena *arena, const struct site *site)
 			    site->address - site->symbol->address);
 }
 
-static struct error *refuse_inlined(const struct subject *subject, const struct spec *spec)
+static struct error *refuse_inlined(const struct probe_binary *probed, const struct spec *spec)
 {
 	if (spec->point == POINT_ENTRY)
 		return error_new(ERR_NO_SITE, "%s exists only inlined, and --no-inlines was given",
 				 spec->name);
-	return subject_hint_listing(
-		subject,
+	return probe_binary_hint_listing(
+		probed,
 		error_new(ERR_INVALID, "%s exists only inlined, so it has no %s", spec->name,
 			  spec->point == POINT_RETURN ? "return to probe" : "start to count from"),
 		"probe one of its lines", "-L", spec->name);
 }
 
-static struct error *add_offset_site(struct subject *subject, const struct function *function,
+static struct error *add_offset_site(struct probe_binary *probed, const struct function *function,
 				     uint64_t offset, struct sites *out)
 {
 	const struct symbol *symbol = function->symbol;
@@ -68,7 +69,7 @@ static struct error *add_offset_site(struct subject *subject, const struct funct
 	site.address += offset;
 	site.scope.address = function_described_address(function, site.address);
 	site.scope.at_entry = !offset;
-	TRY(instruction_check_start(subject, symbol, site.address));
+	TRY(instruction_check_start(probed, symbol, site.address));
 	vec_push(out, site);
 	return NULL;
 }
@@ -98,15 +99,15 @@ static Dwarf_Die model_for(struct functions *functions, struct function *functio
 	return (Dwarf_Die){ 0 };
 }
 
-static struct error *function_sites_find(struct subject *subject, struct arena *arena,
+static struct error *function_sites_find(struct probe_binary *probed, struct arena *arena,
 					 const struct spec *spec,
 					 const struct site_options *options, struct sites *out)
 {
 	AUTO(functions) functions = { 0 };
-	TRY(functions_find(subject, arena, spec->name, spec->file, &functions));
+	TRY(functions_find(probed, arena, spec->name, spec->file, &functions));
 	bool wants_inlined = spec->point == POINT_ENTRY && !options->no_inlines;
 	if (wants_inlined)
-		functions_add_duplicated_entries(subject, &functions);
+		functions_add_duplicated_entries(probed, &functions);
 	size_t inlined = 0;
 	vec_each (function, &functions) {
 		if (function->instance.is_remainder)
@@ -115,7 +116,7 @@ static struct error *function_sites_find(struct subject *subject, struct arena *
 		if (function_is_inlined(function) && !wants_inlined)
 			continue;
 		if (spec->point == POINT_OFFSET)
-			TRY(add_offset_site(subject, function, spec->number, out));
+			TRY(add_offset_site(probed, function, spec->number, out));
 		else
 			vec_push(out, site_of_function(function));
 		vec_last(out)->is_return = spec->point == POINT_RETURN;
@@ -123,47 +124,47 @@ static struct error *function_sites_find(struct subject *subject, struct arena *
 			vec_last(out)->model = model_for(&functions, function);
 	}
 	if (!out->count && !inlined)
-		return subject_hint_listing(subject,
-					    error_new(ERR_NO_SITE,
-						      "only the later part of %s is left as code",
-						      spec->name),
-					    "probe one of its lines", "-L", spec->name);
+		return probe_binary_hint_listing(
+			probed,
+			error_new(ERR_NO_SITE, "only the later part of %s is left as code",
+				  spec->name),
+			"probe one of its lines", "-L", spec->name);
 	if (!out->count)
-		return refuse_inlined(subject, spec);
+		return refuse_inlined(probed, spec);
 	if (inlined && spec->point == POINT_RETURN && !options->only_to_list)
 		log_warning("%s is also inlined in %zu place%s, whose returns cannot be seen",
 			    spec->name, inlined, inlined > 1 ? "s" : "");
 	return NULL;
 }
 
-static bool is_code(struct subject *subject, uint64_t address)
+static bool is_code(struct probe_binary *probed, uint64_t address)
 {
 	struct section section;
-	if (!subject->bin)
-		return symbols_at(subject_symbols(subject), address);
-	return binary_section_at(subject->bin, address, &section) && section.executable;
+	if (!probed->bin)
+		return symbols_at(probe_binary_symbols(probed), address);
+	return binary_section_at(probed->bin, address, &section) && section.executable;
 }
 
 /* Besides the file's own address, people give a running kernel's, or an offset in the file. */
-static uint64_t own_address(struct subject *subject, uint64_t given)
+static uint64_t own_address(struct probe_binary *probed, uint64_t given)
 {
 	uint64_t address = given;
-	if (subject->kind == SUBJECT_USER && !is_code(subject, given))
-		binary_offset_to_address(subject->bin, given, &address);
-	else if (subject->kind == SUBJECT_KERNEL)
-		address -= subject_kernel_slide(subject);
-	return is_code(subject, address) ? address : given;
+	if (probed->kind == PROBED_USER && !is_code(probed, given))
+		binary_offset_to_address(probed->bin, given, &address);
+	else if (probed->kind == PROBED_KERNEL)
+		address -= probe_binary_kernel_slide(probed);
+	return is_code(probed, address) ? address : given;
 }
 
-static struct error *address_site_find(struct subject *subject, struct arena *arena, uint64_t given,
-				       struct sites *out)
+static struct error *address_site_find(struct probe_binary *probed, struct arena *arena,
+				       uint64_t given, struct sites *out)
 {
-	uint64_t address = own_address(subject, given);
-	if (!is_code(subject, address))
+	uint64_t address = own_address(probed, given);
+	if (!is_code(probed, address))
 		return error_new(ERR_NOT_FOUND, "0x%" PRIx64 " is out of .text, skip it.", given);
-	struct site site = site_at(subject, address);
+	struct site site = site_at(probed, address);
 	site.name = arena_printf(arena, "abs_%" PRIx64, given);
-	TRY(instruction_check_start(subject, site.symbol, address));
+	TRY(instruction_check_start(probed, site.symbol, address));
 	vec_push(out, site);
 	return NULL;
 }
@@ -205,17 +206,17 @@ void sites_drop_shared_addresses(struct sites *sites)
 	drop_equal_neighbours(sites, compare_addresses);
 }
 
-struct error *sites_find(struct subject *subject, struct arena *arena, const struct spec *spec,
+struct error *sites_find(struct probe_binary *probed, struct arena *arena, const struct spec *spec,
 			 const struct site_options *options, struct sites *out)
 {
 	if (spec->point == POINT_MARKER)
-		TRY(marker_sites_find(subject, arena, spec, out));
+		TRY(marker_sites_find(probed, arena, spec, out));
 	else if (spec->point == POINT_ADDRESS)
-		TRY(address_site_find(subject, arena, spec->number, out));
+		TRY(address_site_find(probed, arena, spec->number, out));
 	else if (spec->point == POINT_LINE || spec->point == POINT_PATTERN)
-		TRY(line_sites_find(subject, arena, spec, out));
+		TRY(line_sites_find(probed, arena, spec, out));
 	else
-		TRY(function_sites_find(subject, arena, spec, options, out));
+		TRY(function_sites_find(probed, arena, spec, options, out));
 	drop_repeats(out);
 	vec_each (site, out) {
 		if (site->has_scope && !site->is_return &&
@@ -223,14 +224,14 @@ struct error *sites_find(struct subject *subject, struct arena *arena, const str
 		    spec->point != POINT_OFFSET && spec->point != POINT_ADDRESS &&
 		    !site->provider) {
 			uint64_t entry = site->scope.address;
-			scope_reach_parameters(&subject->program, arena, &site->scope);
+			scope_reach_parameters(&probed->program, arena, &site->scope);
 			if (site->scope.address != entry)
 				site->address = site->scope.address;
 		}
 	}
 	if (options->only_to_list)
 		return NULL;
-	TRY(hazards_avoid(subject, arena, spec, out));
+	TRY(hazards_avoid(probed, arena, spec, out));
 	drop_repeats(out);
 	if (out->count <= options->most)
 		return NULL;

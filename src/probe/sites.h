@@ -30,7 +30,7 @@ struct site_options {
 };
 
 /* Appends at least one. Those of one name stand together. */
-MUST_USE struct error *sites_find(struct subject *subject, struct arena *arena,
+MUST_USE struct error *sites_find(struct probe_binary *probed, struct arena *arena,
 				  const struct spec *spec, const struct site_options *options,
 				  struct sites *out);
 
@@ -38,9 +38,9 @@ MUST_USE struct error *sites_find(struct subject *subject, struct arena *arena,
 void sites_drop_shared_addresses(struct sites *sites);
 
 struct site site_of_function(const struct function *function);
-struct site site_of_scope(struct subject *subject, const char *name, const struct scope *scope);
+struct site site_of_scope(struct probe_binary *probed, const char *name, const struct scope *scope);
 /* In the scope of the out-of-line function that holds `address`. */
-struct site site_at(struct subject *subject, uint64_t address);
+struct site site_at(struct probe_binary *probed, uint64_t address);
 /* "name+16", for messages. */
 const char *site_spelling(struct arena *arena, const struct site *site);
 
@@ -50,7 +50,7 @@ static inline bool site_is_inlined(const struct site *site)
 }
 
 /* One for each kind of point. They leave out the checks of sites_find. */
-MUST_USE struct error *line_sites_find(struct subject *subject, struct arena *arena,
+MUST_USE struct error *line_sites_find(struct probe_binary *probed, struct arena *arena,
 				       const struct spec *spec, struct sites *out);
-MUST_USE struct error *marker_sites_find(struct subject *subject, struct arena *arena,
+MUST_USE struct error *marker_sites_find(struct probe_binary *probed, struct arena *arena,
 					 const struct spec *spec, struct sites *out);

@@ -32,7 +32,7 @@ static const struct location *as_at_entry(struct arena *arena, const struct loca
 
 static struct named_lvalue local_of(const struct lookup *lookup, struct variable *variable)
 {
-	struct program *program = &lookup->subject->program;
+	struct program *program = &lookup->probed->program;
 	return (struct named_lvalue){ variable->name,
 				      { type_of_entry(&program->types, &variable->die),
 					scope_locate(program, lookup->arena, &lookup->site->scope,
@@ -46,7 +46,7 @@ static void name_as_in_model(const struct lookup *lookup, struct variables *vari
 	if (!model.addr)
 		return;
 	struct parameters named =
-		prototype_of_function(&lookup->subject->program, lookup->arena, &model).parameters;
+		prototype_of_function(&lookup->probed->program, lookup->arena, &model).parameters;
 	size_t count = PARTITION_POINT(i, variables->count, variables->at[i].is_parameter);
 	for (size_t i = 0; count == named.count && i < count; i++)
 		variables->at[i].name = named.at[i].name ?: variables->at[i].name;
@@ -91,10 +91,10 @@ static bool site_prototype(const struct lookup *lookup, struct prototype *out)
 	Dwarf_Die die = site->has_scope ? site->scope.function.die : site->model;
 	bool is_described = site->has_scope || (die.addr && site->scope.at_entry);
 	if (is_described)
-		*out = prototype_of_function(&lookup->subject->program, lookup->arena, &die);
+		*out = prototype_of_function(&lookup->probed->program, lookup->arena, &die);
 	return is_described ||
-	       (site->scope.at_entry && site->symbol && !subject_has_dwarf(lookup->subject) &&
-		subject_prototype(lookup->subject, site->symbol->name, out));
+	       (site->scope.at_entry && site->symbol && !probe_binary_has_dwarf(lookup->probed) &&
+		probe_binary_prototype(lookup->probed, site->symbol->name, out));
 }
 
 static void add_parameters(const struct lookup *lookup, const struct prototype *prototype,
@@ -105,7 +105,7 @@ static void add_parameters(const struct lookup *lookup, const struct prototype *
 		if (!name)
 			continue;
 		struct lvalue lvalue = { prototype->parameters.at[i].type,
-					 prototype_argument(lookup->arena, lookup->subject->arch,
+					 prototype_argument(lookup->arena, lookup->probed->arch,
 							    prototype, i) };
 		if (!lvalue.location)
 			lvalue.location = location_unknown(
@@ -126,7 +126,7 @@ static struct error *add_locals(const struct lookup *lookup, const char *only,
 	} else if (site_prototype(lookup, &prototype)) {
 		add_parameters(lookup, &prototype, out);
 	} else if (!site->marker_arguments) {
-		return subject_need_dwarf(lookup->subject);
+		return probe_binary_need_dwarf(lookup->probed);
 	}
 	vec_each (local, out) {
 		if (site->is_return && local->is_parameter)
@@ -145,14 +145,14 @@ struct error *lookup_locals(const struct lookup *lookup, struct named_lvalues *o
 static struct error *lookup_result(const struct lookup *lookup, struct lvalue *out)
 {
 	const struct site *site = lookup->site;
-	const struct arch *arch = lookup->subject->arch;
+	const struct arch *arch = lookup->probed->arch;
 	struct prototype prototype;
 	if (!site->is_return)
 		return error_hint(
 			error_new(ERR_INVALID, RETVAL " exists only at a function's return"),
 			"write %s%%return", site->name);
 	if (!site_prototype(lookup, &prototype))
-		prototype.result = type_new_word(&lookup->subject->program.types);
+		prototype.result = type_new_word(&lookup->probed->program.types);
 	if (prototype.result->kind == TYPE_OPAQUE && !prototype.result->size)
 		return error_new(ERR_NOT_FOUND, "%s returns no value", site->name);
 	*out = (struct lvalue){ prototype.result,
@@ -199,7 +199,7 @@ static const struct skimmed_list *globals_named(struct lookup *lookup, const cha
 		return found;
 	struct name wanted = name_parse(lookup->arena, name);
 	const char *base = vec_last(&wanted.parts)->base;
-	skim(lookup->subject->program.info, &(struct skim_query){ SKIM_VARIABLES, { &base, 1 } },
+	skim(lookup->probed->program.info, &(struct skim_query){ SKIM_VARIABLES, { &base, 1 } },
 	     lookup->arena, found);
 	/* One of that very name goes before one in some namespace. */
 	enum name_match best = NAME_ENDS_ALIKE;
@@ -219,8 +219,8 @@ static const struct skimmed_list *globals_named(struct lookup *lookup, const cha
 static bool find_global(struct lookup *lookup, const char *name, struct lvalue *out)
 {
 	struct global global;
-	if (!subject_has_dwarf(lookup->subject) ||
-	    !global_choose(&lookup->subject->program, lookup->arena,
+	if (!probe_binary_has_dwarf(lookup->probed) ||
+	    !global_choose(&lookup->probed->program, lookup->arena,
 			   lookup->site->has_scope ? &lookup->site->scope : NULL,
 			   globals_named(lookup, name), &global))
 		return false;
@@ -243,7 +243,7 @@ static bool find_in_other_block(const struct lookup *lookup, const char *name,
 		scope_variables(&lookup->site->scope, true, &variables);
 	vec_each (variable, &variables) {
 		if (string_equal(variable->name, name)) {
-			*out = (struct lvalue){ type_of_entry(&lookup->subject->program.types,
+			*out = (struct lvalue){ type_of_entry(&lookup->probed->program.types,
 							      &variable->die),
 						location_unknown(lookup->arena, OUT_OF_SCOPE) };
 			return true;
@@ -268,7 +268,7 @@ static bool lacks_dollar(const char *name)
 static struct error *explain_missing(const struct lookup *lookup, const char *name,
 				     struct near_names *near)
 {
-	struct subject *subject = lookup->subject;
+	struct probe_binary *probed = lookup->probed;
 	const struct site *site = lookup->site;
 	struct error *err = error_new(ERR_NOT_FOUND, "Failed to find '%s' in this function.", name);
 	AUTO(named_lvalues) locals = { 0 };
@@ -280,7 +280,7 @@ static struct error *explain_missing(const struct lookup *lookup, const char *na
 	}
 	AUTO(globals) globals = { 0 };
 	if (site->has_scope)
-		globals_in_unit(&subject->program, lookup->arena, &site->scope, &globals);
+		globals_in_unit(&probed->program, lookup->arena, &site->scope, &globals);
 	vec_each (global, &globals)
 		near_names_offer(near, global->name);
 	err = near_names_hint(near, name_hint_look_alike(name, err));
@@ -290,7 +290,7 @@ static struct error *explain_missing(const struct lookup *lookup, const char *na
 	text_add_joined(&list, &names, ", ");
 	if (names.count)
 		err = error_hint(err, "%s has here: %s", site->name, text_string(&list));
-	AUTO(error) *why = site->marker_arguments ? NULL : subject_need_dwarf(subject);
+	AUTO(error) *why = site->marker_arguments ? NULL : probe_binary_need_dwarf(probed);
 	if (why)
 		return error_hint(err, "BTF has only parameters; for other variables, %s",
 				  why->hint ?: why->text);
@@ -298,7 +298,7 @@ static struct error *explain_missing(const struct lookup *lookup, const char *na
 		return err;
 	return error_hint(err, "%s %s, so it has no variables; registers work",
 			  site_spelling(lookup->arena, site),
-			  is_written_in_assembler(&subject->program, site->address)
+			  is_written_in_assembler(&probed->program, site->address)
 				  ? "is written in assembler"
 				  : "has no debug info");
 }

@@ -8,7 +8,7 @@
 #include "binary/cache.h"
 #include "binary/kernel_files.h"
 #include "process/archive.h"
-#include "process/hits.h"
+#include "process/sampled_objects.h"
 
 DEFINE_STRING_TABLE(packed_names, const char *)
 

@@ -15,8 +15,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		"%sdt_shop:sold",
 		"wiegh",
 	};
-	AUTO(subject) *subject = subject_of_image((struct bytes){ data, size });
-	for (size_t i = 0; subject && i < COUNT(specs); i++)
-		try_spec(subject, specs[i]);
+	AUTO(probe_binary) *probed = probe_binary_of_image((struct bytes){ data, size });
+	for (size_t i = 0; probed && i < COUNT(specs); i++)
+		try_spec(probed, specs[i]);
 	return 0;
 }

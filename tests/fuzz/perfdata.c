@@ -1,8 +1,8 @@
 /* A recording, as `script` prints it. */
-#include "output/header.h"
-#include "output/script.h"
 #include "perfdata/attr.h"
 #include "recordings.h"
+#include "text/header.h"
+#include "text/script.h"
 
 static void describe(const struct recording *recording)
 {

@@ -7,16 +7,16 @@
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* NULL if sonde refuses the file. */
-static inline struct subject *subject_of_image(struct bytes image)
+static inline struct probe_binary *probe_binary_of_image(struct bytes image)
 {
-	AUTO(subject) *subject = NEW(struct subject);
-	subject->name = "input";
-	if (!error_tolerate(binary_open_image(
-		    subject->name, image, &(struct search){ .offline = true }, &subject->bin)) ||
-	    binary_is_relocatable(subject->bin) || !(subject->arch = binary_arch(subject->bin)))
+	AUTO(probe_binary) *probed = NEW(struct probe_binary);
+	probed->name = "input";
+	if (!error_tolerate(binary_open_image(probed->name, image,
+					      &(struct search){ .offline = true }, &probed->bin)) ||
+	    binary_is_relocatable(probed->bin) || !(probed->arch = binary_arch(probed->bin)))
 		return NULL;
-	subject->program.types.word_size = subject->arch->word_size;
-	return TAKE(subject);
+	probed->program.types.word_size = probed->arch->word_size;
+	return TAKE(probed);
 }
 
 static inline void plan_event(struct arena *arena, struct probe_event *event)
@@ -38,23 +38,23 @@ static inline void plan_event(struct arena *arena, struct probe_event *event)
 	}
 }
 
-static inline void try_spec(struct subject *subject, const char *text)
+static inline void try_spec(struct probe_binary *probed, const char *text)
 {
 	AUTO(arena) arena = { 0 };
 	AUTO(text) listing = { 0 };
 	AUTO(probe_events) events = { 0 };
 	struct spec spec;
 	if (error_tolerate(spec_parse_lines(&arena, text, &spec)))
-		error_tolerate(list_lines(subject, &spec, &listing));
+		error_tolerate(list_lines(probed, &spec, &listing));
 	if (!error_tolerate(spec_parse(&arena, text, &spec)))
 		return;
 	struct variable_listing options = { { DEFAULT_MAX_SITES, .only_to_list = true },
 					    .with_globals = true,
 					    .with_ranges = true };
 	if (error_tolerate(name_filter_parse(&arena, "*", &options.filter)))
-		error_tolerate(list_variables(subject, &spec, &options, &listing));
+		error_tolerate(list_variables(probed, &spec, &options, &listing));
 	if (!error_tolerate(probe_events_find(
-		    subject, &arena, &spec, &(struct site_options){ DEFAULT_MAX_SITES }, &events)))
+		    probed, &arena, &spec, &(struct site_options){ DEFAULT_MAX_SITES }, &events)))
 		return;
 	vec_each (event, &events)
 		plan_event(&arena, event);

@@ -11,15 +11,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	    !error_tolerate(
 		    file_read(arena_printf(&arena, "%s/program", getenv("HOME")), &program)))
 		abort();
-	AUTO(subject) *subject =
-		subject_of_image((struct bytes){ (const uint8_t *)program.at, program.count });
+	AUTO(probe_binary) *probed =
+		probe_binary_of_image((struct bytes){ (const uint8_t *)program.at, program.count });
 	const char *text = arena_strndup(&arena, (const char *)data, size);
-	try_spec(subject, text);
+	try_spec(probed, text);
 	const struct name_filter *filter;
 	AUTO(text) listing = { 0 };
 	if (error_tolerate(name_filter_parse(&arena, text, &filter))) {
 		name_filter_accepts_event(filter, "probe_shop", "weigh");
-		error_tolerate(list_functions(subject, filter, size % 2, false, &listing));
+		error_tolerate(list_functions(probed, filter, size % 2, false, &listing));
 	}
 	return 0;
 }

@@ -1,11 +1,11 @@
 /* A recording, as `report` and `export` show it. */
-#include "output/census.h"
-#include "output/firefox.h"
-#include "output/flame.h"
-#include "output/folded.h"
-#include "output/pprof.h"
-#include "output/report_text.h"
+#include "export/firefox.h"
+#include "export/flame.h"
+#include "export/folded.h"
+#include "export/pprof.h"
+#include "profile/record_counts.h"
 #include "recordings.h"
+#include "text/report_text.h"
 
 static struct profile *add_up(struct source *source, struct machine *machine,
 			      struct profile_options options, struct moments *moments)
@@ -13,12 +13,12 @@ static struct profile *add_up(struct source *source, struct machine *machine,
 	options.max_stack = PROFILE_MAX_DEPTH;
 	options.may_lag = true;
 	struct profile *profile = profile_new(source->recording, machine, &options);
-	AUTO(census) census = { 0 };
+	AUTO(record_counts) record_counts = { 0 };
 	for (const struct record *record;
 	     error_tolerate(source->next(source, &record)) && record;) {
 		if (record->type == RECORD_IDLE)
 			continue;
-		census_add(&census, record);
+		record_counts_add(&record_counts, record);
 		machine_apply(machine, record);
 		if (record->type != PERF_RECORD_SAMPLE)
 			continue;
@@ -30,7 +30,7 @@ static struct profile *add_up(struct source *source, struct machine *machine,
 	}
 	profile_catch_up(profile);
 	AUTO(text) text = { 0 };
-	census_print(&census, source->recording, &text);
+	record_counts_print(&record_counts, source->recording, &text);
 	return profile;
 }
 

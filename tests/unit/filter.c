@@ -1,7 +1,7 @@
 #include "unit.h"
 
 #include "base/clock.h"
-#include "output/filter.h"
+#include "profile/filter.h"
 
 TEST(times_are_read_as_people_write_them)
 {

@@ -1,8 +1,8 @@
 #include "unit.h"
 
-#include "output/trace_json.h"
-#include "output/trace_summary.h"
-#include "output/trace_text.h"
+#include "text/trace_json.h"
+#include "text/trace_summary.h"
+#include "text/trace_text.h"
 
 #define BYTES(literal) .text = { (const uint8_t *)(literal), sizeof(literal) - 1 }
 

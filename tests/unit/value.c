@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "probe/value.h"
+#include "value/value.h"
 
 #define BYTES(literal) .text = { (const uint8_t *)(literal), sizeof(literal) - 1 }
 

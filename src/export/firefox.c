@@ -1,0 +1,318 @@
+#include "export/firefox.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "profile/call_tree.h"
+
+#define FORMAT_VERSION 27
+#define NO_STACK UINT32_MAX
+
+#define SAMPLE_SCHEMA "{\"stack\":0,\"time\":1,\"responsiveness\":2}"
+#define MARKER_SCHEMA \
+	"{\"name\":0,\"startTime\":1,\"endTime\":2,\"phase\":3,\"category\":4,\"data\":5}"
+#define FRAME_SCHEMA                                                                    \
+	"{\"location\":0,\"relevantForJS\":1,\"innerWindowID\":2,\"implementation\":3," \
+	"\"line\":4,\"column\":5,\"category\":6,\"subcategory\":7}"
+
+enum marker_phase { PHASE_INSTANT, PHASE_INTERVAL };
+
+DEFINE_NUMBER_TABLE(numbering, uint32_t)
+
+/* Each thread numbers its own strings, frames and stacks. */
+struct thread_tables {
+	struct interner strings;
+	struct interner frames; /* each a string and a kind */
+	struct interner stacks; /* each a caller's stack and a frame */
+	struct numbering spot_frames, tally_stacks;
+};
+
+static void thread_tables_drop(struct thread_tables *tables)
+{
+	interner_drop(&tables->strings);
+	interner_drop(&tables->frames);
+	interner_drop(&tables->stacks);
+	numbering_drop(&tables->spot_frames);
+	numbering_drop(&tables->tally_stacks);
+}
+
+struct timeline {
+	const struct profile *profile;
+	struct output *output;
+	struct ids fields; /* by event: its counted field */
+	const struct event *first_sampled; /* NULL if every event gives markers */
+	size_t sampled_events;
+};
+
+static void timeline_drop(struct timeline *timeline)
+{
+	ids_drop(&timeline->fields);
+}
+
+static bool gives_markers(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_TRACEPOINT || event_counts_waiting_time(event);
+}
+
+static const struct event *event_of(const struct timeline *timeline, const struct moment *moment)
+{
+	const struct profile *profile = timeline->profile;
+	return profile->recording->events.at[profile->tallies.at[moment->tally].key.event];
+}
+
+static uint32_t frame_named(struct thread_tables *tables, const char *name, enum frame_kind kind)
+{
+	const uint32_t frame[] = { interner_add_string(&tables->strings, name), kind };
+	return interner_add_list(&tables->frames, frame, COUNT(frame));
+}
+
+/* The viewer reads "NAME (in LIBRARY)" as a native function. */
+static uint32_t frame_of(const struct profile *profile, struct thread_tables *tables, uint32_t spot)
+{
+	bool added;
+	struct numbering_entry *entry = numbering_insert(&tables->spot_frames, spot, &added);
+	if (added) {
+		const struct function *function = profile_spot(profile, spot)->function;
+		AUTO(text) name = { 0 };
+		frame_add_name(function, &name);
+		text_printf(&name, " (in %s)", function->object->short_name);
+		entry->value = frame_named(tables, text_string(&name), frame_kind_of(function));
+	}
+	return entry->value;
+}
+
+static uint32_t stack_with(struct thread_tables *tables, uint32_t callers, uint32_t frame)
+{
+	return interner_add_list(&tables->stacks, (const uint32_t[]){ callers, frame }, 2);
+}
+
+static uint32_t stack_of(const struct timeline *timeline, struct thread_tables *tables,
+			 const struct moment *moment)
+{
+	bool added;
+	struct numbering_entry *entry =
+		numbering_insert(&tables->tally_stacks, moment->tally, &added);
+	if (!added)
+		return entry->value;
+	const struct profile *profile = timeline->profile;
+	const struct tally *tally = &profile->tallies.at[moment->tally];
+	uint32_t stack = NO_STACK;
+	if (timeline->sampled_events > 1)
+		stack = stack_with(
+			tables, stack,
+			frame_named(tables, event_of(timeline, moment)->name, FRAME_LABEL));
+	if (tally->key.cut)
+		stack = stack_with(tables, stack,
+				   frame_named(tables, CUT_STACK_LABEL, FRAME_LABEL));
+	struct id_list spots = profile_stack(profile, tally);
+	for (size_t i = spots.count; i--;)
+		stack = stack_with(tables, stack, frame_of(profile, tables, spots.at[i]));
+	return entry->value = stack;
+}
+
+static void add_string(const char *string, struct text *out)
+{
+	text_add_json(out, string, strlen(string));
+}
+
+static void add_milliseconds(uint64_t ns, struct text *out)
+{
+	text_add_decimal(out, ns / NS_PER_MS, 0, ' ');
+	text_add_char(out, '.');
+	text_add_decimal(out, ns % NS_PER_MS, 6, '0');
+}
+
+static void add_stack(uint32_t stack, struct text *out)
+{
+	if (stack == NO_STACK)
+		text_add(out, "null");
+	else
+		text_add_decimal(out, stack, 0, ' ');
+}
+
+static void add_sample(const struct timeline *timeline, struct thread_tables *tables,
+		       const struct moment *moment)
+{
+	struct text *out = &timeline->output->text;
+	text_add_char(out, '[');
+	add_stack(stack_of(timeline, tables, moment), out);
+	text_add_char(out, ',');
+	add_milliseconds(moment->time - timeline->profile->first_time, out);
+	text_add(out, ",0]");
+}
+
+static void add_marker(const struct timeline *timeline, struct thread_tables *tables,
+		       const struct moment *moment)
+{
+	const struct profile *profile = timeline->profile;
+	const struct tally *tally = &profile->tallies.at[moment->tally];
+	const struct event *event = event_of(timeline, moment);
+	struct text *out = &timeline->output->text;
+	/* A wait is sampled as it ends. */
+	bool lasts = event_counts_waiting_time(event);
+	uint64_t end = moment->time - profile->first_time;
+	text_printf(out, "[%u,", interner_add_string(&tables->strings, event->name));
+	add_milliseconds(lasts ? end - MIN(end, moment->period) : end, out);
+	text_add(out, lasts ? "," : ",null");
+	if (lasts)
+		add_milliseconds(end, out);
+	text_printf(out,
+		    ",%d,%d,{\"type\":\"Hit\",\"values\":", lasts ? PHASE_INTERVAL : PHASE_INSTANT,
+		    FRAME_LABEL);
+	add_string(profile_value(profile, tally, timeline->fields.at[event->index]), out);
+	text_printf(
+		out,
+		",\"stack\":{\"name\":\"SyncProfile\",\"registerTime\":null,\"unregisterTime\":null,"
+		"\"processType\":\"default\",\"pid\":%d,\"tid\":%d,"
+		"\"markers\":{\"schema\":" MARKER_SCHEMA ",\"data\":[]},"
+		"\"samples\":{\"schema\":" SAMPLE_SCHEMA ",\"data\":[",
+		(int32_t)tally->key.pid, (int32_t)tally->key.tid);
+	add_sample(timeline, tables, moment);
+	text_add(out, "]}}}]");
+}
+
+/* One thread's part of the moments. */
+struct thread_run {
+	const struct moment *at;
+	size_t count;
+};
+
+static struct error *write_moments(const struct timeline *timeline, struct thread_tables *tables,
+				   struct thread_run run, bool as_markers)
+{
+	const char *separator = "";
+	vec_each (moment, &run) {
+		bool is_marker = gives_markers(event_of(timeline, moment));
+		if (as_markers ? !is_marker : is_marker && timeline->first_sampled)
+			continue;
+		text_add(&timeline->output->text, separator);
+		separator = ",";
+		(as_markers ? add_marker : add_sample)(timeline, tables, moment);
+		TRY(output_drain(timeline->output));
+	}
+	return NULL;
+}
+
+static void add_tables(const struct thread_tables *tables, struct text *out)
+{
+	text_add(out, "\"frameTable\":{\"schema\":" FRAME_SCHEMA ",\"data\":[");
+	for (uint32_t id = 0; id < tables->frames.runs.count; id++) {
+		const uint32_t *frame = interner_list(&tables->frames, id).at;
+		text_printf(out, "%s[%u,false,0,null,null,null,%u,0]", id ? "," : "", frame[0],
+			    frame[1]);
+	}
+	text_add(out, "]},\n\"stackTable\":{\"schema\":{\"prefix\":0,\"frame\":1},\"data\":[");
+	for (uint32_t id = 0; id < tables->stacks.runs.count; id++) {
+		const uint32_t *stack = interner_list(&tables->stacks, id).at;
+		text_add(out, id ? ",[" : "[");
+		add_stack(stack[0], out);
+		text_printf(out, ",%u]", stack[1]);
+	}
+	text_add(out, "]},\n\"stringTable\":[");
+	for (uint32_t id = 0; id < tables->strings.runs.count; id++) {
+		text_add(out, id ? "," : "");
+		add_string(interner_string(&tables->strings, id), out);
+	}
+	text_add_char(out, ']');
+}
+
+static struct error *write_thread(const struct timeline *timeline, struct thread_run run)
+{
+	struct text *out = &timeline->output->text;
+	const struct tally_key *last = &timeline->profile->tallies.at[vec_last(&run)->tally].key;
+	AUTO(thread_tables) tables = { 0 };
+	text_add(out, "{\"name\":");
+	add_string(last->comm, out);
+	text_printf(out,
+		    ",\"processType\":\"default\",\"pid\":%d,\"tid\":%d,\"registerTime\":0,"
+		    "\"unregisterTime\":null,\n\"samples\":{\"schema\":" SAMPLE_SCHEMA
+		    ",\"data\":[",
+		    (int32_t)last->pid, (int32_t)last->tid);
+	TRY(write_moments(timeline, &tables, run, false));
+	text_add(out, "]},\n\"markers\":{\"schema\":" MARKER_SCHEMA ",\"data\":[");
+	TRY(write_moments(timeline, &tables, run, true));
+	text_add(out, "]},\n");
+	add_tables(&tables, out);
+	text_add_char(out, '}');
+	return NULL;
+}
+
+static void add_meta(const struct timeline *timeline, struct text *out)
+{
+	static const char *const colours[FRAME_KINDS] = {
+		[FRAME_LABEL] = "grey",	   [FRAME_PROGRAM] = "orange", [FRAME_LIBRARY] = "yellow",
+		[FRAME_KERNEL] = "purple", [FRAME_INLINED] = "blue",   [FRAME_JIT] = "green",
+		[FRAME_UNKNOWN] = "brown",
+	};
+	const struct profile *profile = timeline->profile;
+	const struct event *event = timeline->first_sampled;
+	uint64_t interval = NS_PER_MS;
+	if (event && event->attr.freq && event->attr.sample_freq)
+		interval = NS_PER_S / event->attr.sample_freq;
+	else if (event && event_counts_processor_time(event))
+		interval = event->attr.sample_period;
+	text_printf(out, "{\"meta\":{\"version\":%d,\"product\":\"sonde\",\"interval\":",
+		    FORMAT_VERSION);
+	add_milliseconds(MAX(interval, 1), out);
+	text_add(out, ",\"startTime\":");
+	add_milliseconds(profile_wall_start(profile), out);
+	text_add(
+		out,
+		",\"shutdownTime\":null,\"processType\":0,\"stackwalk\":1,\"debug\":0,\"gcpoison\":0,"
+		"\"asyncstack\":0,\"presymbolicated\":true,\n\"categories\":[");
+	for (enum frame_kind kind = 0; kind < FRAME_KINDS; kind++)
+		text_printf(out,
+			    "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
+			    kind ? "," : "", kind ? frame_kind_name(kind) : "Other", colours[kind]);
+	text_add(
+		out,
+		"],\n\"markerSchema\":[{\"name\":\"Hit\",\"tableLabel\":\"{marker.data.values}\","
+		"\"display\":[\"marker-chart\",\"marker-table\",\"timeline-overview\"],\"data\":["
+		"{\"key\":\"values\",\"label\":\"Values\",\"format\":\"string\",\"searchable\":true}"
+		"]}]},\n\"libs\":[],\"processes\":[],\"pausedRanges\":[],\n");
+}
+
+static void survey_events(struct timeline *timeline)
+{
+	const struct profile *profile = timeline->profile;
+	size_t with_samples = 0;
+	vec_each (event, &profile->recording->events) {
+		vec_push(&timeline->fields, UINT32_MAX);
+		if (!profile_total(profile, (*event)->index).samples)
+			continue;
+		with_samples++;
+		if (!gives_markers(*event) && !timeline->sampled_events++)
+			timeline->first_sampled = *event;
+	}
+	if (!timeline->first_sampled)
+		timeline->sampled_events = with_samples;
+	const struct counted_fields *fields = &profile->options.fields;
+	for (uint32_t i = 0; i < fields->count; i++)
+		timeline->fields.at[fields->at[i].event->index] = i;
+}
+
+static int compare_threads(const struct moment *a, const struct moment *b)
+{
+	return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->time, b->time);
+}
+
+DEFINE_SORT(sort_by_thread, struct moment, compare_threads)
+
+struct error *firefox_write(const struct profile *profile, struct moments *moments,
+			    struct output *output)
+{
+	AUTO(timeline) timeline = { .profile = profile, .output = output };
+	survey_events(&timeline);
+	add_meta(&timeline, &output->text);
+	text_add(&output->text, "\"threads\":[\n");
+	sort_by_thread(moments->at, moments->count);
+	for (size_t first = 0, end = 0; first < moments->count; first = end) {
+		while (end < moments->count && moments->at[end].thread == moments->at[first].thread)
+			end++;
+		text_add(&output->text, first ? ",\n" : "");
+		TRY(write_thread(&timeline,
+				 (struct thread_run){ moments->at + first, end - first }));
+	}
+	text_add(&output->text, "]}\n");
+	return NULL;
+}

@@ -1,0 +1,19 @@
+/* export/firefox.h: a timeline of each thread, in the Gecko format that the Firefox Profiler loads.
+ * Hits of probes and tracepoints are markers with their values and stacks, and waits are markers
+ * that last. Where a recording has nothing else, they are its samples as well. */
+#pragma once
+
+#include "base/file.h"
+#include "profile/profile.h"
+
+struct moment {
+	uint64_t time, period;
+	uint32_t thread, tally;
+};
+
+DEFINE_VEC(moments, struct moment)
+
+/* The profile must be by thread, and count every tracepoint by its whole text. `moments` has one
+ * entry for each sample, and is reordered. */
+MUST_USE struct error *firefox_write(const struct profile *profile, struct moments *moments,
+				     struct output *output);

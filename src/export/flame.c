@@ -1,0 +1,338 @@
+#include "export/flame.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "text/cells.h"
+
+/* In pixels. The script reads what it needs of these from the file. */
+enum { WIDTH = 1200, MARGIN = 10, ROW = 16, TOP = 64, BOTTOM = 32, CHARACTER = 7, INSET = 3 };
+#define LOOK_AHEAD 16 /* nodes: in drawing order they lie scattered in memory */
+#define NARROWEST 0.5 /* narrower frames are drawn only when a zoom has widened them */
+
+/* The build makes these of flame.js and flame.css. */
+static const char flame_script[] =
+#include <flame.js.inc>
+	;
+static const char flame_style_sheet[] =
+#include <flame.css.inc>
+	;
+
+struct colour {
+	double red, green, blue;
+};
+
+/* Frames of a kind vary between two shades, so that neighbours can be told apart. */
+static const struct colour shades[FRAME_KINDS][2] = {
+	[FRAME_LABEL] = { { 205, 205, 210 }, { 220, 220, 225 } },
+	[FRAME_PROGRAM] = { { 240, 120, 85 }, { 250, 170, 100 } },
+	[FRAME_LIBRARY] = { { 230, 200, 70 }, { 245, 225, 120 } },
+	[FRAME_KERNEL] = { { 165, 140, 225 }, { 200, 175, 240 } },
+	[FRAME_INLINED] = { { 105, 195, 205 }, { 155, 220, 225 } },
+	[FRAME_JIT] = { { 110, 195, 110 }, { 160, 220, 140 } },
+	[FRAME_UNKNOWN] = { { 170, 160, 150 }, { 190, 180, 170 } },
+};
+static const struct colour unchanged = { 235, 235, 235 }, grew = { 245, 85, 70 },
+			   shrank = { 80, 135, 245 };
+
+/* A node where it is drawn. */
+struct box {
+	const struct call_node *node;
+	uint64_t start, size; /* in samples or periods */
+};
+
+DEFINE_VEC(boxes, struct box)
+
+struct picture {
+	const struct call_tree *tree;
+	const struct flame_style *style;
+	struct boxes boxes; /* parents before their children */
+	double scale; /* pixels for each unit of size */
+	double largest_change;
+	uint32_t rows;
+	struct ids name_hashes;
+	struct text scratch;
+};
+
+static void picture_drop(struct picture *picture)
+{
+	boxes_drop(&picture->boxes);
+	ids_drop(&picture->name_hashes);
+	text_drop(&picture->scratch);
+}
+
+static double share_of(const struct picture *picture, const struct call_node *node, enum side side)
+{
+	bool periods = picture->style->periods;
+	return percent_of(weight_in(node->total[side], periods),
+			  weight_in(picture->tree->nodes.at->total[side], periods));
+}
+
+static double change_of(const struct picture *picture, const struct call_node *node)
+{
+	return share_of(picture, node, SIDE_NEW) - share_of(picture, node, SIDE_OLD);
+}
+
+static bool is_drawn(const struct picture *picture, const struct box *box)
+{
+	return (double)box->size * picture->scale >= NARROWEST;
+}
+
+static void lay_out(struct picture *picture)
+{
+	const struct call_tree *tree = picture->tree;
+	bool periods = picture->style->periods;
+	picture->scale = (WIDTH - 2 * MARGIN) /
+			 (double)MAX(weight_in(tree->nodes.at->total[SIDE_NEW], periods), 1);
+	vec_each (name, &tree->names.runs)
+		vec_push(&picture->name_hashes, (uint32_t)hash_run(*name));
+	AUTO(ids) order = { 0 };
+	call_tree_order(tree, &order);
+	AUTO(numbers) next_starts = { 0 }; /* by depth */
+	vec_each (index, &order) {
+		__builtin_prefetch(&tree->nodes.at[*vec_ahead(&order, index, LOOK_AHEAD)]);
+		const struct call_node *node = &tree->nodes.at[*index];
+		if (node->depth && !node->total[SIDE_NEW].samples)
+			continue;
+		vec_grow_to(&next_starts, node->depth + 2);
+		struct box box = { node, next_starts.at[node->depth],
+				   weight_in(node->total[SIDE_NEW], periods) };
+		next_starts.at[node->depth + 1] = box.start;
+		next_starts.at[node->depth] += box.size;
+		vec_push(&picture->boxes, box);
+		if (is_drawn(picture, &box))
+			picture->rows = MAX(picture->rows, node->depth + 1);
+		if (tree->has_old)
+			picture->largest_change =
+				fmax(picture->largest_change, fabs(change_of(picture, node)));
+	}
+}
+
+static uint32_t blend(struct colour from, struct colour to, double part)
+{
+	return (uint32_t)(from.red + (to.red - from.red) * part) << 16 |
+	       (uint32_t)(from.green + (to.green - from.green) * part) << 8 |
+	       (uint32_t)(from.blue + (to.blue - from.blue) * part);
+}
+
+static const char *name_of(const struct picture *picture, const struct call_node *node)
+{
+	return interner_string(&picture->tree->names, node->name);
+}
+
+static uint32_t colour_of(const struct picture *picture, const struct call_node *node)
+{
+	if (!picture->tree->has_old)
+		return blend(shades[node->kind][0], shades[node->kind][1],
+			     (double)(picture->name_hashes.at[node->name] % 256) / 255);
+	/* Against at least a few points, so that noise alone stays pale. */
+	double change = change_of(picture, node) / fmax(picture->largest_change, 5);
+	return blend(unchanged, change > 0 ? grew : shrank, sqrt(fabs(change)));
+}
+
+/* Takes printable text, of which XML forbids only U+FFFE and U+FFFF. */
+static void add_xml(const char *text, size_t size, struct text *out)
+{
+	for (const char *end = text + size; text < end;) {
+		size_t plain = MIN(strcspn(text, "<>&\xef"), (size_t)(end - text));
+		text_add_bytes(out, text, plain);
+		text += plain;
+		if (text == end)
+			return;
+		if (*text != '\xef') {
+			text_add(out, *text == '<' ? "&lt;" : *text == '>' ? "&gt;" : "&amp;");
+			text++;
+			continue;
+		}
+		bool forbidden = text[1] == '\xbf' && (uint8_t)text[2] >= 0xbe;
+		text_add_bytes(out, forbidden ? "\xef\xbf\xbd" : text, 3);
+		text += 3;
+	}
+}
+
+static void add_tooltip(const struct picture *picture, const struct box *box, struct text *out)
+{
+	const char *name = name_of(picture, box->node);
+	uint64_t samples = box->node->total[SIDE_NEW].samples;
+	add_xml(name, strlen(name), out);
+	text_printf(out, " (%" PRIu64 " sample%s, ", samples, samples == 1 ? "" : "s");
+	if (picture->style->periods && picture->style->periods_are_time)
+		text_printf(out, "%.3f ms, ", (double)box->size / NS_PER_MS);
+	else if (picture->style->periods)
+		text_printf(out, "period %" PRIu64 ", ", box->size);
+	text_printf(out, "%.2f%%", share_of(picture, box->node, SIDE_NEW));
+	if (picture->tree->has_old)
+		text_printf(out, "; %+.2f%%", change_of(picture, box->node));
+	text_add_char(out, ')');
+}
+
+static void add_label(const char *name, double width, struct text *out)
+{
+	size_t room = (size_t)fmax((width - INSET) / CHARACTER, 0);
+	size_t size = cell_prefix_size(name, room);
+	if (!name[size]) {
+		add_xml(name, size, out);
+	} else if (room > 2) {
+		add_xml(name, cell_prefix_size(name, room - 1), out);
+		text_add(out, "…");
+	}
+}
+
+static void add_frame(const struct picture *picture, const struct box *box, struct text *out)
+{
+	const struct call_node *node = box->node;
+	double x = MARGIN + (double)box->start * picture->scale;
+	double width = (double)box->size * picture->scale;
+	uint32_t y = TOP +
+		     ROW * (picture->style->icicle ? node->depth : picture->rows - 1 - node->depth);
+	text_printf(out, "<g id=\"f%td\" class=\"%s\"><title>", box - picture->boxes.at,
+		    frame_kind_name(node->kind));
+	add_tooltip(picture, box, out);
+	text_printf(
+		out,
+		"</title><rect x=\"%.2f\" y=\"%u\" width=\"%.2f\" height=\"%d\" fill=\"#%06x\"/>",
+		x, y, width, ROW - 1, colour_of(picture, node));
+	if (width >= 3 * CHARACTER) {
+		text_printf(out, "<text x=\"%.2f\" y=\"%u\">", x + INSET, y + ROW - 5);
+		add_label(name_of(picture, node), width, out);
+		text_add(out, "</text>");
+	}
+	text_add(out, "</g>\n");
+}
+
+static void add_swatch(const char *name, uint32_t colour, size_t *x, struct text *out)
+{
+	text_printf(
+		out,
+		"<circle cx=\"%zu\" cy=\"46\" r=\"5\" fill=\"#%06x\"/><text x=\"%zu\" y=\"50\">%s</text>\n",
+		*x + 5, colour, *x + 14, name);
+	*x += 30 + CHARACTER * strlen(name);
+}
+
+static void add_legend(const struct picture *picture, struct text *out)
+{
+	size_t x = MARGIN;
+	text_add(out, "<g id=\"legend\">\n");
+	if (picture->tree->has_old) {
+		add_swatch("share grew", blend(unchanged, grew, 1), &x, out);
+		add_swatch("share shrank", blend(unchanged, shrank, 1), &x, out);
+	} else {
+		bool present[FRAME_KINDS] = { 0 };
+		vec_each (box, &picture->boxes)
+			present[box->node->kind] = true;
+		for (enum frame_kind kind = FRAME_PROGRAM; kind < FRAME_KINDS; kind++) {
+			if (present[kind])
+				add_swatch(frame_kind_name(kind),
+					   blend(shades[kind][0], shades[kind][1], 0.5), &x, out);
+		}
+	}
+	text_add(out, "</g>\n");
+}
+
+static uint32_t height_of(const struct picture *picture)
+{
+	return TOP + ROW * picture->rows + BOTTOM;
+}
+
+static void add_opening(const struct picture *picture, struct text *out)
+{
+	text_printf(
+		out,
+		"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n"
+		"<svg xmlns=\"http://www.w3.org/2000/svg\" width=\"%d\" height=\"%u\" viewBox=\"0 0 %d %u\">\n"
+		"<style>\n%s</style>\n"
+		"<rect class=\"paper\" width=\"100%%\" height=\"100%%\"/>\n",
+		WIDTH, height_of(picture), WIDTH, height_of(picture), flame_style_sheet);
+}
+
+/* They come after the frames, to lie over them when the script keeps them in view. */
+static void add_bars(struct picture *picture, struct text *out)
+{
+	text_printf(out,
+		    "<g id=\"header\"><rect class=\"paper\" width=\"100%%\" height=\"%d\"/>\n"
+		    "<text id=\"heading\" x=\"50%%\" y=\"24\">",
+		    TOP);
+	text_add_name(&picture->scratch, picture->style->title);
+	add_xml(text_string(&picture->scratch), picture->scratch.count, out);
+	text_printf(
+		out,
+		"</text>\n<text id=\"unzoom\" class=\"button hidden\" x=\"%d\" y=\"24\">Reset Zoom</text>\n"
+		"<text id=\"search\" class=\"button hidden\" x=\"99%%\" y=\"24\">Search</text>\n"
+		"<text id=\"matched\" x=\"99%%\" y=\"50\"/>\n",
+		MARGIN);
+	add_legend(picture, out);
+	text_printf(out,
+		    "</g>\n<g id=\"footer\" transform=\"translate(0 %u)\">"
+		    "<rect class=\"paper\" width=\"100%%\" height=\"%d\"/>"
+		    "<text id=\"details\" x=\"%d\" y=\"20\"/></g>\n",
+		    height_of(picture) - BOTTOM, BOTTOM, MARGIN);
+}
+
+static void add_json_name(struct picture *picture, const char *name, bool is_first,
+			  struct text *out)
+{
+	picture->scratch.count = 0;
+	text_add_json(&picture->scratch, name, strlen(name));
+	text_add(out, is_first ? "" : ",");
+	add_xml(text_string(&picture->scratch), picture->scratch.count, out);
+}
+
+/* Every frame, as JSON for the script. */
+static struct error *write_data(struct picture *picture, struct output *output)
+{
+	struct text *out = &output->text;
+	text_printf(out,
+		    "<metadata id=\"data\">{\"margin\":%d,\"row\":%d,\"top\":%d,\"bottom\":%d,"
+		    "\"character\":%d,\"inset\":%d,\"narrowest\":%g,\"rows\":%u,\"icicle\":%d,"
+		    "\"periods\":%d,\"time\":%d,\n\"kinds\":[",
+		    MARGIN, ROW, TOP, BOTTOM, CHARACTER, INSET, NARROWEST, picture->rows,
+		    picture->style->icicle, picture->style->periods,
+		    picture->style->periods_are_time);
+	for (enum frame_kind kind = 0; kind < FRAME_KINDS; kind++)
+		add_json_name(picture, frame_kind_name(kind), !kind, out);
+	text_add(out, "],\n\"names\":[");
+	const struct interner *names = &picture->tree->names;
+	for (uint32_t id = 0; id < names->runs.count; id++)
+		add_json_name(picture, interner_string(names, id), !id, out);
+	text_add(out, "],\n\"frames\":[");
+	vec_each (box, &picture->boxes) {
+		__builtin_prefetch(vec_ahead(&picture->boxes, box, LOOK_AHEAD)->node);
+		const struct call_node *node = box->node;
+		const uint64_t fields[] = {
+			node->name, node->kind, colour_of(picture, node),      node->depth,
+			box->start, box->size,	node->total[SIDE_NEW].samples,
+		};
+		text_add(out, node->depth ? ",\n" : "");
+		for (size_t i = 0; i < COUNT(fields); i++) {
+			text_add_char(out, i ? ',' : '[');
+			text_add_decimal(out, fields[i], 0, ' ');
+		}
+		if (picture->tree->has_old)
+			text_printf(out, ",%.2f", change_of(picture, node));
+		text_add_char(out, ']');
+		TRY(output_drain(output));
+	}
+	text_add(out, "]}</metadata>\n");
+	return NULL;
+}
+
+struct error *flame_write(const struct call_tree *tree, const struct flame_style *style,
+			  struct output *output)
+{
+	struct text *out = &output->text;
+	AUTO(picture) picture = { .tree = tree, .style = style };
+	lay_out(&picture);
+	add_opening(&picture, out);
+	text_add(out, "<g id=\"frames\">\n");
+	vec_each (box, &picture.boxes) {
+		if (is_drawn(&picture, box))
+			add_frame(&picture, box, out);
+		TRY(output_drain(output));
+	}
+	text_add(out, "</g>\n");
+	add_bars(&picture, out);
+	TRY(write_data(&picture, output));
+	text_printf(out, "<script><![CDATA[\n%s]]></script>\n</svg>\n", flame_script);
+	return NULL;
+}

@@ -1,9 +1,0 @@
-/* output/trace_json.h: an item of a trace as one line of JSON. */
-#pragma once
-
-#include "output/trace_frames.h"
-#include "output/trace_item.h"
-
-/* `stack` is NULL if none was asked for. */
-void trace_add_json(const struct trace_item *item, const struct stack *stack,
-		    struct trace_frames *frames, struct text *out);

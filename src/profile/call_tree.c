@@ -1,0 +1,195 @@
+#include "profile/call_tree.h"
+
+#include "base/words.h"
+
+#define KIND_BITS 3
+
+enum frame_kind frame_kind_of(const struct function *function)
+{
+	const struct object *object = function->object;
+	if (function->inlined)
+		return FRAME_INLINED;
+	if (object_in_kernel(object))
+		return FRAME_KERNEL;
+	if (object->kind != OBJECT_USER)
+		return object->kind == OBJECT_JIT ? FRAME_JIT : FRAME_UNKNOWN;
+	const char *name = object->short_name;
+	bool is_library =
+		ends_with(name, ".so") || strstr(name, ".so.") || starts_with(name, "[vdso");
+	return is_library ? FRAME_LIBRARY : FRAME_PROGRAM;
+}
+
+const char *frame_kind_name(enum frame_kind kind)
+{
+	static const char *const names[FRAME_KINDS] = {
+		"label", "program", "library", "kernel", "inlined", "jit", "unknown",
+	};
+	return names[kind];
+}
+
+void frame_add_name(const struct function *function, struct text *out)
+{
+	const char *object = function->object->short_name;
+	if (function->name) {
+		text_add(out, function->name);
+		return;
+	}
+	text_add(out, object[0] == '[' ? "" : "[");
+	text_add_name(out, object);
+	text_add(out, object[0] == '[' ? "" : "]");
+}
+
+bool profile_mixes_events(const struct profile *profile)
+{
+	vec_each (tally, &profile->tallies) {
+		if (tally->key.event != profile->tallies.at->key.event)
+			return true;
+	}
+	return false;
+}
+
+void call_tree_drop(struct call_tree *tree)
+{
+	call_nodes_drop(&tree->nodes);
+	interner_drop(&tree->names);
+	call_children_drop(&tree->children);
+	first_children_drop(&tree->first_children);
+}
+
+/* A step is a name and a kind in one number. */
+static uint32_t step_of(struct call_tree *tree, const struct text *name, enum frame_kind kind)
+{
+	return interner_add_text(&tree->names, name) << KIND_BITS |
+	       (tree->by_name_alone ? 0 : kind);
+}
+
+static uint32_t label_step(struct call_tree *tree, const char *label)
+{
+	AUTO(text) name = { 0 };
+	text_add_name(&name, label[0] ? label : "[unnamed]");
+	return step_of(tree, &name, FRAME_LABEL);
+}
+
+static uint32_t add_node(struct call_tree *tree, uint32_t parent, uint32_t step)
+{
+	vec_push(&tree->nodes, (struct call_node){
+				       .name = step >> KIND_BITS,
+				       .kind = step & ((1 << KIND_BITS) - 1),
+				       .parent = parent,
+				       .depth = tree->nodes.at[parent].depth + 1,
+			       });
+	vec_push(&tree->first_children, (struct first_child){ 0 });
+	return (uint32_t)tree->nodes.count - 1;
+}
+
+static uint32_t find_child(struct call_tree *tree, uint32_t parent, uint32_t step)
+{
+	struct first_child first = tree->first_children.at[parent];
+	if (!first.node) {
+		first = (struct first_child){ step, add_node(tree, parent, step) };
+		tree->first_children.at[parent] = first;
+	}
+	if (first.step == step)
+		return first.node;
+	bool added;
+	struct call_children_entry *child =
+		call_children_insert(&tree->children, (uint64_t)parent << 32 | step, &added);
+	if (added)
+		child->value = add_node(tree, parent, step);
+	return child->value;
+}
+
+static void add_path(struct call_tree *tree, const struct ids *steps, enum side side,
+		     struct weight weight)
+{
+	uint32_t node = 0;
+	for (size_t i = 0; i < steps->count; i++)
+		node = find_child(tree, node,
+				  steps->at[tree->from_leaves ? i : steps->count - 1 - i]);
+	weight_add(&tree->nodes.at[node].self[side], weight);
+}
+
+/* Children come after their parents. */
+static void sum_totals(struct call_tree *tree, enum side side)
+{
+	vec_each (node, &tree->nodes)
+		node->total[side] = node->self[side];
+	for (const struct call_node *node = vec_last(&tree->nodes); node->depth; node--)
+		weight_add(&tree->nodes.at[node->parent].total[side], node->total[side]);
+}
+
+void call_tree_add(struct call_tree *tree, const struct profile *profile, enum side side,
+		   bool under_events)
+{
+	if (!tree->nodes.count)
+		vec_push(&tree->nodes,
+			 (struct call_node){ .name = interner_add_string(&tree->names, "all") });
+	vec_grow_to(&tree->first_children, tree->nodes.count);
+	tree->has_old |= side == SIDE_OLD;
+
+	AUTO(ids) spot_steps = { 0 };
+	AUTO(text) name = { 0 };
+	vec_each (spot, &profile->spots.all) {
+		name.count = 0;
+		frame_add_name((*spot)->function, &name);
+		vec_push(&spot_steps, step_of(tree, &name, frame_kind_of((*spot)->function)));
+	}
+	AUTO(ids) steps = { 0 }; /* innermost first */
+	const char *comm = NULL;
+	uint32_t comm_step = 0;
+	vec_each (tally, &profile->tallies) {
+		struct id_list stack = profile_stack(profile, tally);
+		steps.count = 0;
+		vec_each (spot, &stack)
+			vec_push(&steps, spot_steps.at[*spot]);
+		if (tally->key.cut)
+			vec_push(&steps, label_step(tree, CUT_STACK_LABEL));
+		if (tally->key.comm != comm)
+			comm_step = label_step(tree, comm = tally->key.comm);
+		vec_push(&steps, comm_step);
+		const struct event *event = profile->recording->events.at[tally->key.event];
+		if (under_events)
+			vec_push(&steps, label_step(tree, event->name));
+		add_path(tree, &steps, side, tally->weight);
+	}
+	sum_totals(tree, side);
+}
+
+struct child {
+	uint32_t node;
+	const char *name;
+};
+
+static int compare_children(const struct child *a, const struct child *b)
+{
+	return strcmp(a->name, b->name);
+}
+
+DEFINE_SORT(sort_children, struct child, compare_children)
+
+void call_tree_order(const struct call_tree *tree, struct ids *out)
+{
+	/* A counting sort by parent: its children lie from starts[parent] to starts[parent + 1]. */
+	size_t count = tree->nodes.count;
+	AUTO_FREE uint32_t *starts = NEW_ARRAY(uint32_t, count + 1);
+	AUTO_FREE struct child *children = NEW_ARRAY(struct child, count);
+	for (size_t i = 1; i < count; i++)
+		starts[tree->nodes.at[i].parent]++;
+	for (size_t i = 1; i <= count; i++)
+		starts[i] += starts[i - 1];
+	for (uint32_t i = (uint32_t)count - 1; i > 0; i--) {
+		const struct call_node *node = &tree->nodes.at[i];
+		children[--starts[node->parent]] =
+			(struct child){ i, interner_string(&tree->names, node->name) };
+	}
+
+	AUTO(ids) pending = { 0 };
+	vec_push(&pending, 0);
+	while (pending.count) {
+		uint32_t node = pending.at[--pending.count];
+		vec_push(out, node);
+		sort_children(children + starts[node], starts[node + 1] - starts[node]);
+		for (size_t end = starts[node + 1]; end > starts[node]; end--)
+			vec_push(&pending, children[end - 1].node);
+	}
+}

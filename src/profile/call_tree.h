@@ -1,0 +1,67 @@
+/* profile/call_tree.h: the stacks of one or two profiles merged by name into a tree, under the
+ * command that ran them: what folded stacks and flame graphs show. */
+#pragma once
+
+#include "profile/profile.h"
+
+enum frame_kind {
+	FRAME_LABEL, /* no code: a command, an event, or the mark of a cut stack */
+	FRAME_PROGRAM,
+	FRAME_LIBRARY,
+	FRAME_KERNEL,
+	FRAME_INLINED,
+	FRAME_JIT,
+	FRAME_UNKNOWN,
+	FRAME_KINDS,
+};
+
+/* Stands in for the missing root of a stack. */
+#define CUT_STACK_LABEL "[stack cut]"
+
+enum frame_kind frame_kind_of(const struct function *function);
+const char *frame_kind_name(enum frame_kind kind);
+/* The function's name; for one without, its object's in brackets, so that such frames merge. */
+void frame_add_name(const struct function *function, struct text *out);
+/* Whether stacks need their event as a root, to stay apart. */
+bool profile_mixes_events(const struct profile *profile);
+
+enum side { SIDE_NEW, SIDE_OLD, SIDES };
+
+struct call_node {
+	uint32_t name; /* in `names` */
+	enum frame_kind kind;
+	uint32_t parent, depth;
+	struct weight total[SIDES], self[SIDES];
+};
+
+/* Most nodes have only one child, which is found without a hash table. */
+struct first_child {
+	uint32_t step, node;
+};
+
+DEFINE_VEC(first_children, struct first_child)
+DEFINE_VEC(call_nodes, struct call_node)
+DEFINE_NUMBER_TABLE(call_children, uint32_t)
+
+/* Set the first two members, and zero the rest. Names are printable. */
+struct call_tree {
+	bool from_leaves; /* stacks are merged innermost frame first */
+	bool by_name_alone; /* frames of different kinds merge too */
+	bool has_old;
+	struct call_nodes nodes; /* the root is first */
+	struct interner names;
+	struct first_children first_children; /* by node */
+	struct call_children children; /* the others: by parent, name and kind */
+};
+
+void call_tree_drop(struct call_tree *tree);
+/* With `under_events`, each stack starts with its event's name. */
+void call_tree_add(struct call_tree *tree, const struct profile *profile, enum side side,
+		   bool under_events);
+/* Appends every node, parents before their children and siblings by name. */
+void call_tree_order(const struct call_tree *tree, struct ids *out);
+
+static inline uint64_t weight_in(struct weight weight, bool periods)
+{
+	return periods ? weight.period : weight.samples;
+}

@@ -1,0 +1,30 @@
+/* profile/event_kinds.h: what the views need to know of an event. */
+#pragma once
+
+#include "base/words.h"
+#include "kernel/request.h"
+#include "perfdata/recording.h"
+
+static inline bool event_has_stacks(const struct event *event)
+{
+	return event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+}
+
+/* The periods of these two kinds are nanoseconds. */
+static inline bool event_counts_processor_time(const struct event *event)
+{
+	return event_is_clock(&event->attr);
+}
+
+static inline bool event_counts_waiting_time(const struct event *event)
+{
+	return starts_with(event->name, "offcpu-time");
+}
+
+/* `pattern` is a glob, and may leave out the event's modifiers and terms. */
+static inline bool event_matches(const struct event *event, const char *pattern)
+{
+	if (starts_with(event->name, pattern))
+		return strchr(":/", event->name[strlen(pattern)]);
+	return glob_matches(pattern, event->name);
+}

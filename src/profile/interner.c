@@ -1,0 +1,24 @@
+#include "profile/interner.h"
+
+uint32_t interner_add(struct interner *interner, const void *bytes, size_t size, bool *added)
+{
+	bool is_new;
+	struct run_ids_entry *entry =
+		run_ids_insert(&interner->ids, (struct bytes){ size ? bytes : "", size }, &is_new);
+	if (is_new) {
+		uint8_t *copy = arena_alloc(&interner->arena, size + 1, 1);
+		entry->key.at = memcpy(copy, entry->key.at, size);
+		entry->value = (uint32_t)interner->runs.count;
+		vec_push(&interner->runs, entry->key);
+	}
+	if (added)
+		*added = is_new;
+	return entry->value;
+}
+
+void interner_drop(struct interner *interner)
+{
+	arena_drop(&interner->arena);
+	run_ids_drop(&interner->ids);
+	runs_drop(&interner->runs);
+}

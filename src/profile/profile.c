@@ -1,0 +1,448 @@
+#include "profile/profile.h"
+
+#include "base/clock.h"
+
+static uint64_t hash_key(struct tally_key key)
+{
+	uint64_t code = (uint64_t)key.leaf << 32 | key.stack;
+	uint64_t thread = (uintptr_t)key.comm + ((uint64_t)key.tid << 32 | key.cpu);
+	uint64_t rest = key.time + ((uint64_t)key.values << 32 | key.event);
+	return hash_pair(hash_pair(code, thread), rest);
+}
+
+static bool equal_keys(struct tally_key a, struct tally_key b)
+{
+	return a.stack == b.stack && a.leaf == b.leaf && a.comm == b.comm && a.event == b.event &&
+	       a.pid == b.pid && a.tid == b.tid && a.cpu == b.cpu && a.time == b.time &&
+	       a.values == b.values && a.in_kernel == b.in_kernel && a.cut == b.cut;
+}
+
+DEFINE_TABLE(tally_indexes, struct tally_key, uint32_t, hash_key, equal_keys)
+
+/* All that tells a sample apart, before inlined calls are expanded, in 128 bits. Finding its tally
+ * by that touches one line of memory, where comparing the stack itself would touch several. */
+static uint64_t hash_digest(struct digest digest)
+{
+	return digest.low;
+}
+
+static bool equal_digests(struct digest a, struct digest b)
+{
+	return a.low == b.low && a.high == b.high;
+}
+
+DEFINE_TABLE(digests, struct digest, uint32_t, hash_digest, equal_digests)
+
+/* A sample's code. */
+struct frames {
+	struct frame leaf;
+	struct stack stack;
+	bool expand; /* into inlined calls */
+};
+
+/* A sample in the kernel that came before the kernel's names. Its tally lacks leaf and stack. */
+struct postponed {
+	struct frames frames;
+	size_t tally;
+};
+
+DEFINE_VEC(postponed_list, struct postponed)
+
+/* Samples are tallied in batches, so that their waits for memory overlap. */
+struct pending {
+	struct digest digest;
+	struct tally_key key;
+	uint64_t period;
+	size_t first_shape, shape_count;
+	uint32_t leaf_shape, tally;
+};
+
+DEFINE_VEC(pending_list, struct pending)
+
+#define BATCH_SIZE 32
+#define MOST_POSTPONED 1024 /* samples: mostly enough for kallsyms to be read meanwhile */
+
+struct profile_scratch {
+	bool postpones_kernel;
+	struct postponed_list postponed;
+	struct arena postponed_stacks;
+	struct digests digests; /* of the samples seen, with their tallies */
+	struct tracepoint_printer *printer;
+	struct pending_list pending;
+	uint32_t latest_tally;
+	struct ids shapes; /* of the pending samples' frames, innermost first */
+	struct ids ids;
+	struct text text;
+};
+
+struct profile *profile_new(const struct recording *recording, struct machine *machine,
+			    const struct profile_options *options)
+{
+	struct profile *profile = NEW(struct profile);
+	*profile = (struct profile){
+		.recording = recording,
+		.options = *options,
+		.spots = { .machine = machine,
+			   .by_address = options->by_address,
+			   .merge_nameless = options->merge_nameless },
+		.scratch = NEW(struct profile_scratch),
+	};
+	interner_add_list(&profile->lists, NULL, 0);
+	profile->scratch->postpones_kernel = options->may_lag;
+	if (options->may_lag)
+		machine_postpone_kernel_names(machine);
+	if (options->fields.count)
+		profile->scratch->printer = tracepoint_printer_new(recording);
+	return profile;
+}
+
+void profile_free(struct profile *profile)
+{
+	if (!profile)
+		return;
+	postponed_list_drop(&profile->scratch->postponed);
+	arena_drop(&profile->scratch->postponed_stacks);
+	digests_drop(&profile->scratch->digests);
+	tracepoint_printer_free(profile->scratch->printer);
+	pending_list_drop(&profile->scratch->pending);
+	ids_drop(&profile->scratch->shapes);
+	ids_drop(&profile->scratch->ids);
+	text_drop(&profile->scratch->text);
+	free(profile->scratch);
+	spots_drop(&profile->spots);
+	interner_drop(&profile->lists);
+	interner_drop(&profile->texts);
+	tallies_drop(&profile->tallies);
+	event_totals_drop(&profile->totals);
+	free(profile);
+}
+
+static struct frames find_frames(struct profile *profile, const struct record *sample)
+{
+	const struct profile_options *options = &profile->options;
+	struct frames frames = {
+		.expand = options->inlining == INLINE_ALWAYS ||
+			  (options->inlining == INLINE_IN_STACK_COPIES &&
+			   (sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER)),
+	};
+	if (options->max_stack)
+		frames.stack = machine_stack(profile->spots.machine, sample, options->max_stack);
+	frames.leaf = machine_frame(profile->spots.machine, sample);
+	return frames;
+}
+
+static void find_shapes(struct profile *profile, const struct frames *frames, struct pending *out)
+{
+	struct stack stack = frames->stack;
+	if (!stack.count && profile->options.leaf_as_stack)
+		stack = (struct stack){ .at = &frames->leaf, .count = 1 };
+	struct ids *shapes = &profile->scratch->shapes;
+	out->first_shape = shapes->count;
+	out->shape_count = stack.count;
+	vec_reserve(shapes, stack.count);
+	vec_each (frame, &stack)
+		shapes->at[shapes->count++] = spots_shape(&profile->spots, frame, frames->expand);
+	out->leaf_shape = spots_shape(&profile->spots, &frames->leaf, false);
+}
+
+static void expand_shapes(struct profile *profile, const struct pending *sample,
+			  struct tally_key *key)
+{
+	struct ids *ids = &profile->scratch->ids;
+	const struct ids *shapes = &profile->scratch->shapes;
+	ids->count = 0;
+	for (size_t i = 0; i < sample->shape_count && ids->count <= PROFILE_MAX_DEPTH; i++) {
+		struct id_list spots =
+			spots_of_shape(&profile->spots, shapes->at[sample->first_shape + i]);
+		vec_each (spot, &spots)
+			vec_push(ids, *spot);
+	}
+	key->leaf = *spots_of_shape(&profile->spots, sample->leaf_shape).at;
+	key->stack =
+		interner_add_list(&profile->lists, ids->at, MIN(ids->count, PROFILE_MAX_DEPTH));
+	key->cut |= ids->count > PROFILE_MAX_DEPTH;
+}
+
+/* The sample's shapes must be the last ones. */
+static struct digest digest_of(struct ids *shapes, const struct pending *sample)
+{
+	const struct tally_key *key = &sample->key;
+	const uint64_t rest[] = {
+		(uintptr_t)key->comm,
+		key->time,
+		(uint64_t)key->pid << 32 | key->tid,
+		(uint64_t)key->cpu << 32 | key->values,
+		(uint64_t)sample->leaf_shape << 32 | key->event,
+		key->in_kernel * 2u + key->cut,
+	};
+	vec_reserve(shapes, 2 * COUNT(rest));
+	memcpy(shapes->at + shapes->count, rest, sizeof rest);
+	return digest_bytes(shapes->at + sample->first_shape,
+			    sample->shape_count * sizeof *shapes->at + sizeof rest);
+}
+
+static uint32_t find_values(struct profile *profile, const struct record *sample)
+{
+	struct profile_scratch *scratch = profile->scratch;
+	const struct tracepoint *tracepoint = sample->event->tracepoint;
+	scratch->ids.count = 0;
+	vec_each (counted, &profile->options.fields) {
+		scratch->text.count = 0;
+		if (counted->event == sample->event && counted->field)
+			tracepoint_print_field(scratch->printer, tracepoint, counted->field,
+					       sample->sample.raw, &scratch->text);
+		else if (counted->event == sample->event)
+			tracepoint_print(scratch->printer, tracepoint, sample->sample.raw,
+					 &scratch->text);
+		vec_push(&scratch->ids, interner_add_text(&profile->texts, &scratch->text));
+	}
+	return interner_add_list(&profile->lists, scratch->ids.at, scratch->ids.count);
+}
+
+void profile_pass_over(struct profile *profile, const struct record *sample)
+{
+	const struct event *event = sample->event;
+	vec_grow_to(&profile->totals, event->index + 1);
+	weight_add(&profile->totals.at[event->index], (struct weight){ 1, sample->sample.period });
+	if (!profile->first_time || sample->time < profile->first_time)
+		profile->first_time = sample->time;
+	profile->last_time = MAX(profile->last_time, sample->time);
+}
+
+/* The kernel's frames come first. */
+static bool touches_kernel(const struct frames *frames)
+{
+	return frames->leaf.in_kernel || (frames->stack.count && frames->stack.at->in_kernel);
+}
+
+static void count_in(struct profile *profile, uint32_t index, uint64_t period)
+{
+	struct tally *tally = &profile->tallies.at[index];
+	weight_add(&tally->weight, (struct weight){ 1, period });
+	profile->cut_stacks += tally->key.cut;
+	profile->scratch->latest_tally = index;
+}
+
+static void tally_pending(struct profile *profile)
+{
+	struct profile_scratch *scratch = profile->scratch;
+	vec_each (sample, &scratch->pending) {
+		bool added;
+		struct digests_entry *known =
+			digests_insert(&scratch->digests, sample->digest, &added);
+		if (added) {
+			expand_shapes(profile, sample, &sample->key);
+			known->value = (uint32_t)profile->tallies.count;
+			vec_push(&profile->tallies, (struct tally){ .key = sample->key });
+		}
+		sample->tally = known->value;
+		__builtin_prefetch(&profile->tallies.at[sample->tally].weight);
+	}
+	vec_each (sample, &scratch->pending)
+		count_in(profile, sample->tally, sample->period);
+	scratch->pending.count = scratch->shapes.count = 0;
+}
+
+static void postpone(struct profile *profile, struct frames frames, const struct pending *sample)
+{
+	struct profile_scratch *scratch = profile->scratch;
+	tally_pending(profile);
+	frames.stack.at =
+		ARENA_COPY(&scratch->postponed_stacks, frames.stack.at, frames.stack.count);
+	vec_push(&scratch->postponed, (struct postponed){ frames, profile->tallies.count });
+	vec_push(&profile->tallies, (struct tally){ .key = sample->key });
+	count_in(profile, (uint32_t)profile->tallies.count - 1, sample->period);
+}
+
+void profile_catch_up(struct profile *profile)
+{
+	struct profile_scratch *scratch = profile->scratch;
+	tally_pending(profile);
+	scratch->postpones_kernel = false;
+	machine_name_kernel(profile->spots.machine);
+	vec_each (sample, &scratch->postponed) {
+		struct tally_key *key = &profile->tallies.at[sample->tally].key;
+		struct pending shaped;
+		find_shapes(profile, &sample->frames, &shaped);
+		profile->cut_stacks -= key->cut;
+		expand_shapes(profile, &shaped, key);
+		profile->cut_stacks += key->cut;
+		scratch->shapes.count = 0;
+	}
+	postponed_list_drop(&scratch->postponed);
+	arena_drop(&scratch->postponed_stacks);
+}
+
+static struct tally_key key_of(struct profile *profile, const struct record *sample)
+{
+	const struct profile_options *options = &profile->options;
+	return (struct tally_key){
+		.comm = machine_comm(profile->spots.machine, sample->tid),
+		.time = options->time_step ? sample->time - sample->time % options->time_step : 0,
+		.event = (uint32_t)sample->event->index,
+		.pid = options->by_thread ? sample->pid : 0,
+		.tid = options->by_thread ? sample->tid : 0,
+		.cpu = options->by_cpu ? sample->cpu : 0,
+		.values = options->fields.count && sample->event->tracepoint
+				  ? find_values(profile, sample)
+				  : PROFILE_NO_LIST,
+		.in_kernel =
+			(sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
+	};
+}
+
+void profile_add(struct profile *profile, const struct record *sample)
+{
+	struct profile_scratch *scratch = profile->scratch;
+	struct frames frames = find_frames(profile, sample);
+	struct pending pending = { .key = key_of(profile, sample),
+				   .period = sample->sample.period };
+	pending.key.cut = frames.stack.cut;
+	profile_pass_over(profile, sample);
+	if (scratch->postpones_kernel && touches_kernel(&frames)) {
+		postpone(profile, frames, &pending);
+		if (scratch->postponed.count == MOST_POSTPONED)
+			profile_catch_up(profile);
+		return;
+	}
+	find_shapes(profile, &frames, &pending);
+	pending.digest = digest_of(&scratch->shapes, &pending);
+	digests_prefetch(&scratch->digests, pending.digest);
+	vec_push(&scratch->pending, pending);
+	if (!profile->options.may_lag || scratch->pending.count == BATCH_SIZE)
+		tally_pending(profile);
+}
+
+uint32_t profile_latest_tally(struct profile *profile)
+{
+	tally_pending(profile);
+	return profile->scratch->latest_tally;
+}
+
+/* The part of a profile that is made anew to forget something. */
+struct generation {
+	struct tallies tallies;
+	struct interner lists, texts;
+	struct tally_indexes carried; /* where those that were carried over are now */
+};
+
+static void generation_drop(struct generation *old)
+{
+	tallies_drop(&old->tallies);
+	interner_drop(&old->lists);
+	interner_drop(&old->texts);
+	tally_indexes_drop(&old->carried);
+}
+
+static struct generation start_generation(struct profile *profile)
+{
+	struct generation old = { profile->tallies, profile->lists, profile->texts };
+	profile->tallies = (struct tallies){ 0 };
+	profile->lists = profile->texts = (struct interner){ 0 };
+	interner_add_list(&profile->lists, NULL, 0);
+	digests_drop(&profile->scratch->digests);
+	return old;
+}
+
+static void carry_over(struct profile *profile, struct generation *old, struct tally tally)
+{
+	struct id_list stack = interner_list(&old->lists, tally.key.stack);
+	tally.key.stack = interner_add_list(&profile->lists, stack.at, stack.count);
+
+	struct id_list values = interner_list(&old->lists, tally.key.values);
+	struct ids *ids = &profile->scratch->ids;
+	ids->count = 0;
+	vec_each (value, &values) {
+		struct bytes text = old->texts.runs.at[*value];
+		vec_push(ids, interner_add(&profile->texts, text.at, text.size, NULL));
+	}
+	tally.key.values = interner_add_list(&profile->lists, ids->at, ids->count);
+
+	bool added;
+	struct tally_indexes_entry *entry = tally_indexes_insert(&old->carried, tally.key, &added);
+	if (added) {
+		entry->value = (uint32_t)profile->tallies.count;
+		vec_push(&profile->tallies, tally);
+	} else {
+		weight_add(&profile->tallies.at[entry->value].weight, tally.weight);
+	}
+}
+
+struct profile *profile_copy(const struct profile *profile)
+{
+	struct profile *copy =
+		profile_new(profile->recording, profile->spots.machine, &profile->options);
+	vec_each (spot, &profile->spots.all)
+		vec_push(&copy->spots.all, *spot);
+	vec_each (total, &profile->totals)
+		vec_push(&copy->totals, *total);
+	struct generation borrowed = { profile->tallies, profile->lists, profile->texts };
+	vec_each (tally, &profile->tallies)
+		carry_over(copy, &borrowed, *tally);
+	tally_indexes_drop(&borrowed.carried);
+	return copy;
+}
+
+/* Rounds up or down by chance, so that many small counts fade as fast as one large count. */
+static struct weight fade(struct weight weight, unsigned eighths, uint64_t chance)
+{
+	uint64_t samples =
+		weight.samples / 8 * eighths + (weight.samples % 8 * eighths + chance % 8) / 8;
+	if (!samples)
+		return (struct weight){ 0 };
+	return (struct weight){ samples,
+				(uint64_t)((__uint128_t)weight.period * samples / weight.samples) };
+}
+
+void profile_fade(struct profile *profile, unsigned eighths)
+{
+	AUTO(generation) old = start_generation(profile);
+	uint64_t seed = profile->last_time + old.tallies.count;
+	vec_each (tally, &old.tallies)
+		weight_remove(&profile->totals.at[tally->key.event], tally->weight);
+	vec_each (passed_over, &profile->totals)
+		*passed_over = fade(*passed_over, eighths, hash_number(++seed));
+	vec_each (tally, &old.tallies) {
+		tally->weight = fade(tally->weight, eighths, hash_number(++seed));
+		if (!tally->weight.samples)
+			continue;
+		weight_add(&profile->totals.at[tally->key.event], tally->weight);
+		carry_over(profile, &old, *tally);
+	}
+}
+
+static int compare_heaviest_first(const struct tally *a, const struct tally *b)
+{
+	return COMPARE(b->weight.samples, a->weight.samples);
+}
+
+DEFINE_SORT(sort_heaviest_first, struct tally, compare_heaviest_first)
+
+void profile_trim(struct profile *profile, size_t most)
+{
+	if (profile->tallies.count <= most)
+		return;
+	AUTO(generation) old = start_generation(profile);
+	sort_heaviest_first(old.tallies.at, old.tallies.count);
+	for (size_t i = 0; i < old.tallies.count && profile->tallies.count < most; i++) {
+		if (i >= most / 2)
+			old.tallies.at[i].key.stack = PROFILE_NO_LIST;
+		carry_over(profile, &old, old.tallies.at[i]);
+	}
+}
+
+const char *profile_value(const struct profile *profile, const struct tally *tally, size_t field)
+{
+	struct id_list values = interner_list(&profile->lists, tally->key.values);
+	return field < values.count ? interner_string(&profile->texts, values.at[field]) : "";
+}
+
+uint64_t profile_wall_start(const struct profile *profile)
+{
+	const struct recording *recording = profile->recording;
+	const struct clock_reference *reference = &recording->clock_reference;
+	if (reference->wall_ns)
+		return reference->wall_ns + profile->first_time - reference->clock_ns;
+	uint64_t written = (uint64_t)recording->storage.modified * NS_PER_S;
+	return written - MIN(written, profile->last_time - profile->first_time);
+}

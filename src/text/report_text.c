@@ -1,0 +1,225 @@
+#include "text/report_text.h"
+
+#include <inttypes.h>
+
+#define PERCENT_WIDTH 8
+#define COUNT_WIDTH 12
+
+static void show_figure(struct table_layout *layout, enum column_kind kind)
+{
+	vec_each (shown, &layout->columns) {
+		if (shown->column.kind == kind)
+			return;
+	}
+	const struct ranking *ranking = layout->ranking;
+	struct shown_column shown = { .column = column_of_kind(kind) };
+	if (kind == COLUMN_SELF && ranking->options.children)
+		shown.column.title = "Self";
+	shown.width = ranking->group.count * (kind < COLUMN_SAMPLES ? PERCENT_WIDTH : COUNT_WIDTH);
+	vec_push(&layout->columns, shown);
+}
+
+static void show_key(struct table_layout *layout, const struct column *column, size_t cell)
+{
+	const struct ranking *ranking = layout->ranking;
+	size_t width = cell_width(column->title);
+	const struct counted_field *fields = ranking->options.columns->fields.at;
+	const struct tracepoint_field *field =
+		column->kind == COLUMN_FIELD ? fields[column->field].field : NULL;
+	if (field && !field->is_string) /* as in perf: room for it in hexadecimal */
+		width = MAX(width, strlen("0x") + 2 * MIN(field->size, sizeof(uint64_t)));
+	vec_each (row, &ranking->rows) {
+		if (strlen(row->cells[cell]) > width)
+			width = MAX(width, cell_width(row->cells[cell]));
+	}
+	vec_push(&layout->columns, (struct shown_column){ *column, cell, width });
+}
+
+static void show_usual_figures(struct table_layout *layout)
+{
+	const struct table_style *style = layout->style;
+	if (layout->ranking->options.children)
+		show_figure(layout, COLUMN_CHILDREN);
+	show_figure(layout, COLUMN_SELF);
+	if (style->with_cpu_modes) {
+		show_figure(layout, COLUMN_SYSTEM);
+		show_figure(layout, COLUMN_USER);
+	}
+	if (style->with_samples)
+		show_figure(layout, COLUMN_SAMPLES);
+	if (style->with_period)
+		show_figure(layout, COLUMN_PERIOD);
+}
+
+struct table_layout table_layout_of(const struct ranking *ranking, const struct table_style *style)
+{
+	struct table_layout layout = { .ranking = ranking, .style = style };
+	if (!style->only_named)
+		show_usual_figures(&layout);
+	const struct column_list *columns = &ranking->options.columns->list;
+	for (size_t i = 0; i < columns->count; i++) {
+		const struct column *column = &columns->at[i];
+		if (!column_is_key(column))
+			show_figure(&layout, column->kind);
+		else if (ranking_has_column(ranking, column) &&
+			 !(style->hidden >> column->kind & 1))
+			show_key(&layout, column, i);
+	}
+	for (size_t i = 0; i < layout.columns.count; i++) {
+		struct shown_column *shown = &layout.columns.at[i];
+		size_t fixed = i < style->widths.count ? style->widths.at[i] : 0;
+		if (!fixed && style->widest_key && column_is_key(&shown->column) &&
+		    i + 1 < layout.columns.count)
+			fixed = MIN(shown->width, style->widest_key);
+		shown->cuts = fixed && fixed < shown->width;
+		shown->width = fixed ? fixed : shown->width;
+	}
+	return layout;
+}
+
+void table_layout_drop(struct table_layout *layout)
+{
+	shown_columns_drop(&layout->columns);
+	text_drop(&layout->scratch);
+}
+
+static void add_gap(const struct table_layout *layout, const struct shown_column *shown,
+		    struct text *out)
+{
+	if (shown != layout->columns.at)
+		text_add(out, layout->style->separator ? layout->style->separator : "  ");
+}
+
+static void add_text(struct table_layout *layout, const struct shown_column *shown,
+		     const char *text, enum alignment alignment, struct text *out)
+{
+	if (shown->cuts) {
+		layout->scratch.count = 0;
+		text_add_bytes(&layout->scratch, text, cell_prefix_size(text, shown->width));
+		text = text_string(&layout->scratch);
+	}
+	cell_add(text, shown->width, alignment, layout->style->separator, out);
+}
+
+static bool is_right_aligned(const struct column *column)
+{
+	return !column_is_key(column) || column->kind == COLUMN_FIELD;
+}
+
+void table_add_titles(struct table_layout *layout, struct text *out)
+{
+	vec_each (shown, &layout->columns) {
+		AUTO(text) title = { 0 };
+		text_add_name(&title, shown->column.title);
+		add_gap(layout, shown, out);
+		add_text(layout, shown, text_string(&title),
+			 is_right_aligned(&shown->column) ? ALIGN_RIGHT : ALIGN_LEFT, out);
+	}
+}
+
+static void add_figures(const struct table_layout *layout, const struct shown_column *shown,
+			const struct row *row, struct text *out)
+{
+	const struct ranking *ranking = layout->ranking;
+	enum column_kind kind = shown->column.kind;
+	size_t start = out->count;
+	int width = layout->style->separator ? 0 : (int)(shown->width / ranking->group.count);
+	for (size_t i = 0; i < ranking->group.count; i++) {
+		uint64_t figure = figure_of(&row->figures[i], kind);
+		if (kind < COLUMN_SAMPLES)
+			text_printf(out, " %*.2f%%", MAX(width - 2, 0),
+				    percent_of(figure, ranking->totals[i].period));
+		else
+			text_printf(out, " %*" PRIu64, MAX(width - 1, 0), figure);
+	}
+	text_pad_to(out, start + shown->width);
+}
+
+void table_add_row(struct table_layout *layout, const struct row *row, struct text *out)
+{
+	vec_each (shown, &layout->columns) {
+		enum column_kind kind = shown->column.kind;
+		add_gap(layout, shown, out);
+		if (!column_is_key(&shown->column)) {
+			add_figures(layout, shown, row, out);
+			continue;
+		}
+		enum alignment alignment = kind == COLUMN_FIELD ? ALIGN_RIGHT : ALIGN_LEFT;
+		if (shown == vec_last(&layout->columns) &&
+		    (kind > COLUMN_DSO || kind == COLUMN_TRACE))
+			alignment = ALIGN_RAGGED;
+		add_text(layout, shown, row->cells[shown->cell], alignment, out);
+	}
+}
+
+uint64_t table_add_summary(const struct ranking *ranking, struct text *out)
+{
+	struct weight all = { 0 };
+	for (size_t i = 0; i < ranking->group.count; i++)
+		weight_add(&all, ranking->totals[i]);
+	const char *unit = " KMG";
+	for (; all.samples > 1000 && unit[1]; unit++)
+		all.samples /= 1000;
+	text_printf(out, "Samples: %" PRIu64 "%c of event%s '", all.samples, *unit,
+		    ranking->group.count > 1 ? "s" : "");
+
+	const struct event *leader = ranking->group.at[0];
+	bool was_group = ranking->group.count > 1 && ranking->group.at[1]->leader == leader;
+	if (was_group) {
+		bool named = leader->group_name && strcmp(leader->group_name, "{anon_group}") != 0;
+		text_add_name(out, named ? leader->group_name : "anon group");
+		text_add(out, " { ");
+	}
+	vec_each (event, &ranking->group) {
+		text_add(out, *event == leader ? "" : ", ");
+		text_add_name(out, (*event)->name);
+	}
+	text_add(out, was_group ? " }'" : "'");
+	return all.period;
+}
+
+static void add_heading(struct table_layout *layout, const char *note, struct text *out)
+{
+	text_add(out, "# ");
+	uint64_t period = table_add_summary(layout->ranking, out);
+	text_add_name(out, note);
+	text_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n# ", period);
+	table_add_titles(layout, out);
+	text_add_char(out, '\n');
+	if (layout->style->separator)
+		return;
+	text_add(out, "# ");
+	vec_each (shown, &layout->columns) {
+		add_gap(layout, shown, out);
+		text_add_repeated(out, '.', shown->width);
+	}
+	text_add(out, "\n#\n");
+}
+
+struct error *report_write(const struct ranking *ranking, const struct table_style *style,
+			   const char *note, struct output *output)
+{
+	struct text *out = &output->text;
+	AUTO(table_layout) layout = table_layout_of(ranking, style);
+	AUTO(call_graph) graph = { .profile = ranking->profile, .key = style->graph.key };
+	const struct column_list *columns = &ranking->options.columns->list;
+	bool name_is_above = columns->count && columns->at->kind == COLUMN_SYMBOL &&
+			     style->graph.key == GRAPH_BY_FUNCTION;
+	if (!style->quiet)
+		add_heading(&layout, note, out);
+	size_t shown = 0;
+	vec_each (row, &ranking->rows) {
+		if (row_share(row) < style->percent_limit)
+			continue;
+		text_add(out, style->separator ? "" : "  ");
+		table_add_row(&layout, row, out);
+		text_add_char(out, '\n');
+		if (row->visits.count && style->graph.layout != LAYOUT_NONE)
+			graph_text_add(&graph, row, &style->graph, name_is_above, out);
+		TRY(output_drain(output));
+		if (++shown == style->row_limit)
+			break;
+	}
+	text_add(out, "\n\n");
+	return NULL;
+}

@@ -1,0 +1,412 @@
+#include "text/script.h"
+
+#include <inttypes.h>
+
+#include "base/clock.h"
+#include "base/cursor.h"
+#include "base/log.h"
+#include "profile/record_counts.h"
+#include "text/frames.h"
+#include "text/header.h"
+#include "text/script_hardware.h"
+
+#define COMM_WIDTH 16
+#define ID_WIDTH 7
+#define MISC_WIDTH 6
+#define SECONDS_WIDTH 5
+#define PERIOD_WIDTH 10
+#define WORD_WIDTH 16
+/* perf pads every event's name to the longest, which a file must not be able to blow up. */
+#define MAX_EVENT_WIDTH 1024
+
+/* How one event's samples print. */
+struct layout {
+	uint32_t fields;
+	bool has_stack;
+	const char *label; /* the event's name, padded and printable */
+	struct frame_printer *frames, *addr_frames; /* shared among events; NULL if not needed */
+};
+
+static uint64_t hash_style(struct frame_style style)
+{
+	return hash_bytes(&style, sizeof style);
+}
+
+static bool equal_styles(struct frame_style a, struct frame_style b)
+{
+	return memcmp(&a, &b, sizeof a) == 0;
+}
+
+DEFINE_TABLE(frame_printers, struct frame_style, struct frame_printer *, hash_style, equal_styles)
+
+struct script {
+	const struct script_options *options;
+	const struct recording *recording;
+	struct machine *machine;
+	struct text *out;
+
+	struct arena arena;
+	struct layout *layouts; /* by event */
+	struct frame_printers frame_printers;
+	struct tracepoint_printer *tracepoints;
+	struct machine_namer namer;
+
+	const char *last_comm; /* and as it prints: */
+	struct text comm_text;
+	uint64_t time_origin;
+	size_t data_source_width; /* the widest so far */
+	struct record_counts record_counts;
+};
+
+static void script_drop(struct script *script)
+{
+	table_each (entry, &script->frame_printers)
+		frame_printer_free(entry->value);
+	frame_printers_drop(&script->frame_printers);
+	tracepoint_printer_free(script->tracepoints);
+	text_drop(&script->comm_text);
+	record_counts_drop(&script->record_counts);
+	arena_drop(&script->arena);
+}
+
+static struct frame_printer *frame_printer_for(struct script *script, uint32_t fields, bool inlined)
+{
+	struct frame_style style = {
+		.symbol = fields & FIELD_SYM,
+		.symbol_offset = fields & FIELD_SYMOFF,
+		.file = fields & (FIELD_DSO | FIELD_DSOFF),
+		.file_offset = fields & FIELD_DSOFF,
+		.module_path = script->options->module_paths,
+		.source_line = fields & FIELD_SRCLINE,
+		.full_source_path = script->options->full_source_path,
+		.inlined = inlined,
+	};
+	struct frame_printer **printer =
+		&frame_printers_insert(&script->frame_printers, style, NULL)->value;
+	if (!*printer)
+		*printer = frame_printer_new(script->machine, &style);
+	return *printer;
+}
+
+static bool is_page_fault(const struct perf_event_attr *attr)
+{
+	return attr->type == PERF_TYPE_SOFTWARE && (attr->config == PERF_COUNT_SW_PAGE_FAULTS ||
+						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MIN ||
+						    attr->config == PERF_COUNT_SW_PAGE_FAULTS_MAJ);
+}
+
+static struct layout lay_out(struct script *script, const struct event *event, uint32_t fields,
+			     size_t name_width)
+{
+	const struct script_options *options = script->options;
+	AUTO(text) label = { 0 };
+	text_add_repeated(&label, ' ', name_width - MIN(name_width, strlen(event->name)));
+	text_add_name(&label, event->name);
+	text_add(&label, ": ");
+
+	bool inlined =
+		!options->hide_inlined && (!options->inlined_only_in_stack_copies ||
+					   (event->attr.sample_type & PERF_SAMPLE_STACK_USER));
+	uint32_t addr_fields = is_page_fault(&event->attr) ? fields & ~(uint32_t)FIELD_SRCLINE : 0;
+	return (struct layout){
+		.fields = fields,
+		.has_stack = (fields & FIELD_IP) && !options->hide_stacks &&
+			     (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN),
+		.label = arena_strdup(&script->arena, text_string(&label)),
+		.frames = frame_printer_for(script, fields, inlined),
+		.addr_frames = addr_fields ? frame_printer_for(script, addr_fields, false) : NULL,
+	};
+}
+
+static struct error *lay_out_events(struct script *script)
+{
+	const struct events *events = &script->recording->events;
+	AUTO(numbers) fields = { 0 };
+	TRY(script_fields_resolve(&script->options->fields, script->recording,
+				  !script->options->hide_stacks, &fields));
+	size_t name_width = 0;
+	vec_each (event, events)
+		name_width = MAX(name_width, strnlen((*event)->name, MAX_EVENT_WIDTH));
+	script->layouts = ARENA_ARRAY(&script->arena, struct layout, events->count);
+	for (size_t i = 0; i < events->count; i++)
+		script->layouts[i] =
+			lay_out(script, events->at[i], (uint32_t)fields.at[i], name_width);
+	return NULL;
+}
+
+/* The kernel's ids are signed: -1 is a thread that has exited. */
+static void print_id(uint32_t id, size_t width, struct text *out)
+{
+	if (id <= INT32_MAX)
+		text_add_decimal(out, id, width, ' ');
+	else
+		text_printf(out, "%*d", (int)width, (int)id);
+}
+
+static void print_thread(struct script *script, const struct layout *layout,
+			 const struct record *record, const char *comm)
+{
+	struct text *out = script->out;
+	if (layout->fields & FIELD_COMM) {
+		if (comm != script->last_comm) {
+			script->last_comm = comm;
+			script->comm_text.count = 0;
+			text_add_name(&script->comm_text, comm);
+		}
+		if (!layout->has_stack && script->comm_text.count < COMM_WIDTH)
+			text_add_repeated(out, ' ', COMM_WIDTH - script->comm_text.count);
+		text_add_bytes(out, script->comm_text.at, script->comm_text.count);
+		text_add_char(out, ' ');
+	}
+	if (!(layout->fields & (FIELD_PID | FIELD_TID)))
+		return;
+	print_id(layout->fields & FIELD_PID ? record->pid : record->tid, ID_WIDTH, out);
+	if ((layout->fields & FIELD_PID) && (layout->fields & FIELD_TID)) {
+		text_add_char(out, '/');
+		size_t end = out->count + ID_WIDTH;
+		print_id(record->tid, 0, out);
+		text_pad_to(out, end);
+	}
+	text_add_char(out, ' ');
+}
+
+static void print_misc(const struct record *record, struct text *out)
+{
+	static const char *const modes[] = { "", "K", "U", "H", "G", "g", "", "" };
+	size_t end = out->count + MISC_WIDTH;
+	text_add(out, modes[record->misc & PERF_RECORD_MISC_CPUMODE_MASK]);
+	unsigned kind = side_band_kind(record);
+	if (kind == SIDE_BAND_MMAP && (record->misc & PERF_RECORD_MISC_MMAP_DATA))
+		text_add_char(out, 'M');
+	if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC))
+		text_add_char(out, 'E');
+	if (kind == SIDE_BAND_SWITCH && (record->misc & PERF_RECORD_MISC_SWITCH_OUT))
+		text_add(out, record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? "Sp" : "S");
+	text_pad_to(out, end);
+}
+
+static void print_fraction(const struct script *script, uint64_t time)
+{
+	text_add_char(script->out, '.');
+	if (script->options->nanoseconds)
+		text_add_decimal(script->out, time % NS_PER_S, 9, '0');
+	else
+		text_add_decimal(script->out, time % NS_PER_S / NS_PER_US, 6, '0');
+}
+
+static void print_time_of_day(const struct script *script, uint64_t time)
+{
+	const struct clock_reference *reference = &script->recording->clock_reference;
+	uint64_t wall_ns = reference->wall_ns + (time - reference->clock_ns);
+	header_print_date(wall_ns / NS_PER_S, script->out);
+	print_fraction(script, wall_ns);
+	text_add_char(script->out, ' ');
+}
+
+static void print_time(struct script *script, uint64_t time)
+{
+	enum time_origin origin = script->options->time_origin;
+	if (origin != TIME_FROM_BOOT && !script->time_origin)
+		script->time_origin = time;
+	uint64_t shown = time - MIN(time, script->time_origin);
+	if (origin == TIME_FROM_PREVIOUS_SAMPLE)
+		script->time_origin = time;
+	text_add_decimal(script->out, shown / NS_PER_S, SECONDS_WIDTH, ' ');
+	print_fraction(script, shown);
+	text_add(script->out, ": ");
+}
+
+/* What every line starts with: who, where and when. */
+static void print_start(struct script *script, const struct layout *layout,
+			const struct record *record, const char *comm)
+{
+	struct text *out = script->out;
+	print_thread(script, layout, record, comm);
+	if ((layout->fields & FIELD_CPU) && record->cpu > INT32_MAX) {
+		text_printf(out, "[%03d] ", (int)record->cpu);
+	} else if (layout->fields & FIELD_CPU) {
+		text_add_char(out, '[');
+		text_add_decimal(out, record->cpu, 3, '0');
+		text_add(out, "] ");
+	}
+	if (layout->fields & FIELD_MISC)
+		print_misc(record, out);
+	if (layout->fields & FIELD_TOD)
+		print_time_of_day(script, record->time);
+	if (layout->fields & FIELD_TIME)
+		print_time(script, record->time);
+}
+
+static void print_addr(struct script *script, const struct layout *layout,
+		       const struct record *record)
+{
+	if (!layout->addr_frames) {
+		text_add_hex(script->out, record->sample.addr, WORD_WIDTH, ' ');
+		return;
+	}
+	/* The kernel, too, faults on user addresses. */
+	struct record target = *record;
+	target.sample.ip = record->sample.addr;
+	target.misc =
+		record->sample.addr > INT64_MAX ? PERF_RECORD_MISC_KERNEL : PERF_RECORD_MISC_USER;
+	frame_print(layout->addr_frames, machine_frame(script->machine, &target), script->out);
+}
+
+static void print_memory_access(struct script *script, const struct layout *layout,
+				const struct record *record)
+{
+	const struct sample *sample = &record->sample;
+	struct text *out = script->out;
+	if (layout->fields & FIELD_ADDR)
+		print_addr(script, layout, record);
+	if (layout->fields & FIELD_DATA_SRC) {
+		size_t start = out->count;
+		text_add_hex(out, sample->data_src, WORD_WIDTH, ' ');
+		text_add_char(out, ' ');
+		print_data_source(sample->data_src, out);
+		script->data_source_width = MAX(script->data_source_width, out->count - start);
+		text_pad_to(out, start + script->data_source_width);
+	}
+	/* A split weight is 32 bits of latency, below two other latencies of 16. */
+	bool is_split = record->event->attr.sample_type & PERF_SAMPLE_WEIGHT_STRUCT;
+	if (layout->fields & FIELD_WEIGHT)
+		text_add_decimal(out, low_bits(sample->weight, is_split ? 32 : 64), WORD_WIDTH,
+				 ' ');
+	if (layout->fields & FIELD_INS_LAT)
+		text_add_decimal(out, low_bits(sample->weight >> 32, 16), WORD_WIDTH, ' ');
+	if (layout->fields & FIELD_RETIRE_LAT)
+		text_add_decimal(out, sample->weight >> 48, WORD_WIDTH, ' ');
+}
+
+static void print_location(struct script *script, const struct layout *layout,
+			   const struct record *record)
+{
+	if (layout->has_stack) {
+		size_t limit = script->options->max_stack;
+		text_add_char(script->out, '\n');
+		frame_print_stack(layout->frames, machine_stack(script->machine, record, limit),
+				  script->out);
+	} else {
+		text_add_char(script->out, ' ');
+		frame_print(layout->frames, machine_frame(script->machine, record), script->out);
+	}
+}
+
+static void print_processor_state(struct script *script, uint32_t fields,
+				  const struct record *record)
+{
+	const struct sample *sample = &record->sample;
+	if (fields & FIELD_IREGS)
+		print_registers(script->recording->arch, &sample->interrupt_regs, script->out);
+	if (fields & FIELD_UREGS)
+		print_registers(script->recording->arch, &sample->user_regs, script->out);
+	if (fields & FIELD_BRSTACK)
+		print_branches(script->recording, record, script->out);
+	if (fields & FIELD_PHYS_ADDR)
+		text_add_hex(script->out, sample->physical_address, WORD_WIDTH, ' ');
+	if (fields & FIELD_DATA_PAGE_SIZE)
+		print_page_size(sample->data_page_size, script->out);
+	if (fields & FIELD_CODE_PAGE_SIZE)
+		print_page_size(sample->code_page_size, script->out);
+}
+
+static bool is_in_wanted_place(struct script *script, const struct record *record)
+{
+	const struct strings *symbols = &script->options->symbols, *files = &script->options->files;
+	if (!symbols->count && !files->count)
+		return true;
+	const struct place *place = machine_frame(script->machine, record).place;
+	return (!symbols->count || (place->symbol && strings_contain(symbols, place->symbol))) &&
+	       (!files->count || strings_contain(files, place->object->short_name) ||
+		strings_contain(files, place->object->path));
+}
+
+static void print_sample(struct script *script, const struct record *record)
+{
+	const struct event *event = record->event;
+	const struct layout *layout = &script->layouts[event->index];
+	const char *comm = machine_comm(script->machine, record->tid);
+	if (!layout->fields || !filter_accepts(&script->options->filter, record, comm) ||
+	    !is_in_wanted_place(script, record))
+		return;
+	print_start(script, layout, record, comm);
+	if (layout->fields & FIELD_PERIOD) {
+		text_add_decimal(script->out, record->sample.period, PERIOD_WIDTH, ' ');
+		text_add_char(script->out, ' ');
+	}
+	if (layout->fields & FIELD_EVENT)
+		text_add(script->out, layout->label);
+	if ((layout->fields & FIELD_TRACE) && event->tracepoint && record->sample.raw.size)
+		tracepoint_print(script->tracepoints, event->tracepoint, record->sample.raw,
+				 script->out);
+	print_memory_access(script, layout, record);
+	if (layout->fields & FIELD_IP)
+		print_location(script, layout, record);
+	print_processor_state(script, layout->fields, record);
+	text_add_char(script->out, '\n');
+}
+
+/* As in perf, only the choice of CPUs filters these. */
+static void print_side_band(struct script *script, const struct record *record)
+{
+	const struct filter by_cpu = { .cpus = script->options->filter.cpus };
+	if (!(side_band_kind(record) & script->options->side_bands) ||
+	    !filter_accepts(&by_cpu, record, NULL))
+		return;
+	uint32_t pid, tid;
+	side_band_subject(record, &pid, &tid);
+	struct record shown = *record;
+	if (!record->event->attr.sample_id_all) {
+		shown.pid = pid;
+		shown.tid = tid;
+		shown.cpu = 0;
+	}
+	print_start(script, &script->layouts[record->event->index], &shown,
+		    machine_comm(script->machine, tid));
+	side_band_print(record, script->out);
+}
+
+static void take_record(struct script *script, const struct record *record)
+{
+	/* A thread has its name from its fork to its exit, both included. */
+	if (record->type == PERF_RECORD_EXIT)
+		print_side_band(script, record);
+	machine_apply(script->machine, record);
+	if (record->type == PERF_RECORD_SAMPLE)
+		print_sample(script, record);
+	else if (record->type != PERF_RECORD_EXIT)
+		print_side_band(script, record);
+
+	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
+		record_counts_add(&script->record_counts, record);
+}
+
+struct error *script_print(struct source *source, struct machine *machine,
+			   const struct script_options *options, struct output *output)
+{
+	AUTO(script) script = {
+		.options = options,
+		.recording = source->recording,
+		.machine = machine,
+		.out = &output->text,
+		.tracepoints = tracepoint_printer_new(source->recording),
+		.namer = machine_namer(machine, source->recording),
+	};
+	tracepoint_printer_set_namer(script.tracepoints, &script.namer.namer);
+	TRY(lay_out_events(&script));
+
+	AUTO(error) *err = NULL;
+	for (const struct record *record; !(err = source->next(source, &record)) && record;) {
+		bool is_idle = record->type == RECORD_IDLE;
+		if (!is_idle)
+			take_record(&script, record);
+		/* On a terminal, warnings must come at their place among the samples. */
+		TRY(is_idle || output->is_terminal ? output_flush(output) : output_drain(output));
+	}
+	TRY(output_flush(output));
+	/* Recorders count the same losses twice: as they happen, and in a total at the end. */
+	uint64_t lost = record_counts_lost(&script.record_counts);
+	if (lost)
+		log_warning("lost %" PRIu64 " events while recording", lost);
+	return TAKE(err);
+}

@@ -1,0 +1,142 @@
+#include "text/trace_fields.h"
+
+#include <bpf/btf.h>
+
+#include "base/words.h"
+#include "perfdata/tracepoint.h"
+
+#define MAX_ELEMENTS ((size_t)64) /* as in a probe's array */
+
+static const struct btf_type *find_enum(struct trace_fields *fields, const char *type)
+{
+	const char *tag = strstr(type, "enum ");
+	if (!tag || strchr(type, '*'))
+		return NULL;
+	if (!fields->tried_btf)
+		error_tolerate(kernel_btf_load(NULL, &fields->btf));
+	fields->tried_btf = true;
+	if (!fields->btf.base)
+		return NULL;
+	tag += strlen("enum ");
+	int32_t *id = &enum_ids_insert(&fields->enum_ids, tag, NULL)->value;
+	if (!*id)
+		*id = btf__find_by_name_kind(fields->btf.base, tag, BTF_KIND_ENUM);
+	return *id > 0 ? btf__type_by_id(fields->btf.base, (uint32_t)*id) : NULL;
+}
+
+void trace_fields_name_enum(struct trace_fields *fields, const char *type, struct value *value)
+{
+	const struct btf_type *found = find_enum(fields, type);
+	for (size_t i = 0; found && i < btf_vlen(found); i++) {
+		const struct btf_enum *enumerator = &btf_enum(found)[i];
+		if (enumerator->val != (int32_t)value->number)
+			continue;
+		const char *name = btf__name_by_offset(fields->btf.base, enumerator->name_off);
+		value->kind = VALUE_ENUM;
+		value->text = string_bytes(name);
+		return;
+	}
+}
+
+static enum value_kind number_kind(const struct tracepoint *tracepoint,
+				   const struct tracepoint_field *field)
+{
+	bool is_hex = strchr(field->type, '*') || starts_with(field->name, "__probe_") ||
+		      (tracepoint->is_probe && field->type[0] == 'x');
+	return is_hex ? VALUE_HEX : field->is_signed ? VALUE_SIGNED : VALUE_UNSIGNED;
+}
+
+static struct value text_value(const struct tracepoint_field *field, struct bytes bytes)
+{
+	static const char fault[] = "fault";
+	if (!bytes.size && field->is_dynamic)
+		return (struct value){ VALUE_UNAVAILABLE, .text = string_bytes(fault) };
+	bytes.size = bytes.size ? strnlen((const char *)bytes.at, bytes.size) : 0;
+	return (struct value){ VALUE_TEXT, .text = bytes };
+}
+
+/* Its items go at the end of `values`, which has room for them. */
+static struct value list_value(struct trace_fields *fields, const struct tracepoint *tracepoint,
+			       const struct tracepoint_field *field, struct bytes raw)
+{
+	struct value list = { VALUE_LIST, .items = fields->values.at + fields->values.count };
+	struct tracepoint_field element = *field;
+	size_t count = field->element_count;
+	if (count) {
+		element.size = field->size / field->element_count;
+	} else { /* the format does not tell the size of a dynamic array's elements */
+		struct bytes bytes = tracepoint_bytes(tracepoint, field, raw);
+		count = bytes.size;
+		element = (struct tracepoint_field){ .type = "*",
+						     .name = "",
+						     .size = 1,
+						     .offset = count ? (uint32_t)(bytes.at - raw.at)
+								     : 0 };
+	}
+	element.element_count = 0;
+	list.is_cut = count > MAX_ELEMENTS;
+	for (; list.count < MIN(count, MAX_ELEMENTS); element.offset += element.size) {
+		list.items[list.count++] =
+			element.is_dynamic
+				? text_value(&element, tracepoint_bytes(tracepoint, &element, raw))
+				: (struct value){ number_kind(tracepoint, &element),
+						  .number = tracepoint_number(tracepoint, &element,
+									      raw) };
+	}
+	fields->values.count += list.count;
+	return list;
+}
+
+static struct value field_value(struct trace_fields *fields, const struct tracepoint *tracepoint,
+				const struct tracepoint_field *field, struct bytes raw)
+{
+	if (field->is_string && !(field->is_dynamic && field->element_count))
+		return text_value(field, tracepoint_bytes(tracepoint, field, raw));
+	if (field->is_dynamic || field->element_count)
+		return list_value(fields, tracepoint, field, raw);
+	struct value value = { number_kind(tracepoint, field),
+			       .number = tracepoint_number(tracepoint, field, raw) };
+	trace_fields_name_enum(fields, field->type, &value);
+	return value;
+}
+
+static size_t take_fields(struct trace_fields *fields, const struct tracepoint *tracepoint,
+			  struct bytes raw)
+{
+	vec_reserve(&fields->values, tracepoint->field_count * (1 + MAX_ELEMENTS));
+	fields->values.count = tracepoint->field_count;
+	size_t count = 0;
+	for (size_t i = 0; i < tracepoint->field_count; i++) {
+		const struct tracepoint_field *field = &tracepoint->fields[i];
+		if (starts_with(field->name, "common_"))
+			continue;
+		struct value value = field_value(fields, tracepoint, field, raw);
+		value.name = field->name;
+		fields->values.at[count++] = value;
+	}
+	return count;
+}
+
+const struct hit *trace_fields_hit(struct trace_fields *fields, const struct record *sample)
+{
+	const struct event *event = sample->event;
+	size_t count = 1;
+	fields->values.count = 0;
+	if (event->tracepoint)
+		count = take_fields(fields, event->tracepoint, sample->sample.raw);
+	else
+		vec_push(&fields->values,
+			 (struct value){ VALUE_HEX, "ip", .number = sample->sample.ip });
+	fields->hit = (struct hit){ .probe_index = event->index,
+				    .event = event->name,
+				    .arguments = fields->values.at,
+				    .argument_count = count };
+	return &fields->hit;
+}
+
+void trace_fields_drop(struct trace_fields *fields)
+{
+	field_values_drop(&fields->values);
+	kernel_btf_drop(&fields->btf);
+	enum_ids_drop(&fields->enum_ids);
+}

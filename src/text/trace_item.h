@@ -1,0 +1,36 @@
+/* text/trace_item.h: one thing that `trace` shows: a hit of a probe, a system call or a sample
+ * of any other event. All three come as hits, so that each form of output is written once. */
+#pragma once
+
+#include "process/machine.h"
+#include "value/value.h"
+
+enum item_kind { ITEM_PROBE, ITEM_SYSCALL, ITEM_EVENT };
+
+/* How much of a system call an item tells. */
+enum call_part {
+	PART_WHOLE,
+	PART_ENTRY, /* it has not returned yet */
+	PART_RETURN, /* of a call whose entry was shown before */
+	PART_ONLY_ENTRY, /* it did not return while sonde watched */
+	PART_ONLY_RETURN, /* it began before sonde watched */
+};
+
+struct trace_item {
+	enum item_kind kind;
+	const struct hit *hit;
+	uint64_t time; /* of a system call's entry, but of a probed call's return */
+	uint32_t pid, tid, cpu;
+	const char *comm;
+	const struct record *sample; /* that has its stack; or NULL */
+
+	/* Of a system call. */
+	enum call_part part;
+	int error; /* an errno, or 0 */
+	uint32_t plain_zeros; /* a bit for each argument that perf's layout leaves out */
+	const char *const *files; /* for each argument, the file that it stands for, or NULL */
+};
+
+/* Such as ENOENT. It knows those that only the kernel sees, and is never NULL. */
+const char *errno_name(int number);
+const char *errno_description(int number);

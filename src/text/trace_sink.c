@@ -1,0 +1,144 @@
+#include "text/trace_sink.h"
+
+#include <inttypes.h>
+
+#include "text/trace_json.h"
+#include "text/trace_summary.h"
+#include "text/trace_text.h"
+
+struct trace_sink {
+	struct trace_options options;
+	struct machine *machine;
+	struct text *out;
+	struct trace_style style;
+	struct trace_frames frames, perf_frames;
+	struct trace_summary *summary; /* or NULL */
+	uint64_t taken;
+};
+
+static bool wants_colour(const struct output *output)
+{
+	const char *refusal = getenv("NO_COLOR"), *terminal = getenv("TERM");
+	return output->is_terminal && !(refusal && *refusal) && terminal &&
+	       strcmp(terminal, "dumb") != 0;
+}
+
+struct trace_sink *trace_sink_new(const struct trace_options *options, struct machine *machine,
+				  struct output *output)
+{
+	struct trace_sink *sink = NEW(struct trace_sink);
+	*sink = (struct trace_sink){
+		.options = *options,
+		.machine = machine,
+		.out = &output->text,
+		.style = { .colour = wants_colour(output), .has_durations = options->has_syscalls },
+		.frames = { machine, options->json ? FRAMES_JSON : FRAMES_SOURCE, true },
+		.perf_frames = { machine, FRAMES_PERF, !options->as_perf },
+		.summary =
+			options->with_summary || options->only_summary ? trace_summary_new() : NULL,
+	};
+	return sink;
+}
+
+void trace_sink_free(struct trace_sink *sink)
+{
+	if (!sink)
+		return;
+	trace_frames_drop(&sink->frames);
+	trace_frames_drop(&sink->perf_frames);
+	trace_summary_free(sink->summary);
+	free(sink);
+}
+
+void trace_sink_start_clock(struct trace_sink *sink, uint64_t time)
+{
+	if (!sink->style.origin && !sink->options.absolute_times)
+		sink->style.origin = time;
+}
+
+void trace_sink_expect(struct trace_sink *sink, size_t probe_index, const char *event)
+{
+	if (sink->summary)
+		trace_summary_expect(sink->summary, probe_index, event);
+}
+
+bool trace_sink_is_full(const struct trace_sink *sink)
+{
+	return sink->options.max_events && sink->taken == sink->options.max_events;
+}
+
+static bool is_wanted(const struct trace_options *options, const struct trace_item *item)
+{
+	if (item->kind != ITEM_SYSCALL)
+		return !item->hit->is_call || item->hit->duration_ns >= options->least_duration_ns;
+	return (item->error || !options->only_failures) &&
+	       item->hit->duration_ns >= options->least_duration_ns;
+}
+
+static void print(struct trace_sink *sink, const struct trace_item *item)
+{
+	const struct record *sample = item->sample;
+	bool has_stack = sample && sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+	struct stack stack =
+		has_stack ? machine_stack(sink->machine, sample, SIZE_MAX) : (struct stack){ 0 };
+	if (sink->options.json) {
+		trace_add_json(item, has_stack ? &stack : NULL, &sink->frames, sink->out);
+		return;
+	}
+	trace_sink_start_clock(sink, item->time);
+	trace_add_text(&sink->style, item, sink->out);
+	trace_frames_add(item->kind == ITEM_PROBE ? &sink->frames : &sink->perf_frames, stack,
+			 sink->out);
+}
+
+void trace_sink_add(struct trace_sink *sink, const struct trace_item *item)
+{
+	if (trace_sink_is_full(sink))
+		return;
+	if (sink->summary)
+		trace_summary_add(sink->summary, item);
+	if (!is_wanted(&sink->options, item))
+		return;
+	sink->taken += item->part != PART_ENTRY;
+	if (!sink->options.only_summary)
+		print(sink, item);
+}
+
+bool trace_sink_shows_entries(const struct trace_sink *sink)
+{
+	const struct trace_options *options = &sink->options;
+	return !options->json && !options->only_failures && !options->least_duration_ns;
+}
+
+void trace_sink_add_hit(struct trace_sink *sink, enum item_kind kind, const struct record *sample,
+			const struct hit *hit)
+{
+	trace_sink_add(sink, &(struct trace_item){
+				     .kind = kind,
+				     .hit = hit,
+				     .time = sample->time,
+				     .pid = sample->pid,
+				     .tid = sample->tid,
+				     .cpu = sample->cpu,
+				     .comm = machine_comm(sink->machine, sample->tid),
+				     .sample = sample,
+			     });
+}
+
+void trace_sink_add_loss(struct trace_sink *sink, uint64_t count)
+{
+	if (trace_sink_is_full(sink))
+		return;
+	if (sink->options.json)
+		text_printf(sink->out, "{\"kind\":\"lost\",\"count\":%" PRIu64 "}\n", count);
+	else if (!sink->options.only_summary)
+		text_printf(sink->out, "LOST %" PRIu64 " events!\n", count);
+}
+
+void trace_sink_finish(struct trace_sink *sink)
+{
+	if (sink->summary && sink->options.json)
+		trace_summary_json(sink->summary, sink->out);
+	else if (sink->summary)
+		trace_summary_text(sink->summary, sink->options.errno_summary, sink->out);
+}

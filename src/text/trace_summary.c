@@ -1,0 +1,312 @@
+#include "text/trace_summary.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "base/clock.h"
+#include "text/trace_frames.h"
+#include "text/trace_text.h"
+
+#define BAR_WIDTH 40
+
+/* Of one probe, one event, or one system call in one thread. */
+struct tally {
+	enum item_kind kind;
+	size_t index;
+	const char *name;
+	const struct thread_tally *thread; /* of a system call */
+	uint64_t count, errors;
+	struct numbers by_errno;
+	/* Of the calls that were timed. Bucket N has those of N bits. */
+	uint64_t timed, total, least, most;
+	double squares;
+	struct numbers buckets;
+};
+
+struct thread_tally {
+	uint32_t pid, tid;
+	const char *comm;
+	uint64_t events; /* as perf counts them: an entry and a return are two */
+};
+
+DEFINE_NUMBER_TABLE(tallies_by_key, struct tally *)
+DEFINE_NUMBER_TABLE(thread_tallies, struct thread_tally *)
+DEFINE_VEC(tallies, struct tally)
+
+struct trace_summary {
+	struct arena arena;
+	struct tallies_by_key tallies;
+	struct thread_tallies threads;
+	uint64_t events;
+};
+
+struct trace_summary *trace_summary_new(void)
+{
+	return NEW(struct trace_summary);
+}
+
+void trace_summary_free(struct trace_summary *summary)
+{
+	if (!summary)
+		return;
+	table_each (entry, &summary->tallies) {
+		numbers_drop(&entry->value->by_errno);
+		numbers_drop(&entry->value->buckets);
+	}
+	tallies_by_key_drop(&summary->tallies);
+	thread_tallies_drop(&summary->threads);
+	arena_drop(&summary->arena);
+	free(summary);
+}
+
+static struct tally *tally_of(struct trace_summary *summary, enum item_kind kind, size_t index,
+			      const char *name, const struct thread_tally *thread)
+{
+	uint64_t key = (uint64_t)(thread ? thread->tid : 0) << 32 | index << 2 | kind;
+	struct tally **tally = &tallies_by_key_insert(&summary->tallies, key, NULL)->value;
+	if (!*tally) {
+		*tally = ARENA_NEW(&summary->arena, struct tally);
+		**tally =
+			(struct tally){ kind, index, arena_strdup(&summary->arena, name), thread };
+	}
+	return *tally;
+}
+
+void trace_summary_expect(struct trace_summary *summary, size_t probe_index, const char *event)
+{
+	tally_of(summary, ITEM_PROBE, probe_index, event, NULL);
+}
+
+static const struct thread_tally *count_for_thread(struct trace_summary *summary,
+						   const struct trace_item *item)
+{
+	struct thread_tally **thread =
+		&thread_tallies_insert(&summary->threads, item->tid, NULL)->value;
+	if (!*thread)
+		*thread = ARENA_NEW(&summary->arena, struct thread_tally);
+	uint64_t events = item->part == PART_WHOLE ? 2 : 1;
+	summary->events += events;
+	**thread = (struct thread_tally){ item->pid, item->tid, item->comm,
+					  (*thread)->events + events };
+	return *thread;
+}
+
+static void count_at(struct numbers *counts, size_t index)
+{
+	vec_grow_to(counts, index + 1);
+	counts->at[index]++;
+}
+
+void trace_summary_add(struct trace_summary *summary, const struct trace_item *item)
+{
+	const struct hit *hit = item->hit;
+	const struct thread_tally *thread =
+		item->kind == ITEM_SYSCALL ? count_for_thread(summary, item) : NULL;
+	if (thread && !hit->result)
+		return;
+	struct tally *tally = tally_of(summary, item->kind, hit->probe_index, hit->event, thread);
+	tally->count++;
+	if (item->error) {
+		tally->errors++;
+		count_at(&tally->by_errno, (size_t)item->error);
+	}
+	if (!hit->is_call)
+		return;
+	uint64_t ns = hit->duration_ns;
+	tally->least = tally->timed++ ? MIN(tally->least, ns) : ns;
+	tally->most = MAX(tally->most, ns);
+	tally->total += ns;
+	tally->squares += (double)ns * (double)ns;
+	count_at(&tally->buckets, ns ? 64 - (size_t)__builtin_clzll(ns) : 0);
+}
+
+/* Threads from the quietest up, each with its costliest call first; then probes and events. */
+static int compare_tallies(const struct tally *a, const struct tally *b)
+{
+	if (!a->thread != !b->thread)
+		return a->thread ? -1 : 1;
+	if (a->thread != b->thread)
+		return a->thread->events != b->thread->events
+			       ? COMPARE(a->thread->events, b->thread->events)
+			       : COMPARE(a->thread->tid, b->thread->tid);
+	if (a->thread && a->total != b->total)
+		return COMPARE(b->total, a->total);
+	return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->index, b->index);
+}
+
+DEFINE_SORT(sort_tallies, struct tally, compare_tallies)
+
+/* The copies share their vectors with the summary. */
+static struct tallies sorted_tallies(struct trace_summary *summary)
+{
+	struct tallies tallies = { 0 };
+	table_each (entry, &summary->tallies)
+		vec_push(&tallies, *entry->value);
+	sort_tallies(tallies.at, tallies.count);
+	return tallies;
+}
+
+static double in_ms(uint64_t ns)
+{
+	return (double)ns / (double)NS_PER_MS;
+}
+
+static uint64_t mean_of(const struct tally *tally)
+{
+	return tally->timed ? tally->total / tally->timed : 0;
+}
+
+/* What perf heads "stddev": the standard error of the mean, as a percentage of it. */
+static double relative_error(const struct tally *tally)
+{
+	if (tally->timed < 2 || !tally->total)
+		return 0;
+	double count = (double)tally->timed, mean = (double)tally->total / count;
+	double variance = fmax(0, (tally->squares - count * mean * mean) / (count - 1));
+	return 100 * sqrt(variance / count) / mean;
+}
+
+static void add_thread_heading(const struct trace_summary *summary,
+			       const struct thread_tally *thread, struct text *out)
+{
+	text_add_char(out, ' ');
+	text_add_name(out, thread->comm);
+	text_printf(out, " (%" PRIu32 "), %" PRIu64 " events, %.1f%%\n\n", thread->tid,
+		    thread->events, 100 * (double)thread->events / (double)summary->events);
+	text_add(
+		out,
+		"   syscall            calls  errors  total       min       avg       max       stddev\n"
+		"                                     (msec)    (msec)    (msec)    (msec)        (%)\n"
+		"   --------------- --------  ------ -------- --------- --------- ---------     ------\n");
+}
+
+static void add_syscall_row(const struct tally *tally, bool with_errnos, struct text *out)
+{
+	text_printf(out, "   %-15s %8" PRIu64 " %6" PRIu64 " %9.3f %9.3f %9.3f %9.3f %9.2f%%\n",
+		    tally->name, tally->count, tally->errors, in_ms(tally->total),
+		    in_ms(tally->least), in_ms(mean_of(tally)), in_ms(tally->most),
+		    relative_error(tally));
+	for (size_t i = 0; with_errnos && i < tally->by_errno.count; i++) {
+		if (tally->by_errno.at[i])
+			text_printf(out, "\t\t\t\t%s: %" PRIu64 "\n", errno_name((int)i),
+				    tally->by_errno.at[i]);
+	}
+}
+
+static uint64_t bucket_start(size_t bucket)
+{
+	return bucket > 64 ? UINT64_MAX : bucket ? UINT64_C(1) << (bucket - 1) : 0;
+}
+
+static size_t first_bucket(const struct tally *tally)
+{
+	size_t bucket = 0;
+	while (bucket < tally->buckets.count && !tally->buckets.at[bucket])
+		bucket++;
+	return bucket;
+}
+
+static void add_histogram(const struct tally *tally, struct text *out)
+{
+	uint64_t highest = 1;
+	vec_each (count, &tally->buckets)
+		highest = MAX(highest, *count);
+	for (size_t i = first_bucket(tally); i < tally->buckets.count; i++) {
+		AUTO(text) from = { 0 };
+		AUTO(text) to = { 0 };
+		trace_add_duration(&from, bucket_start(i));
+		trace_add_duration(&to, bucket_start(i + 1));
+		uint64_t count = tally->buckets.at[i];
+		text_printf(out, "   %9s .. %9s %10" PRIu64 "%s", text_string(&from),
+			    text_string(&to), count, count ? " " : "");
+		text_add_repeated(out, '#', (count * BAR_WIDTH + highest - 1) / highest);
+		text_add_char(out, '\n');
+	}
+}
+
+static void add_probe_section(const struct tally *tally, struct text *out)
+{
+	text_add_char(out, ' ');
+	text_add_name(out, tally->name);
+	text_printf(out, ": %" PRIu64 " %s%s", tally->count, tally->timed ? "call" : "hit",
+		    tally->count == 1 ? "" : "s");
+	const struct {
+		const char *label;
+		uint64_t ns;
+	} times[] = { { ", total ", tally->total },
+		      { ", min ", tally->least },
+		      { ", avg ", mean_of(tally) },
+		      { ", max ", tally->most } };
+	for (size_t i = 0; tally->timed && i < COUNT(times); i++) {
+		text_add(out, times[i].label);
+		trace_add_duration(out, times[i].ns);
+	}
+	text_add(out, "\n\n");
+	if (tally->timed) {
+		add_histogram(tally, out);
+		text_add_char(out, '\n');
+	}
+}
+
+void trace_summary_text(struct trace_summary *summary, bool with_errnos, struct text *out)
+{
+	AUTO(tallies) tallies = sorted_tallies(summary);
+	text_add(out, "\n Summary of events:\n\n");
+	vec_each (tally, &tallies) {
+		if (!tally->thread) {
+			add_probe_section(tally, out);
+			continue;
+		}
+		if (tally == tallies.at || tally[-1].thread != tally->thread)
+			add_thread_heading(summary, tally->thread, out);
+		add_syscall_row(tally, with_errnos, out);
+		if (tally == vec_last(&tallies) || tally[1].thread != tally->thread)
+			text_add(out, "\n\n");
+	}
+}
+
+static void add_thread_and_errors(const struct tally *tally, struct text *out)
+{
+	text_printf(out, ",\"pid\":%" PRIu32 ",\"tid\":%" PRIu32 ",", tally->thread->pid,
+		    tally->thread->tid);
+	json_add_member(out, "comm", tally->thread->comm);
+	text_add(out, ",\"errors\":{");
+	const char *separator = "";
+	for (size_t i = 0; i < tally->by_errno.count; i++) {
+		if (!tally->by_errno.at[i])
+			continue;
+		text_printf(out, "%s\"%s\":%" PRIu64, separator, errno_name((int)i),
+			    tally->by_errno.at[i]);
+		separator = ",";
+	}
+	text_add_char(out, '}');
+}
+
+static void add_times(const struct tally *tally, struct text *out)
+{
+	text_printf(out,
+		    ",\"total_ns\":%" PRIu64 ",\"min_ns\":%" PRIu64 ",\"max_ns\":%" PRIu64
+		    ",\"histogram\":[",
+		    tally->total, tally->least, tally->most);
+	for (size_t i = first_bucket(tally); i < tally->buckets.count; i++)
+		text_printf(out,
+			    "{\"from_ns\":%" PRIu64 ",\"below_ns\":%" PRIu64 ",\"count\":%" PRIu64
+			    "}%c",
+			    bucket_start(i), bucket_start(i + 1), tally->buckets.at[i],
+			    i + 1 < tally->buckets.count ? ',' : ']');
+}
+
+void trace_summary_json(struct trace_summary *summary, struct text *out)
+{
+	AUTO(tallies) tallies = sorted_tallies(summary);
+	vec_each (tally, &tallies) {
+		text_add(out, "{\"kind\":\"summary\",");
+		json_add_member(out, "event", tally->name);
+		text_printf(out, ",\"count\":%" PRIu64, tally->count);
+		if (tally->thread)
+			add_thread_and_errors(tally, out);
+		if (tally->timed)
+			add_times(tally, out);
+		text_add(out, "}\n");
+	}
+}

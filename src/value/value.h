@@ -1,0 +1,51 @@
+/* value/value.h: a value as it reads in the source, and one hit of a probe with its values. */
+#pragma once
+
+#include "base/text.h"
+
+enum value_kind {
+	VALUE_UNAVAILABLE, /* `text` is the reason */
+	VALUE_SIGNED,
+	VALUE_UNSIGNED,
+	VALUE_HEX, /* a pointer, or a number with no known type */
+	VALUE_BOOL,
+	VALUE_CHAR, /* `number` is sign-extended if the type is signed */
+	VALUE_FLOAT, /* `real`; `number` is the type's size in bytes */
+	/* `text` is the name of `number`, which is sign-extended. A Rust variant is numbered by its
+	 * position; one with fields has them as its only item, under that name. */
+	VALUE_ENUM,
+	VALUE_TEXT, /* any bytes; `number` is their address, or 0 */
+	VALUE_LIST,
+	VALUE_RECORD, /* the items have names */
+};
+
+struct value {
+	enum value_kind kind;
+	const char *name; /* of an argument or a member */
+	bool is_cut; /* the text, list or record goes on */
+	uint64_t number;
+	double real;
+	struct bytes text;
+	struct value *items;
+	size_t count;
+};
+
+/* As in C: -3, 0x7f10, true, 'a', GREEN, Some(1), "cut"..., [1, 2, ...], {x = 1}, <optimised out>.
+ * The result cannot steer a terminal. */
+void value_add_text(struct text *out, const struct value *value);
+/* What is unavailable is null. */
+void value_add_json(struct text *out, const struct value *value);
+
+struct hit {
+	size_t probe_index; /* dense, from 0: one for each event that the user sees */
+	const char *event; /* "inet_pton", "shadow_L4", "lookup__return", or the name given */
+	const char *function; /* or NULL */
+	const char *file; /* or NULL */
+	unsigned line;
+	const struct value *arguments;
+	size_t argument_count;
+	/* Entry was paired with return: the arguments are those at entry, the record the return. */
+	bool is_call;
+	uint64_t duration_ns;
+	const struct value *result; /* of a call; NULL if the function gives none */
+};

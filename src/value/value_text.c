@@ -1,0 +1,165 @@
+/* Values as text and as JSON. */
+#include "value/value.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdio.h>
+
+static void add_signed(struct text *out, uint64_t number)
+{
+	bool negative = (int64_t)number < 0;
+	if (negative)
+		text_add_char(out, '-');
+	text_add_decimal(out, negative ? -number : number, 0, ' ');
+}
+
+static void add_hex(struct text *out, uint64_t number)
+{
+	text_add(out, "0x");
+	text_add_hex(out, number, 0, ' ');
+}
+
+/* With no more digits than it takes to read back as the same number. */
+static void add_real(struct text *out, const struct value *value)
+{
+	bool single = value->number == sizeof(float);
+	char digits[40];
+	for (int precision = single ? FLT_DIG : DBL_DIG; precision <= DBL_DECIMAL_DIG;
+	     precision++) {
+		snprintf(digits, sizeof digits, "%.*g", precision, value->real);
+		if (single ? strtof(digits, NULL) == (float)value->real
+			   : strtod(digits, NULL) == value->real)
+			break;
+	}
+	text_add(out, digits);
+}
+
+static void add_character(struct text *out, char c)
+{
+	text_add_char(out, '\'');
+	if (c == '\'' || c == '\\')
+		text_add_char(out, '\\');
+	if (c)
+		text_add_printable(out, &c, 1);
+	else
+		text_add(out, "\\0");
+	text_add_char(out, '\'');
+}
+
+static void add_items_as_text(struct text *out, const struct value *value, const char *brackets)
+{
+	bool is_record = value->kind == VALUE_RECORD;
+	text_add_char(out, brackets[0]);
+	for (size_t i = 0; i < value->count; i++) {
+		if (i)
+			text_add(out, ", ");
+		if (is_record && value->items[i].name) {
+			text_add_name(out, value->items[i].name);
+			text_add(out, " = ");
+		}
+		value_add_text(out, &value->items[i]);
+	}
+	if (value->is_cut)
+		text_add(out, value->count ? ", ..." : "...");
+	text_add_char(out, brackets[1]);
+}
+
+static void add_enum(struct text *out, const struct value *value)
+{
+	if (value->text.size)
+		text_add_printable(out, (const char *)value->text.at, value->text.size);
+	else
+		add_signed(out, value->number);
+	if (!value->count)
+		return;
+	const struct value *fields = value->items;
+	if (fields->kind == VALUE_RECORD)
+		add_items_as_text(out, fields, "{}");
+	else
+		add_items_as_text(out, fields->kind == VALUE_LIST ? fields : value, "()");
+}
+
+void value_add_text(struct text *out, const struct value *value)
+{
+	const char *text = (const char *)value->text.at;
+	switch (value->kind) {
+	case VALUE_UNAVAILABLE:
+		text_add_char(out, '<');
+		text_add_printable(out, text, value->text.size);
+		text_add_char(out, '>');
+		break;
+	case VALUE_SIGNED:
+		add_signed(out, value->number);
+		break;
+	case VALUE_UNSIGNED:
+		text_add_decimal(out, value->number, 0, ' ');
+		break;
+	case VALUE_HEX:
+		add_hex(out, value->number);
+		break;
+	case VALUE_BOOL:
+		text_add(out, value->number ? "true" : "false");
+		break;
+	case VALUE_CHAR:
+		add_character(out, (char)value->number);
+		break;
+	case VALUE_FLOAT:
+		add_real(out, value);
+		break;
+	case VALUE_ENUM:
+		add_enum(out, value);
+		break;
+	case VALUE_TEXT:
+		text_add_quoted(out, text, value->text.size);
+		if (value->is_cut)
+			text_add(out, "...");
+		break;
+	case VALUE_LIST:
+		add_items_as_text(out, value, "[]");
+		break;
+	case VALUE_RECORD:
+		add_items_as_text(out, value, "{}");
+		break;
+	}
+}
+
+static void add_items_as_json(struct text *out, const struct value *value)
+{
+	bool is_record = value->kind != VALUE_LIST;
+	text_add_char(out, is_record ? '{' : '[');
+	for (size_t i = 0; i < value->count; i++) {
+		const char *name = value->items[i].name;
+		if (i)
+			text_add_char(out, ',');
+		if (is_record && name) {
+			text_add_json(out, name, strlen(name));
+			text_add_char(out, ':');
+		} else if (is_record) {
+			text_printf(out, "\"%zu\":", i);
+		}
+		value_add_json(out, &value->items[i]);
+	}
+	text_add_char(out, is_record ? '}' : ']');
+}
+
+void value_add_json(struct text *out, const struct value *value)
+{
+	enum value_kind kind = value->kind;
+	if (kind == VALUE_UNAVAILABLE) {
+		text_add(out, "null");
+	} else if (kind == VALUE_LIST || kind == VALUE_RECORD || value->count) {
+		add_items_as_json(out, value);
+	} else if (kind == VALUE_TEXT || (kind == VALUE_ENUM && value->text.size)) {
+		text_add_json(out, (const char *)value->text.at, value->text.size);
+	} else if (kind == VALUE_CHAR) {
+		text_add_json(out, &(char){ (char)value->number }, 1);
+
+	} else if (kind == VALUE_HEX || (kind == VALUE_FLOAT && !isfinite(value->real))) {
+		/* Many readers round large numbers, and JSON has none for infinity. */
+		text_add_char(out, '"');
+		value_add_text(out, value);
+		text_add_char(out, '"');
+	} else {
+		value_add_text(out, value);
+	}
+}
