@@ -27,6 +27,8 @@ struct site_options {
 	size_t most;
 	bool no_inlines;
 	bool only_to_list; /* no probe will be put there, so nothing is too dangerous */
+	bool once_a_call; /* hits are counted as calls, so an entry may move to where that holds */
+	bool by_exits; /* %return is served by probe/calls.h, not by the kernel's return probe */
 };
 
 /* Appends at least one. Those of one name stand together. */
