@@ -66,8 +66,9 @@ cmocka = dependency('cmocka', required: false)
 if cmocka.found()
 	unit_tests = []
 	foreach source : run_command(list_files, 'unit-tests', check: true).stdout().split()
-		unit_tests += executable('test-' + import('fs').stem(source), source,
-			dependencies: [core, cmocka], build_by_default: false)
+		unit_tests += executable(source.underscorify(), source,
+			include_directories: 'tests/support', dependencies: [core, cmocka],
+			build_by_default: false)
 	endforeach
 	alias_target('unit-tests', unit_tests)
 endif

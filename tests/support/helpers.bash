@@ -1,0 +1,83 @@
+# What every command test shares. Each test runs in an empty folder that is also its HOME.
+# shellcheck shell=bash
+bats_require_minimum_version 1.5.0
+
+ROOT=$(realpath "${BASH_SOURCE[0]%/*}/../..")
+PROGRAMS=$ROOT/tests/programs
+SHARED=${SONDE_SHARED:-$ROOT/../shared}
+TRACEFS=/sys/kernel/tracing
+export ROOT PROGRAMS SHARED TRACEFS
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	export HOME_OF_USER=${HOME_OF_USER:-$HOME}
+	export HOME=$BATS_TEST_TMPDIR RUSTUP_HOME=${RUSTUP_HOME:-$HOME_OF_USER/.rustup}
+	export XDG_CACHE_HOME=${XDG_CACHE_HOME:-$HOME_OF_USER/.cache}
+	# Probes go in this group, or in groups that start with it, and only those are removed.
+	export GROUP=sonde_test_$$
+}
+
+teardown() {
+	remove_own_probes
+}
+
+sonde() { "$SONDE" "$@"; }
+
+# Runs sonde through a link named perf.
+as_perf() {
+	mkdir -p "$BATS_FILE_TMPDIR/link"
+	ln -sf "$SONDE" "$BATS_FILE_TMPDIR/link/perf"
+	"$BATS_FILE_TMPDIR/link/perf" "$@"
+}
+
+own_probes() {
+	grep -hs "^[pr][0-9]*:$GROUP" "$TRACEFS"/[uk]probe_events || true
+}
+
+remove_own_probes() {
+	local name
+	for name in $(own_probes | sed 's/^[^:]*:\([^ ]*\).*/\1/' | sort -u); do
+		echo "-:$name" >>"$TRACEFS/dynamic_events"
+	done
+}
+
+need_root() { ((EUID == 0)) || skip "needs root"; }
+
+need_uprobes() {
+	need_root
+	[[ -w $TRACEFS/uprobe_events ]] || skip "needs tracefs with uprobe events"
+}
+
+# The programs use black_box, which came in Rust 1.66.
+has_rust() { rustc --version 2>/dev/null | awk -F. '{ minor = $2 } END { exit minor < 66 }'; }
+need_rust() { has_rust || skip "needs rustc 1.66 or later"; }
+
+need_command() { command -v "$1" >/dev/null || skip "needs $1"; }
+
+need_shared() { [[ -e $SHARED/$1 ]] || skip "needs ../shared/$1"; }
+
+# Sets PERF to perf 6.12, the peer and oracle.
+need_perf() {
+	local note=$BATS_RUN_TMPDIR/peer-perf
+	[[ -e $note ]] || "$ROOT/tools/peer-perf" >"$note" 2>/dev/null || true
+	PERF=$(<"$note")
+	[[ -x $PERF ]] || skip "needs perf 6.12 (tools/peer-perf)"
+}
+
+# build NAME COMPILER [ARG...]: compiles once a run, in tests/programs; prints the result's path.
+# A guest without a compiler finds its programs in SONDE_PREBUILT.
+build() {
+	local program=$BATS_RUN_TMPDIR/programs/$1
+	[[ ! -e ${SONDE_PREBUILT:-/none}/$1 ]] || program=$SONDE_PREBUILT/$1
+	if [[ ! -e $program ]]; then
+		mkdir -p "${program%/*}"
+		(cd "$PROGRAMS" && "${@:2}" -o "$program") >&2 || return
+	fi
+	echo "$program"
+}
+
+# These check $output, and say what they missed.
+# shellcheck disable=SC2154 # bats sets output
+has() { [[ $output == *"$1"* ]] || { echo "expected to find: $1" && false; }; }
+lacks() { [[ $output != *"$1"* ]] || { echo "expected not to find: $1" && false; }; }
+matches() { [[ $output =~ $1 ]] || { echo "expected to match: $1" && false; }; }
