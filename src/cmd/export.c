@@ -1,8 +1,5 @@
-#include "cmd/viewing.h"
-#include "export/firefox.h"
-#include "export/flame.h"
-#include "export/folded.h"
-#include "export/pprof.h"
+#include "session/export.h"
+#include "cmd/view_flags.h"
 
 enum {
 	FLAG_FORMAT = FLAG_FIRST_LONG,
@@ -28,14 +25,12 @@ static const struct flag flags[] = {
 	{ 'e', "event", "NAME,...", "only these events" },
 	{ 'c', "comms", "NAME,...", "only these commands" },
 	{ 'C', "cpu", "LIST", "only these CPUs" },
-	VIEWING_FILE_FLAGS,
-	{ FLAG_VIEWING, "max-stack", "N", "use the innermost N frames of each stack" },
-	VIEWING_INLINE_FLAGS,
+	VIEW_FILE_FLAGS,
+	{ FLAG_VIEW, "max-stack", "N", "use the innermost N frames of each stack" },
+	VIEW_INLINE_FLAGS,
 	{ 'k', "vmlinux", "FILE", "the kernel's image" },
-	VIEWING_SYMBOL_FLAGS,
+	VIEW_SYMBOL_FLAGS,
 };
-
-enum format { FORMAT_FOLDED, FORMAT_SVG, FORMAT_PPROF, FORMAT_FIREFOX, FORMATS };
 
 static const struct {
 	const char *name;
@@ -47,25 +42,15 @@ static const struct {
 	[FORMAT_FIREFOX] = { "firefox", { ".json" } },
 };
 
-struct settings {
-	const char *output, *format_name, *old;
-	enum format format;
-	bool inverted;
-	struct flame_style flame;
-};
-
-static struct error *take_flag(const struct given_flag *given, struct viewing *viewing,
-			       struct settings *settings)
+static struct error *take_flag(const struct given_flag *given, struct view *view,
+			       struct export_options *settings)
 {
 	switch (given->id) {
 	case 'o':
 		settings->output = given->value;
 		break;
 	case 'e':
-		string_split(&viewing->arena, given->value, ",", &viewing->events);
-		break;
-	case FLAG_FORMAT:
-		settings->format_name = given->value;
+		string_split(&view->arena, given->value, ",", &view->events);
 		break;
 	case FLAG_DIFF:
 		settings->old = given->value;
@@ -77,12 +62,12 @@ static struct error *take_flag(const struct given_flag *given, struct viewing *v
 		settings->flame.periods |= given->id == FLAG_PERIOD;
 		settings->flame.icicle |= given->id == FLAG_ICICLE || given->id == FLAG_INVERTED;
 		settings->inverted |= given->id == FLAG_INVERTED;
-		return viewing_flag(viewing, given);
+		return view_flag(view, given);
 	}
 	return NULL;
 }
 
-static bool has_ending_of(const char *path, enum format format)
+static bool has_ending_of(const char *path, enum export_format format)
 {
 	for (size_t i = 0; i < COUNT(formats->endings) && formats[format].endings[i]; i++) {
 		const char *ending = formats[format].endings[i];
@@ -93,9 +78,9 @@ static bool has_ending_of(const char *path, enum format format)
 	return false;
 }
 
-static struct error *choose_format(struct settings *settings)
+static struct error *choose_format(const char *name, struct export_options *settings)
 {
-	const char *name = settings->format_name, *path = settings->output;
+	const char *path = settings->output;
 	if (!name && (!path || strcmp(path, "-") == 0))
 		name = formats[settings->old ? FORMAT_SVG : FORMAT_FOLDED].name;
 	for (settings->format = 0; settings->format < FORMATS; settings->format++) {
@@ -109,7 +94,7 @@ static struct error *choose_format(struct settings *settings)
 		"--format takes folded, svg, pprof or firefox");
 }
 
-static struct error *check_flags(const struct invocation *call, enum format format)
+static struct error *check_flags(const struct invocation *call, enum export_format format)
 {
 	vec_each (given, &call->flags) {
 		bool for_trees = given->id == FLAG_DIFF || given->id == FLAG_INVERTED ||
@@ -122,153 +107,19 @@ static struct error *check_flags(const struct invocation *call, enum format form
 	return NULL;
 }
 
-static bool is_same_file(const char *first, const char *second)
-{
-	struct stat a, b;
-	return first && second && !stat(first, &a) && !stat(second, &b) && S_ISREG(a.st_mode) &&
-	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
-static struct error *check_events(const struct viewing *viewing, const struct reading *reading)
-{
-	vec_each (pattern, &viewing->events) {
-		bool found = false;
-		vec_each (event, &reading->source->recording->events)
-			found |= event_matches(*event, *pattern);
-		if (!found)
-			return error_hint(error_new(ERR_NOT_FOUND, "%s has no event '%s'",
-						    reading->path, *pattern),
-					  "'sonde evlist' lists its events");
-	}
-	return NULL;
-}
-
-/* Keeps each sample's time in `moments`, if given. */
-static struct error *load(const struct viewing *viewing, struct reading *reading,
-			  struct moments *moments)
-{
-	TRY(check_events(viewing, reading));
-	for (;;) {
-		const struct record *sample;
-		TRY(reading_next(viewing, reading, &sample));
-		if (!sample)
-			break;
-		if (moments)
-			vec_push(moments,
-				 (struct moment){ sample->time, sample->sample.period, sample->tid,
-						  profile_latest_tally(reading->profile) });
-	}
-	reading_report_losses(reading);
-	TRY(reading_need_samples(reading));
-	if (!reading->profile->tallies.count)
-		return error_new(ERR_NOT_FOUND, "no sample in %s passes the filters",
-				 reading->path);
-	return NULL;
-}
-
-static bool has_waits(const struct profile *profile)
-{
-	vec_each (tally, &profile->tallies) {
-		if (event_counts_waiting_time(profile->recording->events.at[tally->key.event]))
-			return true;
-	}
-	return false;
-}
-
-static bool has_only_times(const struct profile *profile)
-{
-	vec_each (tally, &profile->tallies) {
-		const struct event *event = profile->recording->events.at[tally->key.event];
-		if (!event_counts_waiting_time(event) && !event_counts_processor_time(event))
-			return false;
-	}
-	return true;
-}
-
-static struct error *export_tree(struct viewing *viewing, const struct settings *settings,
-				 struct reading *reading, struct output *output)
-{
-	AUTO(reading) old = { 0 };
-	TRY(load(viewing, reading, NULL));
-	if (settings->old) {
-		TRY(reading_open(viewing, settings->old, &old));
-		TRY(load(viewing, &old, NULL));
-	}
-	AUTO(call_tree) tree = { .from_leaves = settings->inverted,
-				 .by_name_alone = settings->format == FORMAT_FOLDED };
-	bool mixed = profile_mixes_events(reading->profile) ||
-		     (old.profile && profile_mixes_events(old.profile));
-	call_tree_add(&tree, reading->profile, SIDE_NEW, mixed);
-	if (old.profile)
-		call_tree_add(&tree, old.profile, SIDE_OLD, mixed);
-
-	TRY(output_open(settings->output, output));
-	if (settings->format == FORMAT_FOLDED)
-		return folded_write(&tree, settings->flame.periods, output);
-	struct flame_style style = settings->flame;
-	style.periods |= has_waits(reading->profile); /* how long matters, not how often */
-	const struct profile *profile = reading->profile;
-	style.periods_are_time = has_only_times(profile);
-	if (!style.title)
-		style.title =
-			mixed ? "Flame graph"
-			      : profile->recording->events.at[profile->tallies.at->key.event]->name;
-	return flame_write(&tree, &style, output);
-}
-
-static struct error *export_pprof(struct viewing *viewing, const struct settings *settings,
-				  struct reading *reading, struct output *output)
-{
-	bool with_inlined = viewing->profile.inlining != INLINE_NEVER;
-	viewing->profile.inlining = INLINE_NEVER;
-	viewing->profile.by_address = true;
-	TRY(load(viewing, reading, NULL));
-	TRY(output_open(settings->output, output));
-	if (output->is_terminal)
-		return error_hint(error_new(ERR_USAGE, "pprof is binary, and this is a terminal"),
-				  "name a file: -o profile.pb.gz");
-	return pprof_write(reading->profile, with_inlined, output);
-}
-
-static struct error *export_firefox(struct viewing *viewing, const struct settings *settings,
-				    struct reading *reading, struct output *output)
-{
-	AUTO(columns) columns = { 0 };
-	TRY(columns_parse(&columns, reading->source->recording, "pid,trace"));
-	columns_configure(&columns, 0, &viewing->profile);
-	AUTO(moments) moments = { 0 };
-	TRY(load(viewing, reading, &moments));
-	TRY(output_open(settings->output, output));
-	return firefox_write(reading->profile, &moments, output);
-}
-
 static struct error *run(struct invocation *call)
 {
-	AUTO(viewing) viewing = viewing_defaults(call);
-	struct settings settings = { 0 };
-	vec_each (given, &call->flags)
-		TRY(take_flag(given, &viewing, &settings));
+	AUTO(view) view = view_defaults(call->as_perf);
+	struct export_options settings = { 0 };
+	const char *format = NULL;
+	vec_each (given, &call->flags) {
+		format = given->id == FLAG_FORMAT ? given->value : format;
+		TRY(take_flag(given, &view, &settings));
+	}
 	TRY(invocation_limit_operands(call, 0));
-	TRY(choose_format(&settings));
+	TRY(choose_format(format, &settings));
 	TRY(check_flags(call, settings.format));
-	viewing.profile.leaf_as_stack = true;
-	viewing.profile.max_stack = MAX(viewing.profile.max_stack, 1);
-
-	AUTO(reading) reading = { 0 };
-	TRY(reading_open(&viewing, viewing.reader.path, &reading));
-	if (is_same_file(settings.output, reading.path) ||
-	    is_same_file(settings.output, settings.old))
-		return error_new(ERR_USAGE, "%s is the recording: give -o another name",
-				 settings.output);
-	/* Each format opens it only once all is read, so that a failure spoils no earlier file. */
-	AUTO(output) output = { .fd = -1 };
-	if (settings.format == FORMAT_PPROF)
-		TRY(export_pprof(&viewing, &settings, &reading, &output));
-	else if (settings.format == FORMAT_FIREFOX)
-		TRY(export_firefox(&viewing, &settings, &reading, &output));
-	else
-		TRY(export_tree(&viewing, &settings, &reading, &output));
-	return output_flush(&output);
+	return export_run(&view, &settings);
 }
 
 const struct command command_export = {

@@ -1,9 +1,9 @@
 /* cmd/probe.h: what the parts of `sonde probe` share. */
 #pragma once
 
-#include "cmd/probe_requests.h"
 #include "probe/listings.h"
 #include "probe/probe_binaries.h"
+#include "probe/requests.h"
 
 struct probe_job {
 	struct arena arena;

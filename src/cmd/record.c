@@ -1,18 +1,12 @@
-#include <errno.h>
 #include <inttypes.h>
 #include <sys/wait.h>
 #include <time.h>
-#include <unistd.h>
 
-#include "base/file.h"
-#include "base/log.h"
 #include "base/words.h"
 #include "cmd/commands.h"
-#include "cmd/one_shot.h"
-#include "kernel/off_cpu.h"
+#include "cmd/probe_flags.h"
 #include "kernel/sampling.h"
-#include "perfdata/writer.h"
-#include "process/unwinding.h"
+#include "session/recorder.h"
 
 #define MAX_COMPRESSION_LEVEL 22
 #define MAX_DELAY_MS INT32_MAX
@@ -60,12 +54,6 @@ static const struct flag flags[] = {
 	{ FLAG_ALWAYS_SO, "sample-identifier", NULL, NULL },
 	{ FLAG_ALWAYS_SO, "buildid-mmap", NULL, NULL },
 	{ FLAG_ALWAYS_SO, "no-bpf-event", NULL, NULL },
-};
-
-struct settings {
-	struct writer_options file;
-	uint64_t max_size; /* 0: no limit */
-	bool off_cpu, no_build_ids, no_cache, strict_frequency, dry_run;
 };
 
 static struct error *set_clock(const char *name, struct live_options *options)
@@ -138,7 +126,7 @@ static uint64_t sample_fields_of(int flag)
 	}
 }
 
-static struct error *take_flag(const struct given_flag *given, struct settings *settings,
+static struct error *take_flag(const struct given_flag *given, struct record_options *settings,
 			       struct session *session)
 {
 	struct live_options *options = &session->options;
@@ -170,9 +158,6 @@ static struct error *take_flag(const struct given_flag *given, struct settings *
 	case FLAG_EXCLUDE_SELF:
 		options->exclude_self = true;
 		break;
-	case FLAG_STRICT_FREQ:
-		settings->strict_frequency = true;
-		break;
 	case 'N':
 		settings->no_cache = true;
 		break;
@@ -182,9 +167,6 @@ static struct error *take_flag(const struct given_flag *given, struct settings *
 	case FLAG_OFF_CPU:
 		settings->off_cpu = true;
 		break;
-	case FLAG_DRY_RUN:
-		settings->dry_run = true;
-		break;
 	default:
 		options->extra_sample_type |= sample_fields_of(given->id);
 		return session_flag(session, given);
@@ -192,164 +174,42 @@ static struct error *take_flag(const struct given_flag *given, struct settings *
 	return NULL;
 }
 
-static bool is_pipe_mode(const struct settings *settings)
+/* `*status` is as from waitpid. */
+static struct error *run_session(struct invocation *call, int *status)
 {
-	return !strcmp(settings->file.path, "-");
-}
-
-/* The file is made only once the command runs, and by then it is late to refuse. */
-static struct error *check_output(const struct settings *settings)
-{
-	const char *path = settings->file.path;
-	if (is_pipe_mode(settings))
-		return isatty(STDOUT_FILENO)
-			       ? error_new(ERR_USAGE, "will not write a recording to a terminal")
-			       : NULL;
-	struct stat info;
-	bool exists = stat(path, &info) == 0;
-	if (exists && S_ISDIR(info.st_mode))
-		return error_errno(EISDIR, "cannot write %s", path);
-	AUTO(arena) scratch = { 0 };
-	const char *needed = exists && !S_ISREG(info.st_mode) ? path : path_folder(&scratch, path);
-	return eaccess(needed, W_OK) == 0 ? NULL : error_errno(errno, "cannot write %s", path);
-}
-
-/* Opens the pipeline, up to the writer. */
-static struct error *open_stages(struct session *session, const struct settings *settings)
-{
-	struct live_options *options = &session->options;
-	options->target.output_to_stderr = is_pipe_mode(settings);
-	if (!settings->off_cpu)
-		return session_open(session);
-	if (session->all_user || options->toggle_ms.count > 1)
-		return error_new(
-			ERR_USAGE,
-			"--off-cpu cannot be used with --all-user, or with spans in --delay");
-	if (options->target.cpus.count)
-		log_warning("with -C, a wait lasts until its thread is next seen on those CPUs");
-	if (!session->requests.count)
-		TRY(session_add_events(session, SESSION_DEFAULT_EVENT));
-	bool switch_records = options->switch_records;
-	size_t index = off_cpu_request(&session->requests, options);
-	TRY(session_open(session));
-	session->source = off_cpu_wrap(session->source, session->live, index, switch_records);
-	return NULL;
-}
-
-struct totals {
-	uint64_t samples, flushes;
-};
-
-/* Copies records until the source ends. Those that come once the file is full are left out. */
-static struct error *copy_records(struct session *session, const struct settings *settings,
-				  struct writer *writer, struct totals *totals)
-{
-	bool unflushed = false, full = false;
-	for (;;) {
-		const struct record *record;
-		TRY(session->source->next(session->source, &record));
-		if (record && record->type != RECORD_IDLE && !full) {
-			TRY(writer_add(writer, record));
-			totals->samples += record->type == PERF_RECORD_SAMPLE;
-			unflushed = true;
-		} else if (unflushed) {
-			TRY(writer_flush(writer));
-			totals->flushes++;
-			unflushed = false;
-		}
-		if (!record)
-			return NULL;
-		if (!full && settings->max_size && writer_size(writer) >= settings->max_size) {
-			log_notice("[ perf record: perf size limit reached (%" PRIu64
-				   " KB), stopping session ]",
-				   writer_size(writer) >> 10);
-			live_stop(session->live);
-			full = true;
-		}
-	}
-}
-
-static void keep_files(struct session *session, bool in_cache)
-{
-	unwinding_keep_files(session->unwinding, in_cache);
-	struct recording *written = session->source->recording,
-			 *own = session->unwinding->recording;
-	for (size_t i = 0; written != own && i < own->file_ids.count; i++)
-		recording_add_file_id(written, &own->file_ids.at[i]);
-}
-
-static struct error *record(struct session *session, struct one_shot *probes,
-			    const struct settings *settings, char *const *argv)
-{
-	TRY(check_output(settings));
-	probes->as_text = true;
-	TRY(one_shot_define(probes, session));
-	TRY(open_stages(session, settings));
-	TRY(one_shot_attach(probes, session));
-	struct recording *recording = session->source->recording;
-	for (; *argv; argv++)
-		vec_push(&recording->command_line, *argv);
-	TRY(live_start(session->live));
-
-	AUTO(writer) *writer = NULL;
-	struct totals totals = { 0 };
-	TRY(writer_open(recording, &settings->file, &writer));
-	TRY(copy_records(session, settings, writer, &totals));
-	log_notice("[ perf record: Woken up %" PRIu64 " times to write data ]", totals.flushes);
-	if (!settings->no_build_ids)
-		keep_files(session, !settings->no_cache);
-	TRY(writer_finish(writer));
-	session_report_losses(session);
-	one_shot_report(probes);
-	log_notice("[ perf record: Captured and wrote %.3f MB %s (%" PRIu64 " samples) ]",
-		   (double)writer_size(writer) / (1 << 20), settings->file.path, totals.samples);
-	return NULL;
-}
-
-struct recorder {
-	struct session session;
-	struct one_shot probes;
-};
-
-static void recorder_drop(struct recorder *recorder)
-{
-	source_free(TAKE(recorder->session.source)); /* a probe that is in use cannot be removed */
-	one_shot_drop(&recorder->probes);
-	session_drop(&recorder->session);
-}
-
-static struct error *run_session(struct invocation *call, struct live_result *out)
-{
-	AUTO(recorder) recorder = { 0 };
+	AUTO(recorder) recorder = { .options = { .file.path = "perf.data",
+						 .command_line = call->argv } };
 	struct session *session = &recorder.session;
-	struct one_shot *probes = &recorder.probes;
-	struct settings settings = { .file.path = "perf.data" };
-	vec_each (given, &call->flags)
-		TRY(one_shot_takes(probes, given) ? one_shot_flag(probes, given)
-						  : take_flag(given, &settings, session));
-	TRY(session_set_target(session, call));
-	if (settings.strict_frequency && session->options.frequency > sampling_max_frequency())
+	bool strict_frequency = false, dry_run = false;
+	vec_each (given, &call->flags) {
+		strict_frequency |= given->id == FLAG_STRICT_FREQ;
+		dry_run |= given->id == FLAG_DRY_RUN;
+		TRY(one_shot_takes(&recorder.probes, given)
+			    ? one_shot_flag(&recorder.probes, given)
+			    : take_flag(given, &recorder.options, session));
+	}
+	TRY(session_set_target(session, call->operands));
+	if (strict_frequency && session->options.frequency > sampling_max_frequency())
 		return error_new(ERR_USAGE,
 				 "kernel.perf_event_max_sample_rate allows %" PRIu64 " Hz",
 				 sampling_max_frequency());
-	if (settings.dry_run)
+	if (dry_run)
 		return NULL;
 
-	TRY(session_failure(call, record(session, probes, &settings, call->argv)));
-	*out = live_result(session->live);
+	TRY(session_failure(call, recorder_run(&recorder)));
+	/* perf ends as its command did, and otherwise by the signal that stopped it. */
+	struct live_result result = live_result(session->live);
+	*status = result.command_status | result.ended_command_status;
+	if (result.signal && !WIFSIGNALED(*status))
+		*status = W_EXITCODE(0, result.signal);
 	return NULL;
 }
 
 static struct error *run(struct invocation *call)
 {
-	struct live_result result = { 0 };
-	TRY(run_session(call, &result));
-	/* perf ends as its command did, and otherwise by the signal that stopped it. */
-	int status = result.command_status | result.ended_command_status;
-	int signal = WIFSIGNALED(status) ? WTERMSIG(status) : result.signal;
-	call->status = signal ? 128 + signal : WEXITSTATUS(status);
-	if (signal)
-		end_by_signal(signal);
+	int status = 0;
+	TRY(run_session(call, &status));
+	exit_like(call, status);
 	return NULL;
 }
 

@@ -1,7 +1,7 @@
 /* cmd/trace_choice.h: the -e of `trace`, which mixes system calls with events. */
 #pragma once
 
-#include "cmd/session.h"
+#include "session/session.h"
 #include "syscall/table.h"
 
 /* Chooses the calls in `table`, and adds the events to `session`. */

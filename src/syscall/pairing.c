@@ -3,7 +3,7 @@
 #include "base/clock.h"
 #include "syscall/files.h"
 #include "syscall/values.h"
-#include "text/trace_fields.h"
+#include "value/event_fields.h"
 
 #define BLOCKED_NS (500 * NS_PER_MS)
 #define SCAN_INTERVAL_NS (100 * NS_PER_MS)
@@ -29,15 +29,16 @@ DEFINE_VEC(thread_list, struct thread *)
 struct syscall_pairing {
 	struct syscall_events *events;
 	struct machine *machine;
-	struct trace_sink *sink;
+	struct item_listener *listener;
+	struct pairing_options options;
 	struct arena arena;
 	struct threads_by_id threads;
 	struct syscall_forms forms; /* by the calls' indexes */
-	struct trace_fields enums;
+	struct event_fields enums;
 	bool follows_files;
 	struct open_files files;
 	struct text spellings[SYSCALL_MAX_ARGUMENTS];
-	uint64_t next_scan_ns;
+	uint64_t start_time, next_scan_ns;
 };
 
 static const struct syscall_form *form_of(struct syscall_pairing *p, const struct syscall *call)
@@ -52,12 +53,13 @@ static const struct syscall_form *form_of(struct syscall_pairing *p, const struc
 }
 
 struct syscall_pairing *syscall_pairing_new(struct syscall_events *events, struct machine *machine,
-					    struct trace_sink *sink, bool sees_all_threads)
+					    struct item_listener *listener,
+					    struct pairing_options options)
 {
 	struct syscall_pairing *p = NEW(struct syscall_pairing);
-	*p = (struct syscall_pairing){ events, machine, sink };
+	*p = (struct syscall_pairing){ events, machine, listener, options };
 	/* A close that went unseen would leave a wrong name. */
-	p->follows_files = sees_all_threads && !events->table.has_choice;
+	p->follows_files = options.sees_all_threads && !events->table.has_choice;
 	return p;
 }
 
@@ -77,7 +79,7 @@ void syscall_pairing_free(struct syscall_pairing *p)
 		text_drop(&p->spellings[i]);
 	threads_by_id_drop(&p->threads);
 	syscall_forms_drop(&p->forms);
-	trace_fields_drop(&p->enums);
+	event_fields_drop(&p->enums);
 	open_files_drop(&p->files);
 	arena_drop(&p->arena);
 	free(p);
@@ -96,7 +98,7 @@ static struct value argument_value(struct syscall_pairing *p, const struct threa
 					     thread->strings[i].count };
 		value.is_cut = thread->cut_strings >> i & 1;
 	} else if (value.kind == VALUE_SIGNED) {
-		trace_fields_name_enum(&p->enums, call->arguments[i].type, &value);
+		event_fields_name_enum(&p->enums, call->arguments[i].type, &value);
 	}
 	return value;
 }
@@ -131,7 +133,7 @@ static void show(struct syscall_pairing *p, const struct thread *thread, enum ca
 		hit.is_call = part != PART_ONLY_RETURN;
 		hit.duration_ns = exit->time - MIN(thread->time, exit->time);
 	}
-	trace_sink_add(p->sink, &item);
+	p->listener->take(p->listener, &item);
 }
 
 /* The call under way will not be seen to return. */
@@ -164,7 +166,7 @@ static bool begin_call(struct syscall_pairing *p, struct thread *thread,
 		syscall_by_number(&p->events->table, number, thread->is_32_bit);
 	if (!call->is_chosen || number == -1)
 		return false;
-	trace_sink_start_clock(p->sink, sample->time);
+	p->start_time = p->start_time ?: sample->time;
 	thread->call = call;
 	thread->pid = sample->pid;
 	thread->tid = sample->tid;
@@ -296,7 +298,7 @@ static struct thread_list threads_in_calls(struct syscall_pairing *p)
 static void show_blocked_calls(struct syscall_pairing *p)
 {
 	uint64_t now = clock_now_ns();
-	if (now < p->next_scan_ns || !trace_sink_shows_entries(p->sink))
+	if (now < p->next_scan_ns || !p->options.with_blocked_calls)
 		return;
 	p->next_scan_ns = now + SCAN_INTERVAL_NS;
 	AUTO(thread_list) list = threads_in_calls(p);
@@ -347,6 +349,11 @@ bool syscall_pairing_take(struct syscall_pairing *p, const struct record *record
 	default:
 		return false;
 	}
+}
+
+uint64_t syscall_pairing_start_time(const struct syscall_pairing *p)
+{
+	return p->start_time;
 }
 
 void syscall_pairing_flush(struct syscall_pairing *p)

@@ -2,19 +2,26 @@
  * item. A call is shown when it returns, and before that only if it blocks for long. */
 #pragma once
 
+#include "process/trace_item.h"
 #include "syscall/events.h"
-#include "text/trace_sink.h"
 
 struct syscall_pairing;
 
-/* Borrows its arguments. `sees_all_threads` says that no thread of a watched process goes unseen.
- */
+struct pairing_options {
+	bool sees_all_threads; /* no thread of a watched process goes unseen */
+	bool with_blocked_calls; /* give an item of PART_ENTRY for a call that blocks for long */
+};
+
+/* Borrows `events`, `machine` and `listener`. */
 struct syscall_pairing *syscall_pairing_new(struct syscall_events *events, struct machine *machine,
-					    struct trace_sink *sink, bool sees_all_threads);
+					    struct item_listener *listener,
+					    struct pairing_options options);
 void syscall_pairing_free(struct syscall_pairing *pairing); /* accepts NULL */
 DEFINE_DROP(syscall_pairing)
 
 /* Give it every record. True if it was a sample of one of its events. */
 bool syscall_pairing_take(struct syscall_pairing *pairing, const struct record *record);
+/* When the first call began; 0 before that. */
+uint64_t syscall_pairing_start_time(const struct syscall_pairing *pairing);
 /* Ends the calls under way, without results: when records were lost, and at the end. */
 void syscall_pairing_flush(struct syscall_pairing *pairing);

@@ -3,6 +3,8 @@
 #include "base/clock.h"
 #include "probe/spec.h"
 
+#include "syscall/errors.h"
+
 /* The way from a hit to one of its values, from the end: req, .peer, [2]. */
 struct trail {
 	const struct trail *before;

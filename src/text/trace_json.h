@@ -1,8 +1,8 @@
 /* text/trace_json.h: an item of a trace as one line of JSON. */
 #pragma once
 
+#include "process/trace_item.h"
 #include "text/trace_frames.h"
-#include "text/trace_item.h"
 
 /* `stack` is NULL if none was asked for. */
 void trace_add_json(const struct trace_item *item, const struct stack *stack,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "text/trace_item.h"
+#include "process/trace_item.h"
 
 struct trace_options {
 	bool json;

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "syscall/errors.h"
 #include "text/trace_frames.h"
 #include "text/trace_text.h"
 

@@ -1,7 +1,7 @@
 /* text/trace_summary.h: the counts and times with which a trace ends. */
 #pragma once
 
-#include "text/trace_item.h"
+#include "process/trace_item.h"
 
 struct trace_summary;
 

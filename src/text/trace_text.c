@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "base/words.h"
+#include "syscall/errors.h"
 
 #define TIME_WIDTH 6 /* before the point, as in perf */
 #define CALL_WIDTH 70 /* from a call's name to its result */

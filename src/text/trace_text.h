@@ -1,7 +1,7 @@
 /* text/trace_text.h: an item of a trace as a line of text, without its stack. */
 #pragma once
 
-#include "text/trace_item.h"
+#include "process/trace_item.h"
 
 struct trace_style {
 	uint64_t origin; /* times count from here */

@@ -1,4 +1,4 @@
-#include "cmd/probe_requests.h"
+#include "probe/requests.h"
 
 void probe_requests_drop(struct probe_requests *requests)
 {

@@ -1,4 +1,4 @@
-/* cmd/probe_requests.h: specs as they are given, each with the -x or -m that holds for it. */
+/* probe/requests.h: specs as they are given, each with the -x or -m that holds for it. */
 #pragma once
 
 #include "base/vec.h"

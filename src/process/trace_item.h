@@ -1,4 +1,4 @@
-/* text/trace_item.h: one thing that `trace` shows: a hit of a probe, a system call or a sample
+/* process/trace_item.h: one thing that `trace` shows: a hit of a probe, a system call or a sample
  * of any other event. All three come as hits, so that each form of output is written once. */
 #pragma once
 
@@ -31,6 +31,7 @@ struct trace_item {
 	const char *const *files; /* for each argument, the file that it stands for, or NULL */
 };
 
-/* Such as ENOENT. It knows those that only the kernel sees, and is never NULL. */
-const char *errno_name(int number);
-const char *errno_description(int number);
+/* Takes the items of a stage that makes them. Its owner embeds this. */
+struct item_listener {
+	void (*take)(struct item_listener *listener, const struct trace_item *item);
+};

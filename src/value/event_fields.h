@@ -1,4 +1,4 @@
-/* text/trace_fields.h: the sample of a tracepoint, or of any other event, as a hit. */
+/* value/event_fields.h: the sample of a tracepoint, or of any other event, as a hit. */
 #pragma once
 
 #include "debuginfo/btf.h"
@@ -9,7 +9,7 @@ DEFINE_VEC(field_values, struct value)
 DEFINE_STRING_TABLE(enum_ids, int32_t)
 
 /* A zeroed one is ready. */
-struct trace_fields {
+struct event_fields {
 	struct hit hit;
 	struct field_values values;
 	/* The running kernel's types are loaded once an enum needs a name. */
@@ -19,8 +19,8 @@ struct trace_fields {
 };
 
 /* Valid until the next call, and while the record is. */
-const struct hit *trace_fields_hit(struct trace_fields *fields, const struct record *sample);
+const struct hit *event_fields_hit(struct event_fields *fields, const struct record *sample);
 /* Makes `value` a VALUE_ENUM if `type`, such as "enum hrtimer_mode", has a name for its number.
  * `type` must outlive `fields`. */
-void trace_fields_name_enum(struct trace_fields *fields, const char *type, struct value *value);
-void trace_fields_drop(struct trace_fields *fields);
+void event_fields_name_enum(struct event_fields *fields, const char *type, struct value *value);
+void event_fields_drop(struct event_fields *fields);

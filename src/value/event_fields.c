@@ -1,4 +1,4 @@
-#include "text/trace_fields.h"
+#include "value/event_fields.h"
 
 #include <bpf/btf.h>
 
@@ -7,7 +7,7 @@
 
 #define MAX_ELEMENTS ((size_t)64) /* as in a probe's array */
 
-static const struct btf_type *find_enum(struct trace_fields *fields, const char *type)
+static const struct btf_type *find_enum(struct event_fields *fields, const char *type)
 {
 	const char *tag = strstr(type, "enum ");
 	if (!tag || strchr(type, '*'))
@@ -24,7 +24,7 @@ static const struct btf_type *find_enum(struct trace_fields *fields, const char 
 	return *id > 0 ? btf__type_by_id(fields->btf.base, (uint32_t)*id) : NULL;
 }
 
-void trace_fields_name_enum(struct trace_fields *fields, const char *type, struct value *value)
+void event_fields_name_enum(struct event_fields *fields, const char *type, struct value *value)
 {
 	const struct btf_type *found = find_enum(fields, type);
 	for (size_t i = 0; found && i < btf_vlen(found); i++) {
@@ -56,7 +56,7 @@ static struct value text_value(const struct tracepoint_field *field, struct byte
 }
 
 /* Its items go at the end of `values`, which has room for them. */
-static struct value list_value(struct trace_fields *fields, const struct tracepoint *tracepoint,
+static struct value list_value(struct event_fields *fields, const struct tracepoint *tracepoint,
 			       const struct tracepoint_field *field, struct bytes raw)
 {
 	struct value list = { VALUE_LIST, .items = fields->values.at + fields->values.count };
@@ -87,7 +87,7 @@ static struct value list_value(struct trace_fields *fields, const struct tracepo
 	return list;
 }
 
-static struct value field_value(struct trace_fields *fields, const struct tracepoint *tracepoint,
+static struct value field_value(struct event_fields *fields, const struct tracepoint *tracepoint,
 				const struct tracepoint_field *field, struct bytes raw)
 {
 	if (field->is_string && !(field->is_dynamic && field->element_count))
@@ -96,11 +96,11 @@ static struct value field_value(struct trace_fields *fields, const struct tracep
 		return list_value(fields, tracepoint, field, raw);
 	struct value value = { number_kind(tracepoint, field),
 			       .number = tracepoint_number(tracepoint, field, raw) };
-	trace_fields_name_enum(fields, field->type, &value);
+	event_fields_name_enum(fields, field->type, &value);
 	return value;
 }
 
-static size_t take_fields(struct trace_fields *fields, const struct tracepoint *tracepoint,
+static size_t take_fields(struct event_fields *fields, const struct tracepoint *tracepoint,
 			  struct bytes raw)
 {
 	vec_reserve(&fields->values, tracepoint->field_count * (1 + MAX_ELEMENTS));
@@ -117,7 +117,7 @@ static size_t take_fields(struct trace_fields *fields, const struct tracepoint *
 	return count;
 }
 
-const struct hit *trace_fields_hit(struct trace_fields *fields, const struct record *sample)
+const struct hit *event_fields_hit(struct event_fields *fields, const struct record *sample)
 {
 	const struct event *event = sample->event;
 	size_t count = 1;
@@ -134,7 +134,7 @@ const struct hit *trace_fields_hit(struct trace_fields *fields, const struct rec
 	return &fields->hit;
 }
 
-void trace_fields_drop(struct trace_fields *fields)
+void event_fields_drop(struct event_fields *fields)
 {
 	field_values_drop(&fields->values);
 	kernel_btf_drop(&fields->btf);

@@ -1,4 +1,8 @@
-#include "text/trace_item.h"
+#include "syscall/errors.h"
+
+#include <string.h>
+
+#include "base/memory.h"
 
 #define FIRST_KERNEL_ERRNO 512
 

@@ -1,0 +1,146 @@
+#include "session/export.h"
+
+#include "export/firefox.h"
+#include "export/folded.h"
+#include "export/pprof.h"
+#include "session/replay.h"
+
+static bool is_same_file(const char *first, const char *second)
+{
+	struct stat a, b;
+	return first && second && !stat(first, &a) && !stat(second, &b) && S_ISREG(a.st_mode) &&
+	       a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
+static struct error *check_events(const struct view *view, const struct replay *replay)
+{
+	vec_each (pattern, &view->events) {
+		bool found = false;
+		vec_each (event, &replay->source->recording->events)
+			found |= event_matches(*event, *pattern);
+		if (!found)
+			return error_hint(error_new(ERR_NOT_FOUND, "%s has no event '%s'",
+						    replay->path, *pattern),
+					  "'sonde evlist' lists its events");
+	}
+	return NULL;
+}
+
+/* Keeps each sample's time in `moments`, if given. */
+static struct error *load(const struct view *view, struct replay *replay, struct moments *moments)
+{
+	TRY(check_events(view, replay));
+	for (;;) {
+		const struct record *sample;
+		TRY(replay_next(view, replay, &sample));
+		if (!sample)
+			break;
+		if (moments)
+			vec_push(moments,
+				 (struct moment){ sample->time, sample->sample.period, sample->tid,
+						  profile_latest_tally(replay->profile) });
+	}
+	replay_report_losses(replay);
+	TRY(replay_need_samples(replay));
+	if (!replay->profile->tallies.count)
+		return error_new(ERR_NOT_FOUND, "no sample in %s passes the filters", replay->path);
+	return NULL;
+}
+
+static bool has_waits(const struct profile *profile)
+{
+	vec_each (tally, &profile->tallies) {
+		if (event_counts_waiting_time(profile->recording->events.at[tally->key.event]))
+			return true;
+	}
+	return false;
+}
+
+static bool has_only_times(const struct profile *profile)
+{
+	vec_each (tally, &profile->tallies) {
+		const struct event *event = profile->recording->events.at[tally->key.event];
+		if (!event_counts_waiting_time(event) && !event_counts_processor_time(event))
+			return false;
+	}
+	return true;
+}
+
+static struct error *export_tree(struct view *view, const struct export_options *options,
+				 struct replay *replay, struct output *output)
+{
+	AUTO(replay) old = { 0 };
+	TRY(load(view, replay, NULL));
+	if (options->old) {
+		TRY(replay_open(view, options->old, &old));
+		TRY(load(view, &old, NULL));
+	}
+	AUTO(call_tree) tree = { .from_leaves = options->inverted,
+				 .by_name_alone = options->format == FORMAT_FOLDED };
+	bool mixed = profile_mixes_events(replay->profile) ||
+		     (old.profile && profile_mixes_events(old.profile));
+	call_tree_add(&tree, replay->profile, SIDE_NEW, mixed);
+	if (old.profile)
+		call_tree_add(&tree, old.profile, SIDE_OLD, mixed);
+
+	TRY(output_open(options->output, output));
+	if (options->format == FORMAT_FOLDED)
+		return folded_write(&tree, options->flame.periods, output);
+	struct flame_style style = options->flame;
+	style.periods |= has_waits(replay->profile); /* how long matters, not how often */
+	const struct profile *profile = replay->profile;
+	style.periods_are_time = has_only_times(profile);
+	if (!style.title)
+		style.title =
+			mixed ? "Flame graph"
+			      : profile->recording->events.at[profile->tallies.at->key.event]->name;
+	return flame_write(&tree, &style, output);
+}
+
+static struct error *export_pprof(struct view *view, const struct export_options *options,
+				  struct replay *replay, struct output *output)
+{
+	bool with_inlined = view->profile.inlining != INLINE_NEVER;
+	view->profile.inlining = INLINE_NEVER;
+	view->profile.by_address = true;
+	TRY(load(view, replay, NULL));
+	TRY(output_open(options->output, output));
+	if (output->is_terminal)
+		return error_hint(error_new(ERR_USAGE, "pprof is binary, and this is a terminal"),
+				  "name a file: -o profile.pb.gz");
+	return pprof_write(replay->profile, with_inlined, output);
+}
+
+static struct error *export_firefox(struct view *view, const struct export_options *options,
+				    struct replay *replay, struct output *output)
+{
+	AUTO(columns) columns = { 0 };
+	TRY(columns_parse(&columns, replay->source->recording, "pid,trace"));
+	columns_configure(&columns, 0, &view->profile);
+	AUTO(moments) moments = { 0 };
+	TRY(load(view, replay, &moments));
+	TRY(output_open(options->output, output));
+	return firefox_write(replay->profile, &moments, output);
+}
+
+struct error *export_run(struct view *view, const struct export_options *options)
+{
+	view->profile.leaf_as_stack = true;
+	view->profile.max_stack = MAX(view->profile.max_stack, 1);
+
+	AUTO(replay) replay = { 0 };
+	TRY(replay_open(view, view->reader.path, &replay));
+	if (is_same_file(options->output, replay.path) ||
+	    is_same_file(options->output, options->old))
+		return error_new(ERR_USAGE, "%s is the recording: give -o another name",
+				 options->output);
+	/* Each format opens it only once all is read, so that a failure spoils no earlier file. */
+	AUTO(output) output = { .fd = -1 };
+	if (options->format == FORMAT_PPROF)
+		TRY(export_pprof(view, options, &replay, &output));
+	else if (options->format == FORMAT_FIREFOX)
+		TRY(export_firefox(view, options, &replay, &output));
+	else
+		TRY(export_tree(view, options, &replay, &output));
+	return output_flush(&output);
+}

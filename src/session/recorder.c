@@ -1,0 +1,134 @@
+#include "session/recorder.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "base/file.h"
+#include "base/log.h"
+#include "base/words.h"
+#include "kernel/off_cpu.h"
+#include "process/unwinding.h"
+
+static bool is_pipe_mode(const struct record_options *options)
+{
+	return !strcmp(options->file.path, "-");
+}
+
+/* The file is made only once the command runs, and by then it is late to refuse. */
+static struct error *check_output(const struct record_options *options)
+{
+	const char *path = options->file.path;
+	if (is_pipe_mode(options))
+		return isatty(STDOUT_FILENO)
+			       ? error_new(ERR_USAGE, "will not write a recording to a terminal")
+			       : NULL;
+	struct stat info;
+	bool exists = stat(path, &info) == 0;
+	if (exists && S_ISDIR(info.st_mode))
+		return error_errno(EISDIR, "cannot write %s", path);
+	AUTO(arena) scratch = { 0 };
+	const char *needed = exists && !S_ISREG(info.st_mode) ? path : path_folder(&scratch, path);
+	return eaccess(needed, W_OK) == 0 ? NULL : error_errno(errno, "cannot write %s", path);
+}
+
+/* Opens the pipeline, up to the writer. */
+static struct error *open_stages(struct session *session, const struct record_options *options)
+{
+	struct live_options *live = &session->options;
+	live->target.output_to_stderr = is_pipe_mode(options);
+	if (!options->off_cpu)
+		return session_open(session);
+	if (session->all_user || live->toggle_ms.count > 1)
+		return error_new(
+			ERR_USAGE,
+			"--off-cpu cannot be used with --all-user, or with spans in --delay");
+	if (live->target.cpus.count)
+		log_warning("with -C, a wait lasts until its thread is next seen on those CPUs");
+	if (!session->requests.count)
+		TRY(session_add_events(session, SESSION_DEFAULT_EVENT));
+	bool switch_records = live->switch_records;
+	size_t index = off_cpu_request(&session->requests, live);
+	TRY(session_open(session));
+	session->source = off_cpu_wrap(session->source, session->live, index, switch_records);
+	return NULL;
+}
+
+struct totals {
+	uint64_t samples, flushes;
+};
+
+/* Copies records until the source ends. Those that come once the file is full are left out. */
+static struct error *copy_records(struct session *session, const struct record_options *options,
+				  struct writer *writer, struct totals *totals)
+{
+	bool unflushed = false, full = false;
+	for (;;) {
+		const struct record *record;
+		TRY(session->source->next(session->source, &record));
+		if (record && record->type != RECORD_IDLE && !full) {
+			TRY(writer_add(writer, record));
+			totals->samples += record->type == PERF_RECORD_SAMPLE;
+			unflushed = true;
+		} else if (unflushed) {
+			TRY(writer_flush(writer));
+			totals->flushes++;
+			unflushed = false;
+		}
+		if (!record)
+			return NULL;
+		if (!full && options->max_size && writer_size(writer) >= options->max_size) {
+			log_notice("[ perf record: perf size limit reached (%" PRIu64
+				   " KB), stopping session ]",
+				   writer_size(writer) >> 10);
+			live_stop(session->live);
+			full = true;
+		}
+	}
+}
+
+static void keep_files(struct session *session, bool in_cache)
+{
+	unwinding_keep_files(session->unwinding, in_cache);
+	struct recording *written = session->source->recording,
+			 *own = session->unwinding->recording;
+	for (size_t i = 0; written != own && i < own->file_ids.count; i++)
+		recording_add_file_id(written, &own->file_ids.at[i]);
+}
+
+struct error *recorder_run(struct recorder *recorder)
+{
+	struct session *session = &recorder->session;
+	struct one_shot *probes = &recorder->probes;
+	const struct record_options *options = &recorder->options;
+	TRY(check_output(options));
+	probes->as_text = true;
+	TRY(one_shot_define(probes, session));
+	TRY(open_stages(session, options));
+	TRY(one_shot_attach(probes, session));
+	struct recording *recording = session->source->recording;
+	for (char *const *argv = options->command_line; *argv; argv++)
+		vec_push(&recording->command_line, *argv);
+	TRY(live_start(session->live));
+
+	AUTO(writer) *writer = NULL;
+	struct totals totals = { 0 };
+	TRY(writer_open(recording, &options->file, &writer));
+	TRY(copy_records(session, options, writer, &totals));
+	log_notice("[ perf record: Woken up %" PRIu64 " times to write data ]", totals.flushes);
+	if (!options->no_build_ids)
+		keep_files(session, !options->no_cache);
+	TRY(writer_finish(writer));
+	session_report_losses(session);
+	one_shot_report(probes);
+	log_notice("[ perf record: Captured and wrote %.3f MB %s (%" PRIu64 " samples) ]",
+		   (double)writer_size(writer) / (1 << 20), options->file.path, totals.samples);
+	return NULL;
+}
+
+void recorder_drop(struct recorder *recorder)
+{
+	source_free(TAKE(recorder->session.source)); /* a probe that is in use cannot be removed */
+	one_shot_drop(&recorder->probes);
+	session_drop(&recorder->session);
+}

@@ -1,0 +1,108 @@
+#include "session/report.h"
+
+#include <inttypes.h>
+
+#include "base/log.h"
+#include "session/replay.h"
+#include "text/header.h"
+
+static struct error *write_stats(struct source *source, struct output *output)
+{
+	AUTO(record_counts) record_counts = { 0 };
+	for (;;) {
+		const struct record *record;
+		TRY(source->next(source, &record));
+		if (!record)
+			break;
+		if (record->type != RECORD_IDLE)
+			record_counts_add(&record_counts, record);
+	}
+	record_counts_print(&record_counts, source->recording, &output->text);
+	return NULL;
+}
+
+static void add_hidden_column(const struct view *view, enum column_kind kind, const char *title,
+			      const struct strings *values, struct text *out)
+{
+	if (!(view->display.table.hidden >> kind & 1))
+		return;
+	text_printf(out, "# %s: ", title);
+	text_add_name(out, values->at[0]);
+	text_add_char(out, '\n');
+}
+
+static struct error *write_tables(const struct view *view, const struct replay *replay,
+				  struct output *output)
+{
+	const struct browser_options *display = &view->display;
+	struct text *out = &output->text;
+	if (!display->table.quiet) {
+		add_hidden_column(view, COLUMN_DSO, "dso", &display->ranking.focus.dsos, out);
+		add_hidden_column(view, COLUMN_COMM, "comm", &view->threads.comms, out);
+		add_hidden_column(view, COLUMN_SYMBOL, "symbol", &display->ranking.focus.symbols,
+				  out);
+		text_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
+			    record_counts_lost(&replay->record_counts));
+	}
+	AUTO(arena) scratch = { 0 };
+	const char *note =
+		view->time ? arena_printf(&scratch, " (time slices: %s)", view->time) : "";
+	AUTO(event_groups) groups = { 0 };
+	event_groups_find(&scratch, replay->profile, display->grouping, &groups);
+	vec_each (group, &groups) {
+		AUTO(ranking) *ranking = ranking_new(replay->profile, *group, &display->ranking);
+		TRY(report_write(ranking, &display->table, note, output));
+	}
+	return NULL;
+}
+
+/* False if the terminal cannot show it. */
+static bool browse(const struct view *view, const struct replay *replay)
+{
+	AUTO(browser) *browser = NULL;
+	if (!error_warn(browser_open(replay->profile, &view->display, &browser)))
+		return false;
+	uint64_t lost = record_counts_lost(&replay->record_counts);
+	AUTO_FREE char *note = memory_printf(", lost: %" PRIu64, lost);
+	browser_update(browser, lost ? note : "");
+	browser_interact(browser);
+	return true;
+}
+
+static struct error *report(struct view *view, const struct report_options *options,
+			    struct output *output)
+{
+	AUTO(columns) columns = { 0 };
+	AUTO(replay) replay = { 0 };
+	TRY(replay_open(view, view->reader.path, &replay));
+	if (options->header || options->header_only)
+		header_print(replay.source->recording, &output->text);
+	if (options->header_only)
+		return NULL;
+	if (options->stats)
+		return write_stats(replay.source, output);
+
+	TRY(view_choose_columns(view, replay.source->recording, &columns));
+	TRY(replay_finish(view, &replay));
+	replay_report_losses(&replay);
+	AUTO(error) *empty = replay_need_samples(&replay);
+	if (!empty && view_uses_terminal(view) && browse(view, &replay))
+		return NULL;
+	if (!options->header && !view->display.table.quiet)
+		text_add(
+			&output->text,
+			"# To display the perf.data header info, please use --header/--header-only options.\n#\n");
+	if (!empty)
+		return write_tables(view, &replay, output);
+	log_error("%s", empty->text); /* perf still succeeds */
+	return NULL;
+}
+
+struct error *report_run(struct view *view, const struct report_options *options)
+{
+	view->as_text |= options->header;
+	AUTO(output) output = { .fd = -1 };
+	TRY(output_open(NULL, &output));
+	TRY(report(view, options, &output));
+	return output_flush(&output);
+}

@@ -1,0 +1,51 @@
+/* session/session.h: what every run over live events has: the events, the target, and the first
+ * two stages of its pipeline.
+ *
+ *	AUTO(session) session = { 0 };
+ *	TRY(session_add_events(&session, "cycles"));
+ *	TRY(session_set_target(&session, command));
+ *	TRY(session_open(&session));
+ *	TRY(live_start(session.live));
+ *	... session.source->next() ... */
+#pragma once
+
+#include "kernel/live.h"
+
+#define SESSION_DEFAULT_EVENT "cycles:P"
+
+/* A zeroed one is empty. Its owner may change `requests` and `options` until it opens. */
+struct session {
+	struct arena arena;
+	struct tracefs *tracefs; /* NULL until something needs it */
+	struct interrupts *interrupts; /* likewise */
+	struct event_requests requests;
+	struct live_options options;
+	size_t latest_events; /* the first request of the last -e */
+	size_t cgroups_given;
+	bool all_user, all_kernel;
+
+	/* Set by session_open. `live` is inside `source`, which is the unwinding stage. Whoever
+	 * wraps `source` in another stage stores that one here, to be freed with the session.
+	 */
+	struct source *live, *unwinding, *source;
+};
+
+void session_drop(struct session *session);
+
+/* These do what -e, --filter and -G do. */
+MUST_USE struct error *session_add_events(struct session *session, const char *text);
+MUST_USE struct error *session_add_filter(struct session *session, const char *filter);
+MUST_USE struct error *session_add_cgroups(struct session *session, const char *list);
+/* Call it once the options are set. `command` ends in NULL, and may be empty. With no target at
+ * all, the whole system is watched. */
+MUST_USE struct error *session_set_target(struct session *session, char *const *command);
+/* Applies to the requests the flags that hold for all of them. session_open calls it. */
+void session_settle_events(struct session *session);
+/* From here until the session is dropped, an interrupt ends it in good order. Call it before
+ * adding to the kernel what must be removed; session_open does so too. */
+MUST_USE struct error *session_hold_interrupts(struct session *session);
+/* With no request, samples CPU cycles, or the CPU clock where they cannot be counted. */
+MUST_USE struct error *session_open(struct session *session);
+
+/* Warns of lost records and cut stacks, with the way to avoid them. */
+void session_report_losses(const struct session *session);

@@ -1,0 +1,163 @@
+#include "session/tracer.h"
+
+#include <unistd.h>
+
+#include "base/log.h"
+#include "kernel/system_files.h"
+#include "process/unwinding.h"
+
+void tracer_drop(struct tracer *tracer)
+{
+	event_fields_drop(&tracer->fields);
+	syscall_pairing_free(tracer->pairing);
+	trace_sink_free(tracer->sink);
+	output_drop(&tracer->output);
+	numbers_drop(&tracer->unwanted_pids);
+	source_free(TAKE(tracer->session.source)); /* a probe that is in use cannot be removed */
+	one_shot_drop(&tracer->probes);
+	syscall_events_drop(&tracer->syscall_events);
+	session_drop(&tracer->session);
+}
+
+/* System calls are traced if some were named, or if nothing else was. */
+static struct error *request_syscalls(struct tracer *tracer)
+{
+	struct session *session = &tracer->session;
+	struct syscall_table *table = &tracer->syscall_events.table;
+	bool has_others = session->requests.count || tracer->probes.shots.count;
+	if (tracer->syscalls == WISH_NO && (table->has_choice || !has_others))
+		return error_new(
+			ERR_USAGE,
+			table->has_choice
+				? "--no-syscalls cannot be used with the names of system calls"
+				: "--no-syscalls leaves nothing to trace: add --probe or -e");
+	tracer->options.has_syscalls =
+		tracer->syscalls == WISH_YES || table->has_choice || !has_others;
+	if (!tracer->options.has_syscalls)
+		return NULL;
+	if (!session->tracefs)
+		TRY(tracefs_open(&session->tracefs));
+	table->tracefs = session->tracefs;
+	struct syscall_wishes wishes = { !tracer->options.only_summary, tracer->kernel_stacks };
+	return syscall_events_request(&tracer->syscall_events, wishes, &session->arena,
+				      &session->requests);
+}
+
+/* Showing what the terminal does to show a line would never end. */
+static void leave_out_terminal(struct tracer *tracer)
+{
+	int64_t owner = thread_status_number((uint64_t)getsid(0), "PPid");
+	if (!tracer->output.is_terminal || !target_is_cpus(&tracer->session.options.target) ||
+	    tracer->options.only_summary || !tracer->options.has_syscalls || owner <= 1)
+		return;
+	log_notice("leaving out process %d, which runs this terminal", (int)owner);
+	vec_push(&tracer->unwanted_pids, (uint64_t)owner);
+}
+
+static void take_call(struct item_listener *listener, const struct trace_item *item)
+{
+	trace_sink_add(CONTAINER_OF(listener, struct tracer, listener)->sink, item);
+}
+
+static struct error *open_stages(struct tracer *tracer)
+{
+	struct session *session = &tracer->session;
+	const struct target *target = &session->options.target;
+	bool has_summary = tracer->options.only_summary || tracer->options.with_summary;
+	tracer->probes.options.pairing = tracer->has_duration ? PAIR_ALWAYS
+					 : has_summary	      ? PAIR_IF_HARMLESS
+							      : PAIR_IF_NEEDED;
+	TRY(request_syscalls(tracer));
+	TRY(one_shot_define(&tracer->probes, session)); /* last: its stage renumbers later events */
+	vec_each (request, &session->requests)
+		request->cgroup = tracer->cgroup;
+	session->options.exclude_self = session->options.pass_signals = true;
+	session->options.extra_sample_type = PERF_SAMPLE_CPU;
+	TRY(session_open(session));
+	TRY(one_shot_attach(&tracer->probes, session));
+
+	/* perf writes to standard error, and scripts that call sonde by its name look there. */
+	if (tracer->options.as_perf && !tracer->path)
+		tracer->output = output_on(STDERR_FILENO, "standard error");
+	else
+		TRY(output_open(tracer->path, &tracer->output));
+	leave_out_terminal(tracer);
+	struct machine *machine = unwinding_machine(session->unwinding);
+	tracer->sink = trace_sink_new(&tracer->options, machine, &tracer->output);
+	vec_each (watch, &tracer->probes.watches)
+		trace_sink_expect(tracer->sink, (*watch)->index, (*watch)->event.name);
+	if (!tracer->options.has_syscalls)
+		return NULL;
+	struct pairing_options pairing = {
+		.sees_all_threads =
+			!target->no_inherit && !target->tids.count && !target->cpus.count,
+		.with_blocked_calls = trace_sink_shows_entries(tracer->sink),
+	};
+	tracer->listener.take = take_call;
+	tracer->pairing =
+		syscall_pairing_new(&tracer->syscall_events, machine, &tracer->listener, pairing);
+	return NULL;
+}
+
+/* A record of a loss may be about mappings, which costs no hit. */
+static void note_losses(struct tracer *tracer)
+{
+	uint64_t lost = live_result(tracer->session.live).lost;
+	if (lost == tracer->lost)
+		return;
+	if (tracer->pairing)
+		syscall_pairing_flush(tracer->pairing);
+	trace_sink_add_loss(tracer->sink, lost - tracer->lost);
+	tracer->lost = lost;
+}
+
+static void take_record(struct tracer *tracer, const struct record *record)
+{
+	bool is_sample = record->type == PERF_RECORD_SAMPLE;
+	if (record->type == PERF_RECORD_LOST)
+		note_losses(tracer);
+	if (is_sample && numbers_contain(&tracer->unwanted_pids, record->pid))
+		return;
+	if (tracer->pairing && syscall_pairing_take(tracer->pairing, record)) {
+		trace_sink_start_clock(tracer->sink, syscall_pairing_start_time(tracer->pairing));
+		return;
+	}
+	if (!is_sample)
+		return;
+	const struct hit *hit = one_shot_hit(&tracer->probes);
+	if (hit)
+		trace_sink_add_hit(tracer->sink, ITEM_PROBE, record, hit);
+	else
+		trace_sink_add_hit(tracer->sink, ITEM_EVENT, record,
+				   event_fields_hit(&tracer->fields, record));
+}
+
+struct error *tracer_run(struct tracer *tracer)
+{
+	struct session *session = &tracer->session;
+	TRY(open_stages(tracer));
+	TRY(live_start(session->live));
+	if (!session->options.target.command && !tracer->options.as_perf)
+		log_notice("tracing; Ctrl-C ends it");
+	for (bool stopped = false;;) {
+		const struct record *record;
+		TRY(session->source->next(session->source, &record));
+		if (!record)
+			break;
+		take_record(tracer, record);
+		TRY(record->type == RECORD_IDLE ? output_flush(&tracer->output)
+						: output_drain(&tracer->output));
+		if (!stopped && trace_sink_is_full(tracer->sink)) {
+			TRY(output_flush(&tracer->output));
+			live_stop(session->live);
+			stopped = true;
+		}
+	}
+	if (tracer->pairing)
+		syscall_pairing_flush(tracer->pairing);
+	trace_sink_finish(tracer->sink);
+	TRY(output_flush(&tracer->output));
+	session_report_losses(session);
+	one_shot_report(&tracer->probes);
+	return NULL;
+}

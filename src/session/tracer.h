@@ -1,0 +1,35 @@
+/* session/tracer.h: a run of `trace`: probe hits, system calls and other events, printed as they
+ * happen. */
+#pragma once
+
+#include "session/probes.h"
+#include "syscall/pairing.h"
+#include "text/trace_sink.h"
+#include "value/event_fields.h"
+
+enum wish { WISH_UNSAID, WISH_YES, WISH_NO };
+
+/* Initialise `syscall_events.table`, and zero the rest. */
+struct tracer {
+	/* What to trace, and how to show it. */
+	struct session session;
+	struct one_shot probes;
+	struct syscall_events syscall_events;
+	struct trace_options options;
+	enum wish syscalls;
+	bool has_duration, kernel_stacks;
+	const char *path, *cgroup; /* or NULL */
+	struct numbers unwanted_pids;
+
+	/* The state of the run. */
+	struct output output;
+	struct trace_sink *sink;
+	struct syscall_pairing *pairing; /* NULL without system calls */
+	struct item_listener listener;
+	struct event_fields fields;
+	uint64_t lost;
+};
+
+/* Call it once the session has its target. */
+MUST_USE struct error *tracer_run(struct tracer *tracer);
+void tracer_drop(struct tracer *tracer);
