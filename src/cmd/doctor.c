@@ -19,8 +19,7 @@ static const struct search at_hand = { .offline = true };
 
 struct error *has_kernel_btf(void)
 {
-	AUTO(kernel_btf) btf = { 0 };
-	return error_hint(kernel_btf_load(NULL, &btf),
+	return error_hint(kernel_btf_check(),
 			  "boot a kernel that was built with CONFIG_DEBUG_INFO_BTF");
 }
 

@@ -1,16 +1,9 @@
 #include "debuginfo/abbrevs.h"
 
-#include <dwarf.h>
+#include "debuginfo/die.h"
 
 /* Producers number them from 1, without gaps. */
 #define MAX_ABBREV_CODE (1 << 20)
-
-static bool is_scope(uint64_t tag)
-{
-	return tag == DW_TAG_namespace || tag == DW_TAG_structure_type ||
-	       tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
-	       tag == DW_TAG_enumeration_type;
-}
 
 struct attribute {
 	uint64_t name, form;
@@ -121,7 +114,7 @@ bool abbrevs_compile(const struct raw_unit *unit, uint64_t offset, bool (*is_wan
 			.tag = (uint16_t)tag,
 			.has_children = cursor_u8(&c) != DW_CHILDREN_no,
 			.is_wanted = is_wanted(tag),
-			.is_scope = is_scope(tag),
+			.is_scope = tag_qualifies_names(tag),
 		};
 		compile_attributes(unit, &c, out, &abbrev);
 		vec_grow_to(&out->by_code, code + 1);

@@ -4,29 +4,46 @@
 #include <bpf/libbpf.h>
 #include <errno.h>
 
+#include "base/words.h"
+#include "debuginfo/type_sources.h"
+
 #define BTF_FOLDER "/sys/kernel/btf/"
 #define MAX_TYPE_DEPTH 64
 
 static struct type *type_by_id(struct types *types, uint32_t id, unsigned depth);
 
-struct error *kernel_btf_load(const char *module, struct kernel_btf *out)
+static struct error *load(struct types *types)
 {
 	libbpf_set_print(NULL);
-	out->base = btf__parse_raw(BTF_FOLDER "vmlinux");
-	if (!out->base)
+	types->btf = btf__parse_raw(BTF_FOLDER "vmlinux");
+	if (!types->btf)
 		return error_errno(errno, "cannot read " BTF_FOLDER "vmlinux");
-	if (!module)
+	if (!types->btf_module)
 		return NULL;
-	AUTO_FREE char *path = memory_printf(BTF_FOLDER "%s", module);
-	out->module = btf__parse_raw_split(path, out->base);
-	return out->module ? NULL : error_errno(errno, "cannot read %s", path);
+	AUTO_FREE char *path = memory_printf(BTF_FOLDER "%s", types->btf_module);
+	types->base_btf = types->btf;
+	types->btf = btf__parse_raw_split(path, types->base_btf);
+	return types->btf ? NULL : error_errno(errno, "cannot read %s", path);
 }
 
-void kernel_btf_drop(struct kernel_btf *btf)
+static bool has_btf(struct types *types)
 {
-	btf__free(btf->module);
-	btf__free(btf->base);
-	*btf = (struct kernel_btf){ 0 };
+	if (types->uses_btf && !types->tried_btf)
+		error_tolerate(load(types));
+	types->tried_btf = true;
+	return types->btf;
+}
+
+void btf_unload(struct types *types)
+{
+	btf__free(TAKE(types->btf));
+	btf__free(TAKE(types->base_btf));
+}
+
+struct error *kernel_btf_check(void)
+{
+	AUTO(types) types = { 0 };
+	return load(&types);
 }
 
 /* NULL for what has no name. */
@@ -50,15 +67,23 @@ static void complete_aggregate(struct type *type)
 	}
 }
 
+static const char *enumerator_name(const struct types *types, const struct btf_type *described,
+				   uint32_t index)
+{
+	return name_at(types, btf_is_enum64(described) ? btf_enum64(described)[index].name_off
+						       : btf_enum(described)[index].name_off);
+}
+
 static void complete_enum(struct type *type)
 {
 	const struct btf_type *described = btf__type_by_id(type->owner->btf, type->btf_id);
 	bool wide = btf_is_enum64(described);
 	for (uint32_t i = 0; i < btf_vlen(described); i++) {
-		const char *name = name_at(type->owner, wide ? btf_enum64(described)[i].name_off
-							     : btf_enum(described)[i].name_off);
+		const char *name = enumerator_name(type->owner, described, i);
 		uint64_t value = wide ? (uint64_t)btf_enum64_value(&btf_enum64(described)[i])
 				      : (uint64_t)btf_enum(described)[i].val;
+		if (!wide && !type->is_signed)
+			value = (uint32_t)value;
 		if (name)
 			vec_push_in(&type->owner->arena, &type->enumerators,
 				    (struct enumerator){ name, value });
@@ -114,19 +139,16 @@ static struct type *convert(struct types *types, uint32_t id, unsigned depth)
 	case BTF_KIND_RESTRICT:
 	case BTF_KIND_TYPE_TAG:
 		return type_by_id(types, described->type, depth);
-	case BTF_KIND_PTR: {
-		struct type *target = type_by_id(types, described->type, depth);
-		name = target->name[0] == '(' ? target->name
-					      : arena_printf(&types->arena, "%s*", target->name);
-		struct type *pointer = type_new(types, TYPE_POINTER, name, types->word_size);
-		pointer->target = target;
-		return pointer;
-	}
+	case BTF_KIND_PTR:
+		return type_new_pointer(types, type_by_id(types, described->type, depth));
 	case BTF_KIND_ARRAY:
 		return type_new_array(types, type_by_id(types, btf_array(described)->type, depth),
 				      btf_array(described)->nelems);
-	case BTF_KIND_STRUCT:
 	case BTF_KIND_FWD:
+		if (btf_kflag(described))
+			return convert_tagged(types, id, TYPE_UNION, "union");
+		FALLTHROUGH;
+	case BTF_KIND_STRUCT:
 		return convert_tagged(types, id, TYPE_STRUCT, "struct");
 	case BTF_KIND_UNION:
 		return convert_tagged(types, id, TYPE_UNION, "union");
@@ -134,7 +156,7 @@ static struct type *convert(struct types *types, uint32_t id, unsigned depth)
 	case BTF_KIND_ENUM64:
 		return convert_tagged(types, id, TYPE_ENUM, "enum");
 	default:
-		return type_new(types, TYPE_OPAQUE, "(function_type)", 0);
+		return type_new_function(types);
 	}
 }
 
@@ -144,16 +166,65 @@ static struct type *type_by_id(struct types *types, uint32_t id, unsigned depth)
 	if (known)
 		return *known;
 	struct type *type = convert(types, id, depth + 1);
+	type->language = LANGUAGE_C;
 	types_by_origin_insert(&types->from_btf, id, NULL)->value = type;
 	return type;
 }
 
+/* A module's own types follow the kernel's. */
+static uint32_t first_own_id(const struct types *types)
+{
+	return types->base_btf ? btf__type_cnt(types->base_btf) : 1;
+}
+
+typedef bool btf_test(const struct types *types, const struct btf_type *described,
+		      const char *name);
+
+static void find_all(struct types *types, btf_test *test, const char *name, struct type_list *out)
+{
+	for (uint32_t id = has_btf(types) ? btf__type_cnt(types->btf) - 1 : 0; id; id--) {
+		if (test(types, btf__type_by_id(types->btf, id), name))
+			vec_push(out, type_by_id(types, id, 0));
+		if (id == first_own_id(types) && out->count)
+			return;
+	}
+}
+
+static bool is_type_named(const struct types *types, const struct btf_type *described,
+			  const char *name)
+{
+	return (btf_is_composite(described) || btf_is_any_enum(described) ||
+		btf_is_fwd(described) || btf_is_typedef(described) || btf_is_int(described) ||
+		btf_is_float(described)) &&
+	       string_equal(name_at(types, described->name_off), name);
+}
+
+static bool is_enum_with(const struct types *types, const struct btf_type *described,
+			 const char *name)
+{
+	for (uint32_t i = 0; btf_is_any_enum(described) && i < btf_vlen(described); i++) {
+		if (string_equal(enumerator_name(types, described, i), name))
+			return true;
+	}
+	return false;
+}
+
+void btf_types_named(struct types *types, const char *name, struct type_list *out)
+{
+	find_all(types, is_type_named, name, out);
+}
+
+void btf_enums_with(struct types *types, const char *enumerator, struct type_list *out)
+{
+	find_all(types, is_enum_with, enumerator, out);
+}
+
 bool prototype_from_btf(struct types *types, const char *function, struct prototype *out)
 {
-	/* A module's own types follow the kernel's. */
-	const struct btf *base = btf__base_btf(types->btf);
+	if (!has_btf(types))
+		return false;
 	const struct btf_type *signature = NULL;
-	for (uint32_t id = base ? btf__type_cnt(base) : 1; id < btf__type_cnt(types->btf); id++) {
+	for (uint32_t id = first_own_id(types); id < btf__type_cnt(types->btf); id++) {
 		const struct btf_type *described = btf__type_by_id(types->btf, id);
 		const char *name =
 			btf_is_func(described) ? name_at(types, described->name_off) : NULL;

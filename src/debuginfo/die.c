@@ -1,5 +1,7 @@
 #include "debuginfo/die.h"
 
+#include "base/text.h"
+
 struct die_children die_children_of(Dwarf_Die *parent)
 {
 	struct die_children children = { 0 };
@@ -103,8 +105,98 @@ const char *die_file(Dwarf_Die *die, unsigned attribute)
 	return dwarf_filesrc(files, index, NULL, NULL);
 }
 
-int die_language(Dwarf_Die *die)
+bool die_source_unit(Dwarf_Die *die, Dwarf_Die *out)
 {
+	Dwarf_Die origin = die_origin(die);
+	return (dwarf_diecu(&origin, out, NULL, NULL) && dwarf_tag(out) != DW_TAG_partial_unit) ||
+	       dwarf_diecu(die, out, NULL, NULL);
+}
+
+enum language die_language(Dwarf_Die *die)
+{
+	/* Newer than libdw's header. */
+	enum { CPP_17 = 0x2a, CPP_20, C_17, FORTRAN_18, ADA_2005, ADA_2012 };
 	Dwarf_Die root;
-	return dwarf_diecu(die, &root, NULL, NULL) ? dwarf_srclang(&root) : -1;
+	switch (die_source_unit(die, &root) ? dwarf_srclang(&root) : -1) {
+	case DW_LANG_C89:
+	case DW_LANG_C:
+	case DW_LANG_C99:
+	case DW_LANG_C11:
+	case C_17:
+		return LANGUAGE_C;
+	case DW_LANG_C_plus_plus:
+	case DW_LANG_C_plus_plus_03:
+	case DW_LANG_C_plus_plus_11:
+	case DW_LANG_C_plus_plus_14:
+	case CPP_17:
+	case CPP_20:
+		return LANGUAGE_CPP;
+	case DW_LANG_Rust:
+		return LANGUAGE_RUST;
+	case DW_LANG_Go:
+		return LANGUAGE_GO;
+	case DW_LANG_Fortran77:
+	case DW_LANG_Fortran90:
+	case DW_LANG_Fortran95:
+	case DW_LANG_Fortran03:
+	case DW_LANG_Fortran08:
+	case FORTRAN_18:
+		return LANGUAGE_FORTRAN;
+	case DW_LANG_Ada83:
+	case DW_LANG_Ada95:
+	case ADA_2005:
+	case ADA_2012:
+		return LANGUAGE_ADA;
+	case DW_LANG_Pascal83:
+		return LANGUAGE_PASCAL;
+	case DW_LANG_Mips_Assembler:
+		return LANGUAGE_ASSEMBLER;
+	default:
+		return LANGUAGE_OTHER;
+	}
+}
+
+bool tag_qualifies_names(uint64_t tag)
+{
+	return tag == DW_TAG_namespace || tag == DW_TAG_structure_type ||
+	       tag == DW_TAG_class_type || tag == DW_TAG_union_type ||
+	       tag == DW_TAG_enumeration_type;
+}
+
+bool die_child_toward(Dwarf_Die *parent, Dwarf_Die *descendant, Dwarf_Die *out)
+{
+	Dwarf_Die last = { 0 };
+	die_each_child (child, parent) {
+		if ((uintptr_t)child.addr > (uintptr_t)descendant->addr)
+			break;
+		last = child;
+	}
+	*out = last;
+	return last.addr;
+}
+
+static void add_qualified_name(struct text *out, Dwarf_Die *die, unsigned depth)
+{
+	Dwarf_Die declared = die_origin(die), at;
+	die_reference(&declared, DW_AT_specification, &declared);
+	bool inside = depth < DIE_MAX_DEPTH && dwarf_diecu(&declared, &at, NULL, NULL);
+	while (inside && die_child_toward(&at, &declared, &at) && at.addr != declared.addr) {
+		if (!tag_qualifies_names((uint64_t)dwarf_tag(&at)) || !dwarf_diename(&at))
+			continue;
+		if (dwarf_hasattr(&at, DW_AT_specification) && !out->count)
+			add_qualified_name(out, &at, depth + 1);
+		else
+			text_add(out, dwarf_diename(&at));
+		text_add(out, "::");
+	}
+	text_add(out, dwarf_diename(die));
+}
+
+const char *die_qualified_name(struct arena *arena, Dwarf_Die *die)
+{
+	if (!dwarf_diename(die))
+		return NULL;
+	AUTO(text) name = { 0 };
+	add_qualified_name(&name, die, 0);
+	return arena_strdup(arena, text_string(&name));
 }

@@ -5,7 +5,8 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 
-#include "base/macros.h"
+#include "base/arena.h"
+#include "debuginfo/language.h"
 
 /* How deep entries, and chains of references between them, are followed. */
 #define DIE_MAX_DEPTH 256
@@ -24,6 +25,9 @@ bool die_children_next(struct die_children *children, Dwarf_Die *out);
 	for (struct die_children rest_##child = die_children_of(parent); rest_##child.has_next; \
 	     rest_##child.has_next = false)                                                     \
 		for (Dwarf_Die child; die_children_next(&rest_##child, &child);)
+
+/* The child of `parent` that is, or holds, `descendant`. `out` may be `parent`. */
+bool die_child_toward(Dwarf_Die *parent, Dwarf_Die *descendant, Dwarf_Die *out);
 
 /* A linker points the ranges of code that it dropped at address 0 or 1, or at the very end. */
 static inline bool range_is_live(uint64_t start, uint64_t end)
@@ -45,5 +49,11 @@ bool die_covers(Dwarf_Die *die, uint64_t address);
 bool die_has_code(Dwarf_Die *die);
 /* The file that DW_AT_decl_file or DW_AT_call_file names; or NULL. */
 const char *die_file(Dwarf_Die *die, unsigned attribute);
-/* The DW_LANG_* of its unit, or -1. */
-int die_language(Dwarf_Die *die);
+/* The root of the unit that was compiled from its source. With LTO, that has no code. */
+bool die_source_unit(Dwarf_Die *die, Dwarf_Die *out);
+enum language die_language(Dwarf_Die *die);
+
+/* Whether the name of such an entry is a part of the names inside it. */
+bool tag_qualifies_names(uint64_t tag);
+/* With its namespaces and classes: shop::Cart::add. NULL if it has no name. */
+const char *die_qualified_name(struct arena *arena, Dwarf_Die *die);

@@ -78,14 +78,8 @@ static bool is_called_from_its_declaration(Dwarf_Die *inlined)
 static bool lies_in_own_copy(Dwarf_Die *parent, Dwarf_Die *inlined, const char *parent_name,
 			     unsigned depth)
 {
-	Dwarf_Off wanted = dwarf_dieoffset(inlined);
-	Dwarf_Die inner = { 0 };
-	die_each_child (child, parent) {
-		if (dwarf_dieoffset(&child) > wanted)
-			break;
-		inner = child;
-	}
-	if (!inner.addr || depth > DIE_MAX_DEPTH)
+	Dwarf_Die inner;
+	if (!die_child_toward(parent, inlined, &inner) || depth > DIE_MAX_DEPTH)
 		return false;
 	if (inner.addr == inlined->addr) {
 		const char *name = dwarf_diename(inlined);

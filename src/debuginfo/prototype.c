@@ -205,7 +205,7 @@ enum result_way { RESULT_UNCERTAIN, RESULT_IN_REGISTERS, RESULT_IN_FLOATS, RESUL
  * other small structs changes from release to release. */
 static bool is_unlike_c(struct type *type, const struct makeup *makeup)
 {
-	return type->die.addr && die_language(&type->die) == DW_LANG_Rust &&
+	return type->die.addr && type->language == LANGUAGE_RUST &&
 	       (makeup->leaves == 2 ? type->size <= sizeof(uint64_t)
 				    : makeup->leaves > 2 && type->size <= 16 &&
 					      (makeup->floats || type->size > 8));

@@ -76,6 +76,12 @@ static void add_locals(const struct scope *scope, Dwarf_Die *block, bool whole_f
 	}
 }
 
+enum language scope_language(const struct scope *scope)
+{
+	Dwarf_Die function = scope->function.die;
+	return die_language(&function);
+}
+
 void scope_variables(const struct scope *scope, bool whole_function, struct variables *out)
 {
 	Dwarf_Die function = scope->function.die, abstract = die_origin(&function);
@@ -151,11 +157,11 @@ static uint64_t prologue_end(struct program *program, const struct scope *scope)
 static bool follows_convention(struct program *program, const struct scope *scope)
 {
 	Dwarf_Die die = scope->function.die;
-	int language = die_language(&die);
+	enum language language = scope_language(scope);
 	const struct symbol *symbol =
 		symbols_at(binary_symbols(program->bin), scope->function.entry);
 	bool is_clone = symbol && symbol->name[symbol_stem_size(symbol->name)] == '.';
-	return language != DW_LANG_Rust && language != DW_LANG_Go && !is_clone &&
+	return language != LANGUAGE_RUST && language != LANGUAGE_GO && !is_clone &&
 	       die_number(&die, DW_AT_calling_convention, DW_CC_normal) == DW_CC_normal;
 }
 
@@ -283,10 +289,9 @@ static const struct location *parameter_at_entry(struct program *program,
 {
 	const struct arch *arch = binary_arch(program->bin);
 	struct arena *arena = site->arena;
-	Dwarf_Die die = scope->function.die;
 	if ((!is_in_own_frame(arch, described.location) && !described.is_fixed_slot &&
 	     !described.is_fixed_register) ||
-	    die_language(&die) == DW_LANG_Go)
+	    scope_language(scope) == LANGUAGE_GO)
 		return described.location;
 	const struct location *passed = by_convention(program, site, scope, variable->position);
 	/* Unoptimised code moves a `register` parameter to any register, that of another too. */

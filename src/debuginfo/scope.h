@@ -22,6 +22,8 @@ struct variable {
 
 DEFINE_VEC(variables, struct variable)
 
+enum language scope_language(const struct scope *scope);
+
 /* Appends the parameters in their order, then the locals from the outermost block in. With
  * `whole_function`, also those of blocks that do not hold the address. */
 void scope_variables(const struct scope *scope, bool whole_function, struct variables *out);

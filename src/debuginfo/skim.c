@@ -17,7 +17,7 @@
 #define IN_SUPPLEMENT (UINT64_C(1) << 63) /* marks offsets in the dwz file */
 
 struct entry {
-	uint64_t offset, holder, link;
+	uint64_t offset, parent, holder, link;
 	const char *name; /* NULL until it is known to be wanted */
 	bool is_concrete, is_declaration;
 };
@@ -48,7 +48,7 @@ struct worker {
 /* What surrounds the entries at one depth. */
 struct level {
 	const char *scope; /* the parent's name, if it qualifies others */
-	uint64_t holder;
+	uint64_t parent, holder;
 };
 
 static bool is_function(uint64_t tag)
@@ -66,11 +66,27 @@ static bool is_aggregate(uint64_t tag)
 	return tag == DW_TAG_structure_type || tag == DW_TAG_class_type || tag == DW_TAG_union_type;
 }
 
+static bool is_named_type(uint64_t tag)
+{
+	return is_aggregate(tag) || tag == DW_TAG_enumeration_type || tag == DW_TAG_typedef ||
+	       tag == DW_TAG_base_type;
+}
+
+static bool is_enumerator(uint64_t tag)
+{
+	return tag == DW_TAG_enumerator;
+}
+
 static bool (*const tag_tests[])(uint64_t) = {
-	[SKIM_FUNCTIONS] = is_function,
-	[SKIM_VARIABLES] = is_variable,
-	[SKIM_AGGREGATES] = is_aggregate,
+	[SKIM_FUNCTIONS] = is_function,	    [SKIM_VARIABLES] = is_variable,
+	[SKIM_AGGREGATES] = is_aggregate,   [SKIM_TYPES] = is_named_type,
+	[SKIM_ENUMERATORS] = is_enumerator,
 };
+
+bool skim_kind_has(enum skim_kind kind, uint64_t tag)
+{
+	return tag_tests[kind](tag);
+}
 
 static bool name_is_wanted(const struct skim_query *query, const char *name)
 {
@@ -183,7 +199,8 @@ static void walk_entries(struct worker *worker, struct raw_unit *unit, uint64_t 
 			if (named || link)
 				vec_push(&worker->entries,
 					 (struct entry){
-						 offset | job->mark, level->holder, link,
+						 offset | job->mark, level->parent, level->holder,
+						 link,
 						 named ? qualify(&worker->names, levels,
 								 MIN(depth, DIE_MAX_DEPTH), name)
 						       : NULL,
@@ -192,6 +209,7 @@ static void walk_entries(struct worker *worker, struct raw_unit *unit, uint64_t 
 		if (abbrev->has_children && ++depth <= DIE_MAX_DEPTH)
 			levels[depth] = (struct level){
 				.scope = abbrev->is_scope ? name : NULL,
+				.parent = offset,
 				.holder = abbrev->tag == DW_TAG_subprogram ? offset : level->holder,
 			};
 	}
@@ -310,8 +328,8 @@ static void skim_with_supplement(Dwarf *dwarf, const struct skim_query *query, s
 	sort_entries(entries.at, entries.count);
 	vec_each (entry, &entries)
 		vec_push(out, (struct skimmed){ entry->offset & IN_SUPPLEMENT ? supplement : dwarf,
-						entry->offset & ~IN_SUPPLEMENT, entry->holder,
-						entry->name, entry->is_concrete,
+						entry->offset & ~IN_SUPPLEMENT, entry->parent,
+						entry->holder, entry->name, entry->is_concrete,
 						entry->is_declaration });
 }
 

@@ -9,6 +9,8 @@ enum skim_kind {
 	SKIM_FUNCTIONS, /* with their inlined and out-of-line instances */
 	SKIM_VARIABLES, /* outside functions */
 	SKIM_AGGREGATES, /* structs, classes and unions */
+	SKIM_TYPES, /* those, enums, typedefs and base types */
+	SKIM_ENUMERATORS,
 };
 
 struct skim_query {
@@ -22,6 +24,7 @@ struct skim_query {
 struct skimmed {
 	Dwarf *dwarf;
 	uint64_t offset;
+	uint64_t parent;
 	uint64_t holder; /* the innermost subprogram around it; 0 if there is none */
 	const char *name; /* with its namespaces and classes: shop::Cart::add */
 	bool is_concrete; /* has code, or a location */
@@ -29,6 +32,8 @@ struct skimmed {
 };
 
 DEFINE_VEC(skimmed_list, struct skimmed)
+
+bool skim_kind_has(enum skim_kind kind, uint64_t tag);
 
 /* Appends in the order of the file. Names go in `arena`. Damaged units give what they can. */
 void skim(struct debuginfo *info, const struct skim_query *query, struct arena *arena,

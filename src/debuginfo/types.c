@@ -1,6 +1,7 @@
 #include "debuginfo/types.h"
 
 #include "base/words.h"
+#include "debuginfo/type_sources.h"
 
 /* Anonymous members and base classes that one search visits; damaged types may be circular. */
 #define MAX_NESTED_VISITS 4096
@@ -8,6 +9,7 @@
 
 void types_drop(struct types *types)
 {
+	btf_unload(types);
 	arena_drop(&types->arena);
 	types_by_origin_drop(&types->from_dwarf);
 	types_by_origin_drop(&types->from_btf);
@@ -36,12 +38,31 @@ struct type *type_new_word(struct types *types)
 	return type;
 }
 
+struct type *type_new_function(struct types *types)
+{
+	struct type *type = type_new(types, TYPE_OPAQUE, "(function_type)", 0);
+	type->is_function = true;
+	return type;
+}
+
+struct type *type_new_pointer(struct types *types, struct type *target)
+{
+	const char *name = target->name[0] == '('
+				   ? target->name
+				   : arena_printf(&types->arena, "%s*", target->name);
+	struct type *pointer = type_new(types, TYPE_POINTER, name, types->word_size);
+	pointer->target = target;
+	pointer->language = target->language;
+	return pointer;
+}
+
 struct type *type_new_array(struct types *types, struct type *element, uint64_t count)
 {
 	const char *name = arena_printf(&types->arena, "%s[]", element->name);
 	struct type *array = type_new(types, TYPE_ARRAY, name, element->size * count);
 	array->target = element;
 	array->count = count;
+	array->language = element->language;
 	return array;
 }
 

@@ -5,6 +5,9 @@
 #include "base/table.h"
 #include "base/vec.h"
 #include "debuginfo/debuginfo.h"
+#include "debuginfo/language.h"
+
+struct scope;
 
 enum type_kind {
 	TYPE_OPAQUE, /* void, a function, and whatever has no value to show */
@@ -49,6 +52,8 @@ struct type {
 	const char *name; /* as declared: "size_t", "struct conn*" */
 	const char *tag; /* the name of the struct, union or enum itself; or NULL */
 	uint64_t size;
+	enum language language; /* of the unit that describes it */
+	bool is_function; /* tells a function from void: both are opaque, and have no size */
 	bool is_signed;
 	bool is_guess; /* only its size is known */
 	bool is_character; /* char, as opposed to uint8_t */
@@ -58,6 +63,12 @@ struct type {
 	/* The rest is valid after type_complete. */
 	struct type *target; /* what a pointer points to, or an array holds */
 	uint64_t count; /* of an array's elements; 0 if unknown */
+	/* The index of an array's first element. Dimensions nest in the order of memory, so that
+	 * Fortran's a(2,3) is three arrays of two. */
+	int64_t lower_bound;
+	/* An array whose elements cannot be found from its address and the above: it has a
+	 * descriptor, a stride of its own, or a lower bound that is known only at run time. */
+	bool is_dynamic;
 	struct members members;
 	struct enumerators enumerators;
 	struct variants variants;
@@ -67,17 +78,22 @@ struct type {
 
 	struct types *owner;
 	void (*complete)(struct type *type); /* NULL once done */
+	const char *qualified_name; /* NULL until it is asked for */
 	Dwarf_Die die;
 	uint32_t btf_id;
 };
 
 DEFINE_NUMBER_TABLE(types_by_origin, struct type *)
 
-/* Set `word_size` and one of the sources, and zero the rest. */
+/* Set `word_size` and the sources, and zero the rest. */
 struct types {
 	unsigned word_size;
 	struct debuginfo *info;
-	const struct btf *btf;
+	bool uses_btf; /* of the running kernel; loaded on first use */
+	const char *btf_module; /* a loaded one, whose BTF lies on top; or NULL */
+
+	bool tried_btf;
+	struct btf *btf, *base_btf;
 	struct arena arena;
 	struct types_by_origin from_dwarf, from_btf;
 };
@@ -90,9 +106,32 @@ struct type *type_new(struct types *types, enum type_kind kind, const char *name
 struct type *type_new_integer(struct types *types, uint64_t size, bool is_signed);
 /* For a number whose type is not known. */
 struct type *type_new_word(struct types *types);
+struct type *type_new_pointer(struct types *types, struct type *target);
 struct type *type_new_array(struct types *types, struct type *element, uint64_t count);
 /* A copy under a typedef's name. */
 struct type *type_renamed(struct type *type, const char *name);
+
+/* The type that code in `scope` means by `name`: a tag with or without its keyword, a typedef or a
+ * base type, with as many of its namespaces as set it apart. The function's blocks come first, then
+ * its unit, the whole file, and BTF. `scope` may be NULL. C's integer types other than plain char
+ * need no debug info. ERR_NOT_FOUND if there is none, and ERR_INVALID if it could be several. */
+MUST_USE struct error *type_named(struct types *types, const struct scope *scope, const char *name,
+				  struct type **out);
+
+struct enum_constant {
+	struct type *type;
+	uint64_t value;
+};
+
+/* In the same way: RED, Colour::Red, shop::Colour::Red. */
+MUST_USE struct error *enumerator_named(struct types *types, const struct scope *scope,
+					const char *name, struct enum_constant *out);
+
+/* The tag with its namespaces and classes, whatever typedef led to it: "alloc::string::String".
+ * For a type without a tag, its name. */
+const char *type_qualified_name(struct type *type);
+/* Counts only the arguments that are types, from 0. NULL past the last. */
+struct type *type_template_argument(struct type *type, size_t index);
 
 /* Reads its parts, and returns it. */
 struct type *type_complete(struct type *type);

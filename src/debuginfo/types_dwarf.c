@@ -1,32 +1,57 @@
 /* Types as DWARF describes them. */
 #include "debuginfo/types.h"
 
-#include "debuginfo/die.h"
+#include "base/words.h"
 #include "debuginfo/skim.h"
+#include "debuginfo/type_sources.h"
 
+#define PARTS_OF_A_REPEAT 8 /* that are compared */
 #define MAX_TYPE_DEPTH 64 /* typedefs, qualifiers, pointers and dimensions in a row */
 
-static struct type *convert(struct types *types, Dwarf_Die *die, unsigned depth);
+/* What holds on the way from one type to those that it is made of. */
+struct descent {
+	unsigned depth;
+	enum language language; /* the units that dwz makes name none */
+};
 
-static struct type *referenced_type(struct types *types, Dwarf_Die *die, unsigned depth)
+static struct type *convert(struct types *types, Dwarf_Die *die, struct descent descent);
+
+static struct type *described_type(struct types *types, Dwarf_Die die, struct descent descent)
 {
-	Dwarf_Die referenced;
-	if (depth > MAX_TYPE_DEPTH || !die_reference(die, DW_AT_type, &referenced))
-		return type_new(types, TYPE_OPAQUE, "void", 0);
-	die_reference(&referenced, DW_AT_signature, &referenced); /* it stands in a type unit */
-	struct type **known = types_by_origin_find(&types->from_dwarf, (uintptr_t)referenced.addr);
+	die_reference(&die, DW_AT_signature, &die); /* it stands in a type unit */
+	struct type **known = types_by_origin_find(&types->from_dwarf, (uintptr_t)die.addr);
 	if (known)
 		return *known;
-	struct type *type = convert(types, &referenced, depth + 1);
-	type->is_passed_oddly |= dwarf_hasattr(&referenced, DW_AT_GNU_vector) ||
-				 die_number(&referenced, DW_AT_alignment, 0) > types->word_size;
-	types_by_origin_insert(&types->from_dwarf, (uintptr_t)referenced.addr, NULL)->value = type;
+	descent = (struct descent){ descent.depth + 1, die_language(&die) ?: descent.language };
+	struct type *type = convert(types, &die, descent);
+	type->language = type->language ?: descent.language;
+	type->is_passed_oddly |= dwarf_hasattr(&die, DW_AT_GNU_vector) ||
+				 die_number(&die, DW_AT_alignment, 0) > types->word_size;
+	types_by_origin_insert(&types->from_dwarf, (uintptr_t)die.addr, NULL)->value = type;
 	return type;
+}
+
+static struct type *referenced_type(struct types *types, Dwarf_Die *die, struct descent descent)
+{
+	Dwarf_Die referenced;
+	if (descent.depth > MAX_TYPE_DEPTH || !die_reference(die, DW_AT_type, &referenced))
+		return type_new(types, TYPE_OPAQUE, "void", 0);
+	return described_type(types, referenced, descent);
+}
+
+struct type *type_from_dwarf(struct types *types, Dwarf_Die *die, enum language language)
+{
+	return described_type(types, *die, (struct descent){ .language = language });
 }
 
 struct type *type_of_entry(struct types *types, Dwarf_Die *die)
 {
-	return referenced_type(types, die, 0);
+	return referenced_type(types, die, (struct descent){ .language = die_language(die) });
+}
+
+static struct type *type_of_part(const struct type *whole, Dwarf_Die *part)
+{
+	return referenced_type(whole->owner, part, (struct descent){ .language = whole->language });
 }
 
 static uint64_t member_byte_offset(Dwarf_Die *die)
@@ -43,11 +68,11 @@ static uint64_t member_byte_offset(Dwarf_Die *die)
 	return plain ? ops[0].number : 0;
 }
 
-static struct member read_member(struct types *types, Dwarf_Die *die)
+static struct member read_member(const struct type *whole, Dwarf_Die *die)
 {
 	struct member member = {
 		.name = dwarf_diename(die),
-		.type = type_of_entry(types, die),
+		.type = type_of_part(whole, die),
 		.offset = die_number(die, DW_AT_data_bit_offset, 8 * member_byte_offset(die)),
 		.bits = (unsigned)die_number(die, DW_AT_bit_size, 0),
 		.is_virtual_base = die_number(die, DW_AT_virtuality, 0) != 0,
@@ -56,22 +81,44 @@ static struct member read_member(struct types *types, Dwarf_Die *die)
 		/* The older way counts from the most significant bit of a unit of storage. */
 		uint64_t from_top = die_number(die, DW_AT_bit_offset, 0);
 		uint64_t unit = 8 * die_number(die, DW_AT_byte_size, member.type->size);
-		bool big_endian = debuginfo_is_swapped(types->info) != HOST_IS_BIG_ENDIAN;
+		bool big_endian = debuginfo_is_swapped(whole->owner->info) != HOST_IS_BIG_ENDIAN;
 		member.offset += big_endian ? from_top : unit - from_top - member.bits;
 	}
 	return member;
 }
 
-static bool same_members(Dwarf_Die *a, Dwarf_Die *b)
+/* Compilers differ in how they tell of methods, nested types, bitfields and virtual tables. */
+static bool next_part(struct die_children *children, Dwarf_Die *out)
 {
-	Dwarf_Die first_a, first_b;
+	while (die_children_next(children, out)) {
+		int tag = dwarf_tag(out);
+		if (tag == DW_TAG_enumerator ||
+		    (tag == DW_TAG_member && !dwarf_hasattr(out, DW_AT_declaration) &&
+		     !dwarf_hasattr(out, DW_AT_bit_size) && !dwarf_hasattr(out, DW_AT_artificial)))
+			return true;
+	}
+	return false;
+}
+
+bool same_layout(Dwarf_Die *a, Dwarf_Die *b)
+{
 	if (dwarf_bytesize(a) != dwarf_bytesize(b))
 		return false;
-	if (dwarf_child(a, &first_a) != 0 || dwarf_child(b, &first_b) != 0)
-		return true;
-	const char *name_a = dwarf_diename(&first_a), *name_b = dwarf_diename(&first_b);
-	return !name_a || !name_b || dwarf_tag(&first_a) != dwarf_tag(&first_b) ||
-	       strcmp(name_a, name_b) == 0;
+	/* Most are one header's definition, met again. */
+	uint64_t line = die_number(a, DW_AT_decl_line, 0);
+	bool is_repeat = line && line == die_number(b, DW_AT_decl_line, 0);
+	struct die_children in_a = die_children_of(a), in_b = die_children_of(b);
+	for (unsigned compared = 0; !is_repeat || compared < PARTS_OF_A_REPEAT; compared++) {
+		Dwarf_Die x, y;
+		bool has_x = next_part(&in_a, &x), has_y = next_part(&in_b, &y);
+		if (!has_x || !has_y)
+			return has_x == has_y;
+		if (!string_equal(dwarf_diename(&x), dwarf_diename(&y)) ||
+		    member_byte_offset(&x) != member_byte_offset(&y) ||
+		    die_number(&x, DW_AT_const_value, 0) != die_number(&y, DW_AT_const_value, 0))
+			return false;
+	}
+	return true;
 }
 
 /* A unit that only declares a struct leaves it to another. Two that differ settle nothing. */
@@ -93,7 +140,7 @@ static bool find_definition(struct type *type)
 		if (entry->is_declaration || !qualified || strcmp(entry->name, qualified) != 0 ||
 		    !skimmed_die(entry, &other))
 			continue;
-		if (definition.addr && !same_members(&definition, &other))
+		if (definition.addr && !same_layout(&definition, &other))
 			return false;
 		definition = other;
 	}
@@ -104,7 +151,7 @@ static bool find_definition(struct type *type)
 
 static struct variant read_variant(const struct type *type, Dwarf_Die *die, Dwarf_Die *member)
 {
-	struct variant variant = { read_member(type->owner, member) };
+	struct variant variant = { read_member(type, member) };
 	Dwarf_Attribute value;
 	Dwarf_Sword signed_value;
 	const struct type *tag = type->discriminant.type;
@@ -123,7 +170,7 @@ static void read_variants(struct type *type, Dwarf_Die *part)
 {
 	Dwarf_Die member;
 	if (die_reference(part, DW_AT_discr, &member))
-		type->discriminant = read_member(type->owner, &member);
+		type->discriminant = read_member(type, &member);
 	die_each_child (child, part) {
 		if (dwarf_tag(&child) == DW_TAG_variant && dwarf_child(&child, &member) == 0 &&
 		    dwarf_diename(&member))
@@ -145,8 +192,7 @@ static void complete_aggregate(struct type *type)
 			read_variants(type, &child);
 		if ((tag == DW_TAG_member && !die_flag(&child, DW_AT_declaration)) ||
 		    tag == DW_TAG_inheritance)
-			vec_push_in(&type->owner->arena, &type->members,
-				    read_member(type->owner, &child));
+			vec_push_in(&type->owner->arena, &type->members, read_member(type, &child));
 	}
 }
 
@@ -181,12 +227,12 @@ static struct type *convert_base(struct types *types, Dwarf_Die *die, const char
 	return type;
 }
 
-static struct type *convert_enum(struct types *types, Dwarf_Die *die, unsigned depth,
+static struct type *convert_enum(struct types *types, Dwarf_Die *die, struct descent descent,
 				 struct type *type)
 {
 	type->complete = complete_enum;
 	if (dwarf_hasattr(die, DW_AT_type)) {
-		const struct type *underlying = referenced_type(types, die, depth);
+		const struct type *underlying = referenced_type(types, die, descent);
 		type->is_signed = underlying->is_signed;
 		type->size = type->size ? type->size : underlying->size;
 		return type;
@@ -196,36 +242,62 @@ static struct type *convert_enum(struct types *types, Dwarf_Die *die, unsigned d
 	return type;
 }
 
-static struct type *convert_array(struct types *types, Dwarf_Die *die, unsigned depth)
+static bool is_variable(Dwarf_Die *die, unsigned attribute)
 {
-	uint64_t counts[MAX_TYPE_DEPTH];
+	return dwarf_hasattr_integrate(die, attribute) &&
+	       die_number(die, attribute, 0) != die_number(die, attribute, 1);
+}
+
+static struct type *array_over(struct type *element, Dwarf_Die *range, enum language language)
+{
+	bool from_one = language == LANGUAGE_FORTRAN || language == LANGUAGE_ADA ||
+			language == LANGUAGE_PASCAL;
+	uint64_t lower = die_number(range, DW_AT_lower_bound, from_one);
+	uint64_t upper = die_number(range, DW_AT_upper_bound, lower - 1);
+	bool has_lower = !is_variable(range, DW_AT_lower_bound);
+	uint64_t count = has_lower && (int64_t)upper >= (int64_t)lower ? upper - lower + 1 : 0;
+	struct type *array =
+		type_new_array(element->owner, element, die_number(range, DW_AT_count, count));
+	array->language = language;
+	array->lower_bound = (int64_t)lower;
+	array->is_dynamic = !has_lower || is_variable(range, DW_AT_byte_stride) ||
+			    die_number(range, DW_AT_byte_stride, element->size) != element->size ||
+			    dwarf_hasattr(range, DW_AT_bit_stride);
+	return array;
+}
+
+static struct type *convert_array(struct types *types, Dwarf_Die *die, struct descent descent)
+{
+	Dwarf_Die ranges[MAX_TYPE_DEPTH];
 	size_t dimensions = 0;
 	die_each_child (child, die) {
-		if (dwarf_tag(&child) == DW_TAG_subrange_type && dimensions < COUNT(counts))
-			counts[dimensions++] =
-				die_number(&child, DW_AT_count,
-					   die_number(&child, DW_AT_upper_bound, UINT64_MAX) + 1);
+		if (dwarf_tag(&child) == DW_TAG_subrange_type && dimensions < COUNT(ranges))
+			ranges[dimensions++] = child;
 	}
-	struct type *type = referenced_type(types, die, depth);
+	uint64_t usual = descent.language == LANGUAGE_FORTRAN ? DW_ORD_col_major : DW_ORD_row_major;
+	bool by_column = die_number(die, DW_AT_ordering, usual) == DW_ORD_col_major;
+	struct type *type = referenced_type(types, die, descent);
+	uint64_t bits = 8 * type->size;
 	if (!dimensions)
-		return type_new_array(types, type, 0);
-	while (dimensions--)
-		type = type_new_array(types, type, counts[dimensions]);
+		type = type_new_array(types, type, 0);
+	for (size_t i = 0; i < dimensions; i++)
+		type = array_over(type, &ranges[by_column ? i : dimensions - 1 - i],
+				  descent.language);
+	type->is_dynamic |= dwarf_hasattr(die, DW_AT_data_location) ||
+			    die_number(die, DW_AT_bit_stride, bits) != bits;
 	return type;
 }
 
-static struct type *convert_pointer(struct types *types, Dwarf_Die *die, unsigned depth)
+static struct type *convert_pointer(struct types *types, Dwarf_Die *die, struct descent descent)
 {
-	struct type *target = referenced_type(types, die, depth);
+	struct type *type = type_new_pointer(types, referenced_type(types, die, descent));
 	const char *name = dwarf_diename(die);
-	bool is_reference = dwarf_tag(die) != DW_TAG_pointer_type || (name && name[0] == '&');
-	if (!name)
-		name = target->name[0] == '(' ? target->name
-					      : arena_printf(&types->arena, "%s%c", target->name,
-							     is_reference ? '&' : '*');
-	struct type *type = type_new(types, is_reference ? TYPE_REFERENCE : TYPE_POINTER, name,
-				     types->word_size);
-	type->target = target;
+	if (dwarf_tag(die) != DW_TAG_pointer_type || (name && name[0] == '&'))
+		type->kind = TYPE_REFERENCE;
+	if (name)
+		type->name = name;
+	else if (type->kind == TYPE_REFERENCE && type->name[0] != '(')
+		type->name = arena_printf(&types->arena, "%s&", type->target->name);
 	return type;
 }
 
@@ -243,7 +315,7 @@ static struct type *convert_tagged(struct types *types, Dwarf_Die *die, enum typ
 	return type;
 }
 
-static struct type *convert(struct types *types, Dwarf_Die *die, unsigned depth)
+static struct type *convert(struct types *types, Dwarf_Die *die, struct descent descent)
 {
 	const char *name = dwarf_diename(die);
 	uint64_t size = die_number(die, DW_AT_byte_size, 0);
@@ -251,18 +323,18 @@ static struct type *convert(struct types *types, Dwarf_Die *die, unsigned depth)
 	case DW_TAG_base_type:
 		return convert_base(types, die, name ? name : "", size);
 	case DW_TAG_typedef:
-		return type_renamed(referenced_type(types, die, depth), name ? name : "");
+		return type_renamed(referenced_type(types, die, descent), name ? name : "");
 	case DW_TAG_const_type:
 	case DW_TAG_volatile_type:
 	case DW_TAG_restrict_type:
 	case DW_TAG_atomic_type:
-		return referenced_type(types, die, depth);
+		return referenced_type(types, die, descent);
 	case DW_TAG_pointer_type:
 	case DW_TAG_reference_type:
 	case DW_TAG_rvalue_reference_type:
-		return convert_pointer(types, die, depth);
+		return convert_pointer(types, die, descent);
 	case DW_TAG_array_type:
-		return convert_array(types, die, depth);
+		return convert_array(types, die, descent);
 	case DW_TAG_structure_type:
 		return convert_tagged(types, die, TYPE_STRUCT, "struct");
 	case DW_TAG_class_type:
@@ -270,11 +342,35 @@ static struct type *convert(struct types *types, Dwarf_Die *die, unsigned depth)
 	case DW_TAG_union_type:
 		return convert_tagged(types, die, TYPE_UNION, "union");
 	case DW_TAG_enumeration_type:
-		return convert_enum(types, die, depth,
+		return convert_enum(types, die, descent,
 				    convert_tagged(types, die, TYPE_ENUM, "enum"));
 	case DW_TAG_subroutine_type:
-		return type_new(types, TYPE_OPAQUE, "(function_type)", 0);
+		return type_new_function(types);
 	default:
 		return type_new(types, TYPE_OPAQUE, name ? name : "(unknown_type)", size);
 	}
+}
+
+const char *type_qualified_name(struct type *type)
+{
+	if (!type->qualified_name && type->tag && type->die.addr)
+		type->qualified_name = die_qualified_name(&type->owner->arena, &type->die);
+	return type->qualified_name ?: type->tag ?: type->name;
+}
+
+struct type *type_template_argument(struct type *type, size_t index)
+{
+	if (!type_complete(type)->die.addr)
+		return NULL;
+	die_each_child (child, &type->die) {
+		if (dwarf_tag(&child) == DW_TAG_template_type_parameter && !index--)
+			return type_of_part(type, &child);
+		if (dwarf_tag(&child) != DW_TAG_GNU_template_parameter_pack)
+			continue;
+		die_each_child (packed, &child) {
+			if (dwarf_tag(&packed) == DW_TAG_template_type_parameter && !index--)
+				return type_of_part(type, &packed);
+		}
+	}
+	return NULL;
 }

@@ -154,7 +154,7 @@ static bool copy_of_entry(struct finder *finder, const struct skimmed *entry, Dw
 {
 	Dwarf_Die holder = { 0 };
 	bool is_inlined = dwarf_tag(die) == DW_TAG_inlined_subroutine;
-	if (!entry->is_concrete || die_language(die) == DW_LANG_Mips_Assembler ||
+	if (!entry->is_concrete || die_language(die) == LANGUAGE_ASSEMBLER ||
 	    (is_inlined && !dwarf_offdie(entry->dwarf, entry->holder, &holder)) ||
 	    !instance_of(&finder->probed->program, die, &holder, &out->instance))
 		return false;

@@ -7,12 +7,9 @@
 
 #define MAX_WARNINGS 10
 
-static int language_of(struct site *site)
+static enum language language_of(struct site *site)
 {
-	if (!site->has_scope)
-		return -1;
-	Dwarf_Die origin = die_origin(&site->scope.function.die);
-	return die_language(&origin);
+	return site->has_scope ? scope_language(&site->scope) : LANGUAGE_OTHER;
 }
 
 /* C code in a Go program runs on the system's stack, and its symbols have no package. */
@@ -20,7 +17,7 @@ static bool is_go(struct probe_binary *probed, struct site *site)
 {
 	struct section section;
 	if (site->has_scope)
-		return language_of(site) == DW_LANG_Go;
+		return language_of(site) == LANGUAGE_GO;
 	return binary_section_named(probed->bin, ".go.buildinfo", &section) &&
 	       (!site->symbol || strchr(site->symbol->name, '.'));
 }
@@ -28,11 +25,8 @@ static bool is_go(struct probe_binary *probed, struct site *site)
 static bool may_be_unwound(struct site *site)
 {
 	switch (language_of(site)) {
-	case DW_LANG_C_plus_plus:
-	case DW_LANG_C_plus_plus_03:
-	case DW_LANG_C_plus_plus_11:
-	case DW_LANG_C_plus_plus_14:
-	case DW_LANG_Rust:
+	case LANGUAGE_CPP:
+	case LANGUAGE_RUST:
 		return true;
 	default:
 		return site->symbol && (starts_with(site->symbol->name, "_Z") ||

@@ -133,6 +133,8 @@ struct error *probe_binary_open(const struct probe_binary_options *options,
 					    file, probed->arch->name, arch_host()->name),
 				  "sonde probe -D prints a definition to take there");
 	probed->program.types.word_size = probed->arch->word_size;
+	probed->program.types.uses_btf = probed->is_running;
+	probed->program.types.btf_module = probed->kind == PROBED_MODULE ? probed->name : NULL;
 	*out = TAKE(probed);
 	return NULL;
 }
@@ -145,7 +147,6 @@ void probe_binary_free(struct probe_binary *probed)
 	binary_free(probed->bin);
 	error_free(probed->no_dwarf);
 	kallsyms_free(probed->kallsyms);
-	kernel_btf_drop(&probed->btf);
 	blacklist_free(probed->blacklist);
 	numbers_drop(&probed->jump_targets);
 	arena_drop(&probed->arena);
@@ -265,14 +266,7 @@ struct error *probe_binary_need_dwarf(struct probe_binary *probed)
 bool probe_binary_prototype(struct probe_binary *probed, const char *function,
 			    struct prototype *out)
 {
-	struct types *types = &probed->program.types;
-	if (probed->is_running && !probed->tried_btf) {
-		probed->tried_btf = true;
-		bool is_module = probed->kind == PROBED_MODULE;
-		if (error_tolerate(kernel_btf_load(is_module ? probed->name : NULL, &probed->btf)))
-			types->btf = is_module ? probed->btf.module : probed->btf.base;
-	}
-	return types->btf && prototype_from_btf(types, function, out);
+	return prototype_from_btf(&probed->program.types, function, out);
 }
 
 static void add_option(struct text *command, const char *option, const char *operand)

@@ -30,10 +30,9 @@ struct probe_binary {
 	bool is_running; /* this very kernel, or a module that is loaded */
 
 	struct program program; /* see probe_binary_has_dwarf */
-	bool tried_dwarf, tried_btf;
+	bool tried_dwarf;
 	struct error *no_dwarf; /* why */
 	struct kallsyms *kallsyms;
-	struct kernel_btf btf;
 	struct blacklist *blacklist;
 	const struct symbol *text_start;
 	const struct symbol *decoded; /* the function that was last searched for jumps */

@@ -1,40 +1,34 @@
 #include "value/event_fields.h"
 
-#include <bpf/btf.h>
-
 #include "base/words.h"
 #include "perfdata/tracepoint.h"
 
 #define MAX_ELEMENTS ((size_t)64) /* as in a probe's array */
 
-static const struct btf_type *find_enum(struct event_fields *fields, const char *type)
+static const struct type *find_enum(struct event_fields *fields, const char *type)
 {
-	const char *tag = strstr(type, "enum ");
-	if (!tag || strchr(type, '*'))
+	const char *name = strstr(type, "enum ");
+	if (!name || strchr(type, '*'))
 		return NULL;
-	if (!fields->tried_btf)
-		error_tolerate(kernel_btf_load(NULL, &fields->btf));
-	fields->tried_btf = true;
-	if (!fields->btf.base)
-		return NULL;
-	tag += strlen("enum ");
-	int32_t *id = &enum_ids_insert(&fields->enum_ids, tag, NULL)->value;
-	if (!*id)
-		*id = btf__find_by_name_kind(fields->btf.base, tag, BTF_KIND_ENUM);
-	return *id > 0 ? btf__type_by_id(fields->btf.base, (uint32_t)*id) : NULL;
+	bool is_new;
+	struct type **found = &enums_by_name_insert(&fields->enums, name, &is_new)->value;
+	fields->kernel_types.uses_btf = true;
+	if (is_new)
+		error_tolerate(type_named(&fields->kernel_types, NULL, name, found));
+	return *found;
 }
 
 void event_fields_name_enum(struct event_fields *fields, const char *type, struct value *value)
 {
-	const struct btf_type *found = find_enum(fields, type);
-	for (size_t i = 0; found && i < btf_vlen(found); i++) {
-		const struct btf_enum *enumerator = &btf_enum(found)[i];
-		if (enumerator->val != (int32_t)value->number)
-			continue;
-		const char *name = btf__name_by_offset(fields->btf.base, enumerator->name_off);
-		value->kind = VALUE_ENUM;
-		value->text = string_bytes(name);
+	const struct type *found = find_enum(fields, type);
+	if (!found)
 		return;
+	vec_each (enumerator, &found->enumerators) {
+		if ((uint32_t)enumerator->value == (uint32_t)value->number) {
+			value->kind = VALUE_ENUM;
+			value->text = string_bytes(enumerator->name);
+			return;
+		}
 	}
 }
 
@@ -137,6 +131,6 @@ const struct hit *event_fields_hit(struct event_fields *fields, const struct rec
 void event_fields_drop(struct event_fields *fields)
 {
 	field_values_drop(&fields->values);
-	kernel_btf_drop(&fields->btf);
-	enum_ids_drop(&fields->enum_ids);
+	types_drop(&fields->kernel_types);
+	enums_by_name_drop(&fields->enums);
 }

@@ -1,21 +1,20 @@
 /* value/event_fields.h: the sample of a tracepoint, or of any other event, as a hit. */
 #pragma once
 
-#include "debuginfo/btf.h"
+#include "debuginfo/types.h"
 #include "perfdata/record.h"
 #include "value/value.h"
 
 DEFINE_VEC(field_values, struct value)
-DEFINE_STRING_TABLE(enum_ids, int32_t)
+DEFINE_STRING_TABLE(enums_by_name, struct type *)
 
 /* A zeroed one is ready. */
 struct event_fields {
 	struct hit hit;
 	struct field_values values;
 	/* The running kernel's types are loaded once an enum needs a name. */
-	bool tried_btf;
-	struct kernel_btf btf;
-	struct enum_ids enum_ids;
+	struct types kernel_types;
+	struct enums_by_name enums;
 };
 
 /* Valid until the next call, and while the record is. */

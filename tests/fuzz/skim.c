@@ -15,7 +15,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	if (!bin || !error_tolerate(debuginfo_open(bin, &info)))
 		return 0;
 	const char *names[] = { "add", "total", "cart" }, *glob = "*a*";
-	for (enum skim_kind kind = SKIM_FUNCTIONS; kind <= SKIM_AGGREGATES; kind++) {
+	for (enum skim_kind kind = SKIM_FUNCTIONS; kind <= SKIM_ENUMERATORS; kind++) {
 		AUTO(arena) arena = { 0 };
 		AUTO(skimmed_list) found = { 0 };
 		skim(info, &(struct skim_query){ kind, { names, COUNT(names) } }, &arena, &found);

@@ -1,0 +1,20 @@
+/* debuginfo/type_sources.h: what the readers of DWARF and BTF give to the rest of this folder. */
+#pragma once
+
+#include "debuginfo/die.h"
+#include "debuginfo/types.h"
+
+struct type *type_new_function(struct types *types);
+
+/* The type that `die` itself describes. `language` holds if its unit names none. */
+struct type *type_from_dwarf(struct types *types, Dwarf_Die *die, enum language language);
+/* Whether two structs, unions or enums have the same size, and the same parts in the same places.
+ */
+bool same_layout(Dwarf_Die *a, Dwarf_Die *b);
+
+DEFINE_VEC(type_list, struct type *)
+
+/* These append the module's if it has any, else the kernel's. */
+void btf_types_named(struct types *types, const char *name, struct type_list *out);
+void btf_enums_with(struct types *types, const char *enumerator, struct type_list *out);
+void btf_unload(struct types *types);
