@@ -1,8 +1,7 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
-#include "text/header.h"
-#include "text/script.h"
+#include "session/script.h"
 
 enum {
 	FLAG_PID = FLAG_FIRST_LONG,
@@ -65,20 +64,6 @@ static const struct flag flags[] = {
 	{ 'v', "verbose", NULL, "say more of what is done" },
 };
 
-struct request {
-	struct reader_options reader;
-	struct machine_options machine;
-	struct script_options script;
-	bool header, header_only;
-};
-
-static void request_drop(struct request *request)
-{
-	filter_drop(&request->script.filter);
-	strings_drop(&request->script.symbols);
-	strings_drop(&request->script.files);
-}
-
 static struct error *set_time_origin(struct script_options *script, enum time_origin origin)
 {
 	if (script->time_origin != TIME_FROM_BOOT && script->time_origin != origin)
@@ -87,19 +72,15 @@ static struct error *set_time_origin(struct script_options *script, enum time_or
 	return NULL;
 }
 
-static void take_setting(struct request *request, const struct given_flag *given)
+static void take_setting(struct script_request *request, const struct given_flag *given)
 {
-	struct script_options *script = &request->script;
+	struct script_options *script = &request->format;
 	switch (given->id) {
 	case 'i':
 		request->reader.path = given->value;
 		break;
 	case 'G':
 		script->hide_stacks = true;
-		break;
-	case FLAG_INLINE:
-	case FLAG_NO_INLINE:
-		script->hide_inlined = given->id == FLAG_NO_INLINE;
 		break;
 	case FLAG_DEMANGLE:
 	case FLAG_NO_DEMANGLE:
@@ -149,10 +130,10 @@ static void take_setting(struct request *request, const struct given_flag *given
 	}
 }
 
-static struct error *take_flag(struct request *request, const struct given_flag *given)
+static struct error *take_flag(struct script_request *request, const struct given_flag *given)
 {
-	struct script_options *script = &request->script;
-	struct filter *filter = &script->filter;
+	struct script_options *script = &request->format;
+	struct filter *filter = &request->filter;
 	switch (given->id) {
 	case 'F':
 		return script_fields_parse(&script->fields, given->value);
@@ -173,9 +154,9 @@ static struct error *take_flag(struct request *request, const struct given_flag 
 	case FLAG_TIME:
 		return filter_add_times(filter, given->value);
 	case 'S':
-		return filter_add_names(&filter->arena, given->value, &script->symbols);
+		return filter_add_names(&filter->arena, given->value, &request->symbols);
 	case FLAG_DSOS:
-		return filter_add_names(&filter->arena, given->value, &script->files);
+		return filter_add_names(&filter->arena, given->value, &request->files);
 	default:
 		take_setting(request, given);
 		return NULL;
@@ -184,11 +165,14 @@ static struct error *take_flag(struct request *request, const struct given_flag 
 
 static struct error *run(struct invocation *call)
 {
-	AUTO(request) request = {
-		.script = { .max_stack = INT32_MAX, .inlined_only_in_stack_copies = call->as_perf },
-	};
-	vec_each (given, &call->flags)
+	AUTO(script_request) request = { .format.max_stack = INT32_MAX };
+	bool inlined = true;
+	vec_each (given, &call->flags) {
+		inlined = given->id == FLAG_INLINE || (inlined && given->id != FLAG_NO_INLINE);
 		TRY(take_flag(&request, given));
+	}
+	if (inlined)
+		request.format.inlining = call->as_perf ? INLINE_IN_STACK_COPIES : INLINE_ALWAYS;
 	TRY(invocation_limit_operands(call, 0));
 
 	AUTO(output) output = output_on(STDOUT_FILENO, "standard output");
@@ -199,14 +183,7 @@ static struct error *run(struct invocation *call)
 		call->status = ERR_FAILED;
 		return err;
 	}
-	if (request.header)
-		header_print(source->recording, &output.text);
-	if (request.header_only)
-		return output_flush(&output);
-
-	TRY(filter_prepare(&request.script.filter, source->recording));
-	AUTO(machine) *machine = machine_new(source->recording, &request.machine);
-	return script_print(source, machine, &request.script, &output);
+	return script_run(source, &request, &output);
 }
 
 const struct command command_script = {

@@ -98,7 +98,7 @@ static struct error *take_flag(struct tracer *tracer, const struct given_flag *g
 		return set_delay(given, &tracer->session.options.toggle_ms);
 	case FLAG_SYSCALLS:
 	case FLAG_NO_SYSCALLS:
-		tracer->syscalls = given->id == FLAG_SYSCALLS ? WISH_YES : WISH_NO;
+		tracer->syscalls = given->id == FLAG_SYSCALLS ? SYSCALLS_ON : SYSCALLS_OFF;
 		break;
 	case FLAG_FAILURE:
 		options->only_failures = true;

@@ -24,7 +24,7 @@ struct thread_tables {
 	struct interner strings;
 	struct interner frames; /* each a string and a kind */
 	struct interner stacks; /* each a caller's stack and a frame */
-	struct numbering spot_frames, tally_stacks;
+	struct numbering frame_numbers, tally_stacks;
 };
 
 static void thread_tables_drop(struct thread_tables *tables)
@@ -32,7 +32,7 @@ static void thread_tables_drop(struct thread_tables *tables)
 	interner_drop(&tables->strings);
 	interner_drop(&tables->frames);
 	interner_drop(&tables->stacks);
-	numbering_drop(&tables->spot_frames);
+	numbering_drop(&tables->frame_numbers);
 	numbering_drop(&tables->tally_stacks);
 }
 
@@ -54,10 +54,11 @@ static bool gives_markers(const struct event *event)
 	return event->attr.type == PERF_TYPE_TRACEPOINT || event_counts_waiting_time(event);
 }
 
-static const struct event *event_of(const struct timeline *timeline, const struct moment *moment)
+static const struct event *event_of(const struct timeline *timeline,
+				    const struct timed_sample *sample)
 {
 	const struct profile *profile = timeline->profile;
-	return profile->recording->events.at[profile->tallies.at[moment->tally].key.event];
+	return profile->recording->events.at[profile->tallies.at[sample->tally].key.event];
 }
 
 static uint32_t frame_named(struct thread_tables *tables, const char *name, enum frame_kind kind)
@@ -67,12 +68,13 @@ static uint32_t frame_named(struct thread_tables *tables, const char *name, enum
 }
 
 /* The viewer reads "NAME (in LIBRARY)" as a native function. */
-static uint32_t frame_of(const struct profile *profile, struct thread_tables *tables, uint32_t spot)
+static uint32_t frame_of(const struct profile *profile, struct thread_tables *tables,
+			 uint32_t frame)
 {
 	bool added;
-	struct numbering_entry *entry = numbering_insert(&tables->spot_frames, spot, &added);
+	struct numbering_entry *entry = numbering_insert(&tables->frame_numbers, frame, &added);
 	if (added) {
-		const struct function *function = profile_spot(profile, spot)->function;
+		const struct profile_function *function = profile_frame(profile, frame)->function;
 		AUTO(text) name = { 0 };
 		frame_add_name(function, &name);
 		text_printf(&name, " (in %s)", function->object->short_name);
@@ -87,26 +89,26 @@ static uint32_t stack_with(struct thread_tables *tables, uint32_t callers, uint3
 }
 
 static uint32_t stack_of(const struct timeline *timeline, struct thread_tables *tables,
-			 const struct moment *moment)
+			 const struct timed_sample *sample)
 {
 	bool added;
 	struct numbering_entry *entry =
-		numbering_insert(&tables->tally_stacks, moment->tally, &added);
+		numbering_insert(&tables->tally_stacks, sample->tally, &added);
 	if (!added)
 		return entry->value;
 	const struct profile *profile = timeline->profile;
-	const struct tally *tally = &profile->tallies.at[moment->tally];
+	const struct tally *tally = &profile->tallies.at[sample->tally];
 	uint32_t stack = NO_STACK;
 	if (timeline->sampled_events > 1)
 		stack = stack_with(
 			tables, stack,
-			frame_named(tables, event_of(timeline, moment)->name, FRAME_LABEL));
+			frame_named(tables, event_of(timeline, sample)->name, FRAME_LABEL));
 	if (tally->key.cut)
 		stack = stack_with(tables, stack,
 				   frame_named(tables, CUT_STACK_LABEL, FRAME_LABEL));
-	struct id_list spots = profile_stack(profile, tally);
-	for (size_t i = spots.count; i--;)
-		stack = stack_with(tables, stack, frame_of(profile, tables, spots.at[i]));
+	struct id_list frames = profile_stack(profile, tally);
+	for (size_t i = frames.count; i--;)
+		stack = stack_with(tables, stack, frame_of(profile, tables, frames.at[i]));
 	return entry->value = stack;
 }
 
@@ -131,28 +133,28 @@ static void add_stack(uint32_t stack, struct text *out)
 }
 
 static void add_sample(const struct timeline *timeline, struct thread_tables *tables,
-		       const struct moment *moment)
+		       const struct timed_sample *sample)
 {
 	struct text *out = &timeline->output->text;
 	text_add_char(out, '[');
-	add_stack(stack_of(timeline, tables, moment), out);
+	add_stack(stack_of(timeline, tables, sample), out);
 	text_add_char(out, ',');
-	add_milliseconds(moment->time - timeline->profile->first_time, out);
+	add_milliseconds(sample->time - timeline->profile->first_time, out);
 	text_add(out, ",0]");
 }
 
 static void add_marker(const struct timeline *timeline, struct thread_tables *tables,
-		       const struct moment *moment)
+		       const struct timed_sample *sample)
 {
 	const struct profile *profile = timeline->profile;
-	const struct tally *tally = &profile->tallies.at[moment->tally];
-	const struct event *event = event_of(timeline, moment);
+	const struct tally *tally = &profile->tallies.at[sample->tally];
+	const struct event *event = event_of(timeline, sample);
 	struct text *out = &timeline->output->text;
 	/* A wait is sampled as it ends. */
 	bool lasts = event_counts_waiting_time(event);
-	uint64_t end = moment->time - profile->first_time;
+	uint64_t end = sample->time - profile->first_time;
 	text_printf(out, "[%u,", interner_add_string(&tables->strings, event->name));
-	add_milliseconds(lasts ? end - MIN(end, moment->period) : end, out);
+	add_milliseconds(lasts ? end - MIN(end, sample->period) : end, out);
 	text_add(out, lasts ? "," : ",null");
 	if (lasts)
 		add_milliseconds(end, out);
@@ -167,27 +169,27 @@ static void add_marker(const struct timeline *timeline, struct thread_tables *ta
 		"\"markers\":{\"schema\":" MARKER_SCHEMA ",\"data\":[]},"
 		"\"samples\":{\"schema\":" SAMPLE_SCHEMA ",\"data\":[",
 		(int32_t)tally->key.pid, (int32_t)tally->key.tid);
-	add_sample(timeline, tables, moment);
+	add_sample(timeline, tables, sample);
 	text_add(out, "]}}}]");
 }
 
-/* One thread's part of the moments. */
+/* One thread's part of the samples. */
 struct thread_run {
-	const struct moment *at;
+	const struct timed_sample *at;
 	size_t count;
 };
 
-static struct error *write_moments(const struct timeline *timeline, struct thread_tables *tables,
+static struct error *write_samples(const struct timeline *timeline, struct thread_tables *tables,
 				   struct thread_run run, bool as_markers)
 {
 	const char *separator = "";
-	vec_each (moment, &run) {
-		bool is_marker = gives_markers(event_of(timeline, moment));
+	vec_each (sample, &run) {
+		bool is_marker = gives_markers(event_of(timeline, sample));
 		if (as_markers ? !is_marker : is_marker && timeline->first_sampled)
 			continue;
 		text_add(&timeline->output->text, separator);
 		separator = ",";
-		(as_markers ? add_marker : add_sample)(timeline, tables, moment);
+		(as_markers ? add_marker : add_sample)(timeline, tables, sample);
 		TRY(output_drain(timeline->output));
 	}
 	return NULL;
@@ -196,20 +198,20 @@ static struct error *write_moments(const struct timeline *timeline, struct threa
 static void add_tables(const struct thread_tables *tables, struct text *out)
 {
 	text_add(out, "\"frameTable\":{\"schema\":" FRAME_SCHEMA ",\"data\":[");
-	for (uint32_t id = 0; id < tables->frames.runs.count; id++) {
+	for (uint32_t id = 0; id < tables->frames.items.count; id++) {
 		const uint32_t *frame = interner_list(&tables->frames, id).at;
 		text_printf(out, "%s[%u,false,0,null,null,null,%u,0]", id ? "," : "", frame[0],
 			    frame[1]);
 	}
 	text_add(out, "]},\n\"stackTable\":{\"schema\":{\"prefix\":0,\"frame\":1},\"data\":[");
-	for (uint32_t id = 0; id < tables->stacks.runs.count; id++) {
+	for (uint32_t id = 0; id < tables->stacks.items.count; id++) {
 		const uint32_t *stack = interner_list(&tables->stacks, id).at;
 		text_add(out, id ? ",[" : "[");
 		add_stack(stack[0], out);
 		text_printf(out, ",%u]", stack[1]);
 	}
 	text_add(out, "]},\n\"stringTable\":[");
-	for (uint32_t id = 0; id < tables->strings.runs.count; id++) {
+	for (uint32_t id = 0; id < tables->strings.items.count; id++) {
 		text_add(out, id ? "," : "");
 		add_string(interner_string(&tables->strings, id), out);
 	}
@@ -228,9 +230,9 @@ static struct error *write_thread(const struct timeline *timeline, struct thread
 		    "\"unregisterTime\":null,\n\"samples\":{\"schema\":" SAMPLE_SCHEMA
 		    ",\"data\":[",
 		    (int32_t)last->pid, (int32_t)last->tid);
-	TRY(write_moments(timeline, &tables, run, false));
+	TRY(write_samples(timeline, &tables, run, false));
 	text_add(out, "]},\n\"markers\":{\"schema\":" MARKER_SCHEMA ",\"data\":[");
-	TRY(write_moments(timeline, &tables, run, true));
+	TRY(write_samples(timeline, &tables, run, true));
 	text_add(out, "]},\n");
 	add_tables(&tables, out);
 	text_add_char(out, '}');
@@ -291,27 +293,27 @@ static void survey_events(struct timeline *timeline)
 		timeline->fields.at[fields->at[i].event->index] = i;
 }
 
-static int compare_threads(const struct moment *a, const struct moment *b)
+static int compare_threads(const struct timed_sample *a, const struct timed_sample *b)
 {
 	return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->time, b->time);
 }
 
-DEFINE_SORT(sort_by_thread, struct moment, compare_threads)
+DEFINE_SORT(sort_by_thread, struct timed_sample, compare_threads)
 
-struct error *firefox_write(const struct profile *profile, struct moments *moments,
+struct error *firefox_write(const struct profile *profile, struct timed_samples *samples,
 			    struct output *output)
 {
 	AUTO(timeline) timeline = { .profile = profile, .output = output };
 	survey_events(&timeline);
 	add_meta(&timeline, &output->text);
 	text_add(&output->text, "\"threads\":[\n");
-	sort_by_thread(moments->at, moments->count);
-	for (size_t first = 0, end = 0; first < moments->count; first = end) {
-		while (end < moments->count && moments->at[end].thread == moments->at[first].thread)
+	sort_by_thread(samples->at, samples->count);
+	for (size_t first = 0, end = 0; first < samples->count; first = end) {
+		while (end < samples->count && samples->at[end].thread == samples->at[first].thread)
 			end++;
 		text_add(&output->text, first ? ",\n" : "");
 		TRY(write_thread(&timeline,
-				 (struct thread_run){ moments->at + first, end - first }));
+				 (struct thread_run){ samples->at + first, end - first }));
 	}
 	text_add(&output->text, "]}\n");
 	return NULL;

@@ -6,14 +6,14 @@
 #include "base/file.h"
 #include "profile/profile.h"
 
-struct moment {
+struct timed_sample {
 	uint64_t time, period;
 	uint32_t thread, tally;
 };
 
-DEFINE_VEC(moments, struct moment)
+DEFINE_VEC(timed_samples, struct timed_sample)
 
-/* The profile must be by thread, and count every tracepoint by its whole text. `moments` has one
+/* The profile must be by thread, and count every tracepoint by its whole text. `samples` has one
  * entry for each sample, and is reordered. */
-MUST_USE struct error *firefox_write(const struct profile *profile, struct moments *moments,
+MUST_USE struct error *firefox_write(const struct profile *profile, struct timed_samples *samples,
 				     struct output *output);

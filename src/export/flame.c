@@ -85,7 +85,7 @@ static void lay_out(struct picture *picture)
 	bool periods = picture->style->periods;
 	picture->scale = (WIDTH - 2 * MARGIN) /
 			 (double)MAX(weight_in(tree->nodes.at->total[SIDE_NEW], periods), 1);
-	vec_each (name, &tree->names.runs)
+	vec_each (name, &tree->names.items)
 		vec_push(&picture->name_hashes, (uint32_t)hash_run(*name));
 	AUTO(ids) order = { 0 };
 	call_tree_order(tree, &order);
@@ -293,7 +293,7 @@ static struct error *write_data(struct picture *picture, struct output *output)
 		add_json_name(picture, frame_kind_name(kind), !kind, out);
 	text_add(out, "],\n\"names\":[");
 	const struct interner *names = &picture->tree->names;
-	for (uint32_t id = 0; id < names->runs.count; id++)
+	for (uint32_t id = 0; id < names->items.count; id++)
 		add_json_name(picture, interner_string(names, id), !id, out);
 	text_add(out, "],\n\"frames\":[");
 	vec_each (box, &picture->boxes) {

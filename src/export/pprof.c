@@ -150,18 +150,18 @@ static void add_label(struct encoder *encoder, const char *key, const char *valu
 	add_message(&encoder->message, SAMPLE_LABEL, &encoder->part);
 }
 
-/* Locations count from 1: the spots, and then the mark of a cut stack. */
+/* Locations count from 1: the frames, and then the mark of a cut stack. */
 static uint64_t cut_location(const struct profile *profile)
 {
-	return profile->spots.all.count + 1;
+	return profile->frames.all.count + 1;
 }
 
 static void add_sample(struct encoder *encoder, const struct tally *tally)
 {
 	const struct profile *profile = encoder->profile;
 	struct id_list stack = profile_stack(profile, tally);
-	vec_each (spot, &stack)
-		add_varint(&encoder->part, *spot + 1);
+	vec_each (frame, &stack)
+		add_varint(&encoder->part, *frame + 1);
 	if (tally->key.cut)
 		add_varint(&encoder->part, cut_location(profile));
 	add_message(&encoder->message, SAMPLE_LOCATIONS, &encoder->part);
@@ -179,7 +179,7 @@ static void add_sample(struct encoder *encoder, const struct tally *tally)
 	add_message(&encoder->out, PROFILE_SAMPLE, &encoder->message);
 }
 
-static void add_line(struct encoder *encoder, struct source_frame source)
+static void add_line(struct encoder *encoder, struct logical_frame source)
 {
 	const uint32_t key[] = { string_id(encoder, source.function),
 				 string_id(encoder, source.file) };
@@ -196,39 +196,38 @@ static void add_line(struct encoder *encoder, struct source_frame source)
 	add_message(&encoder->message, LOCATION_LINE, &encoder->part);
 }
 
-static struct extent *extend(struct encoder *encoder, const struct spot *spot)
+static struct extent *extend(struct encoder *encoder, const struct profile_frame *frame)
 {
-	const struct place *place = spot->place;
+	const struct place *place = frame->place;
 	vec_grow_to(&encoder->extents, place->object->index + 1);
 	struct extent *extent = &encoder->extents.at[place->object->index];
 	if (!extent->object)
 		*extent = (struct extent){
 			.object = place->object,
 			.lowest = place->file_offset,
-			.is_program = frame_kind_of(spot->function) == FRAME_PROGRAM,
+			.is_program = frame_kind_of(frame->function) == FRAME_PROGRAM,
 		};
 	extent->lowest = MIN(extent->lowest, place->file_offset);
 	extent->highest = MAX(extent->highest, place->file_offset);
 	return extent;
 }
 
-static void add_location(struct encoder *encoder, const struct spot *spot, uint64_t id)
+static void add_location(struct encoder *encoder, const struct profile_frame *frame, uint64_t id)
 {
-	const struct place *place = spot->place;
-	struct extent *extent = extend(encoder, spot);
+	const struct place *place = frame->place;
+	struct extent *extent = extend(encoder, frame);
 	add_number(&encoder->message, LOCATION_ID, id);
 	add_number(&encoder->message, LOCATION_MAPPING, place->object->index + 1);
 	add_number(&encoder->message, LOCATION_ADDRESS, place->file_offset);
 
-	struct source_frames source = machine_source(encoder->profile->spots.machine, place);
-	for (size_t i = encoder->with_inlined ? 0 : source.count - 1; i < source.count; i++) {
-		struct source_frame frame = source.at[i];
-		if (i + 1 == source.count && place->symbol)
-			frame.function = place->symbol;
-		if (frame.function)
-			add_line(encoder, frame);
-		extent->has_functions |= frame.function != NULL;
-		extent->has_lines |= frame.line != 0;
+	struct logical_frames lines = profile_frame_lines(&encoder->profile->frames, frame);
+	vec_each (line, &lines) {
+		if (line->is_inlined && !encoder->with_inlined)
+			continue;
+		if (line->function)
+			add_line(encoder, *line);
+		extent->has_functions |= line->function != NULL;
+		extent->has_lines |= line->line != 0;
 	}
 	add_message(&encoder->out, PROFILE_LOCATION, &encoder->message);
 }
@@ -254,11 +253,11 @@ static void add_mapping(struct encoder *encoder, const struct extent *extent)
 static void add_code(struct encoder *encoder)
 {
 	const struct profile *profile = encoder->profile;
-	for (uint32_t id = 0; id < profile->spots.all.count; id++)
-		add_location(encoder, profile_spot(profile, id), id + 1);
+	for (uint32_t id = 0; id < profile->frames.all.count; id++)
+		add_location(encoder, profile_frame(profile, id), id + 1);
 	if (profile->cut_stacks) {
 		add_number(&encoder->message, LOCATION_ID, cut_location(profile));
-		add_line(encoder, (struct source_frame){ .function = CUT_STACK_LABEL });
+		add_line(encoder, (struct logical_frame){ .function = CUT_STACK_LABEL });
 		add_message(&encoder->out, PROFILE_LOCATION, &encoder->message);
 	}
 	/* Readers take the first mapping for the program. */
@@ -282,7 +281,7 @@ struct error *pprof_write(const struct profile *profile, bool with_inlined, stru
 	add_code(&encoder);
 	add_number(&encoder.out, PROFILE_TIME, profile_wall_start(profile));
 	add_number(&encoder.out, PROFILE_DURATION, profile->last_time - profile->first_time);
-	vec_each (string, &encoder.strings.runs)
+	vec_each (string, &encoder.strings.items)
 		add_bytes(&encoder.out, PROFILE_STRING, string->at, string->size);
 
 	struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(COMPRESSION_LEVEL);

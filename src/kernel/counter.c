@@ -76,24 +76,25 @@ static bool keep_to_user_space(struct event_request *request, struct arena *aren
 	return true;
 }
 
-/* Where the kernel is to open one instance. */
-struct place {
+/* Where the kernel is to open one descriptor. */
+struct open_arguments {
 	int who; /* a thread, -1, or the descriptor of a cgroup */
 	int cpu, leader;
 	unsigned flags;
 };
 
-static int open_at(const struct event_request *request, const struct place *place)
+static int open_at(const struct event_request *request, const struct open_arguments *where)
 {
-	return event_open(&request->attr, place->who, place->cpu, place->leader, place->flags);
+	return event_open(&request->attr, where->who, where->cpu, where->leader, where->flags);
 }
 
-/* The first instance settles what all ask for. The request changes only on success. */
-static int open_first(struct event_request *request, const struct place *place, struct arena *arena)
+/* The first descriptor settles what all ask for. The request changes only on success. */
+static int open_first(struct event_request *request, const struct open_arguments *where,
+		      struct arena *arena)
 {
 	struct event_request attempt = *request;
 	for (;;) {
-		int fd = open_at(&attempt, place);
+		int fd = open_at(&attempt, where);
 		if (fd >= 0) {
 			if (attempt.tracepoint_format &&
 			    attempt.attr.exclude_kernel != request->attr.exclude_kernel)
@@ -111,11 +112,11 @@ static int open_first(struct event_request *request, const struct place *place, 
 	}
 }
 
-static struct error *open_cgroup(const char *name, const struct coverage *scope, int *out)
+static struct error *open_cgroup(const char *name, const struct coverage *coverage, int *out)
 {
 	static const char *const roots[] = { "/sys/fs/cgroup/perf_event", "/sys/fs/cgroup/unified",
 					     "/sys/fs/cgroup" };
-	if (scope->tids.count)
+	if (coverage->tids.count)
 		return error_hint(error_new(ERR_USAGE, "a cgroup is watched on whole CPUs"),
 				  "add -a or -C");
 	size_t root = 0;
@@ -133,69 +134,71 @@ static struct error *set_filter(const struct event_request *request, int fd)
 	return filter_refusal(request, errno);
 }
 
-static void add_instances(const struct coverage *scope, struct counter *counter)
+static void add_fds(const struct coverage *coverage, struct counter *counter)
 {
-	for (size_t t = 0; t < MAX(scope->tids.count, 1); t++) {
-		for (size_t c = 0; c < MAX(scope->cpus.count, 1); c++)
-			vec_push(&counter->instances,
-				 (struct instance){
+	for (size_t t = 0; t < MAX(coverage->tids.count, 1); t++) {
+		for (size_t c = 0; c < MAX(coverage->cpus.count, 1); c++)
+			vec_push(&counter->fds,
+				 (struct counter_fd){
 					 .fd = -1,
-					 .tid = scope->tids.count ? (int)scope->tids.at[t] : -1,
-					 .cpu = scope->cpus.count ? (int)scope->cpus.at[c] : -1 });
+					 .tid = coverage->tids.count ? (int)coverage->tids.at[t]
+								     : -1,
+					 .cpu = coverage->cpus.count ? (int)coverage->cpus.at[c]
+								     : -1 });
 	}
 }
 
-struct error *counter_open(struct event_request *request, const struct coverage *scope,
+struct error *counter_open(struct event_request *request, const struct coverage *coverage,
 			   const struct counter *leader, struct arena *arena, struct counter *out)
 {
 	AUTO_FD cgroup = -1;
 	if (request->cgroup)
-		TRY(open_cgroup(request->cgroup, scope, &cgroup));
+		TRY(open_cgroup(request->cgroup, coverage, &cgroup));
 	AUTO(numbers) served = { 0 };
 	bool serves_all =
 		!request->cpus || !number_list_parse(request->cpus, CPU_NUMBER_MAX, &served);
 	if (request->most_precise)
 		request->attr.precise_ip = 3;
 
-	add_instances(scope, out);
+	add_fds(coverage, out);
 	bool settled = false;
 	int last_refusal = ESRCH;
-	for (size_t i = 0; i < out->instances.count; i++) {
-		struct instance *instance = &out->instances.at[i];
-		struct place place = { .who = cgroup < 0 ? instance->tid : cgroup,
-				       .cpu = instance->cpu,
-				       .leader = leader ? leader->instances.at[i].fd : -1,
-				       .flags = cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP };
-		if (leader && place.leader < 0)
+	for (size_t i = 0; i < out->fds.count; i++) {
+		struct counter_fd *opened = &out->fds.at[i];
+		struct open_arguments where = { .who = cgroup < 0 ? opened->tid : cgroup,
+						.cpu = opened->cpu,
+						.leader = leader ? leader->fds.at[i].fd : -1,
+						.flags = cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP };
+		if (leader && where.leader < 0)
 			continue;
-		if (!serves_all && place.cpu >= 0 &&
-		    !numbers_contain(&served, (uint64_t)place.cpu)) {
+		if (!serves_all && where.cpu >= 0 &&
+		    !numbers_contain(&served, (uint64_t)where.cpu)) {
 			last_refusal = ENODEV;
 			continue;
 		}
-		int fd = settled ? open_at(request, &place) : open_first(request, &place, arena);
+		int fd = settled ? open_at(request, &where) : open_first(request, &where, arena);
 		if (fd >= 0) {
-			instance->fd = fd;
+			opened->fd = fd;
 			settled = true;
 			TRY(set_filter(request, fd));
-		} else if (fd == -ESRCH || (fd == -EACCES && scope->skips_forbidden)) {
+		} else if (fd == -ESRCH || (fd == -EACCES && coverage->skips_forbidden)) {
 			last_refusal = -fd;
 		} else {
-			return event_refusal(request, instance->tid, -fd);
+			return event_refusal(request, opened->tid, -fd);
 		}
 	}
 	out->read_format = request->attr.read_format;
-	return settled ? NULL : event_refusal(request, out->instances.at[0].tid, last_refusal);
+	return settled ? NULL : event_refusal(request, out->fds.at[0].tid, last_refusal);
 }
 
-void counter_open_anchor(const struct event_requests *requests, const struct coverage *scope,
+void counter_open_anchor(const struct event_requests *requests, const struct coverage *coverage,
 			 struct counter *out)
 {
 	bool inherits_probe = false;
 	vec_each (request, requests)
 		inherits_probe |= request->attr.inherit && request->tracepoint_format &&
 				  strstr(request->tracepoint_format, "__probe_");
-	if (!inherits_probe || !scope->tids.count)
+	if (!inherits_probe || !coverage->tids.count)
 		return;
 	/* Tasks keep their own events if an inherited one would sample its count. */
 	struct event_request anchor = {
@@ -207,23 +210,23 @@ void counter_open_anchor(const struct event_requests *requests, const struct cov
 			  .exclude_kernel = true,
 			  .exclude_hv = true },
 	};
-	struct coverage threads = { .tids = scope->tids,
-				    .skips_forbidden = scope->skips_forbidden };
+	struct coverage threads = { .tids = coverage->tids,
+				    .skips_forbidden = coverage->skips_forbidden };
 	AUTO(arena) scratch = { 0 };
 	error_tolerate(counter_open(&anchor, &threads, NULL, &scratch, out));
 }
 
 void counter_drop(struct counter *counter)
 {
-	vec_each (instance, &counter->instances)
-		fd_drop(&instance->fd);
-	instances_drop(&counter->instances);
+	vec_each (opened, &counter->fds)
+		fd_drop(&opened->fd);
+	counter_fds_drop(&counter->fds);
 }
 
 void counter_enable(const struct counter *counter, bool enabled)
 {
-	each_open_instance(instance, counter)
-		ioctl(instance->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
+	each_open_fd (opened, counter)
+		ioctl(opened->fd, enabled ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void counters_enable(const struct counters *counters, bool enabled)
@@ -241,32 +244,31 @@ void counters_close(struct counters *counters)
 
 bool counter_has_ended(const struct counter *counter, size_t *known)
 {
-	for (; *known < counter->instances.count; ++*known) {
-		struct pollfd instance = { .fd = counter->instances.at[*known].fd };
-		if (instance.fd >= 0 &&
-		    (poll(&instance, 1, 0) <= 0 || !(instance.revents & POLLHUP)))
+	for (; *known < counter->fds.count; ++*known) {
+		struct pollfd opened = { .fd = counter->fds.at[*known].fd };
+		if (opened.fd >= 0 && (poll(&opened, 1, 0) <= 0 || !(opened.revents & POLLHUP)))
 			return false;
 	}
 	return true;
 }
 
-struct reading counter_read(const struct counter *counter, const struct instance *instance)
+struct counter_values counter_read(const struct counter *counter, const struct counter_fd *opened)
 {
 	uint8_t bytes[16 << 10]; /* the kernel's limit on a group's counts */
-	ssize_t size = read(instance->fd, bytes, sizeof bytes);
+	ssize_t size = read(opened->fd, bytes, sizeof bytes);
 	struct cursor c = cursor_over((struct bytes){ bytes, (size_t)MAX(size, 0) }, false);
 	uint64_t format = counter->read_format;
 	/* A group starts with its size, and has its leader's value after the times. */
-	struct reading reading = { .value = cursor_u64(&c) };
+	struct counter_values values = { .value = cursor_u64(&c) };
 	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)
-		reading.enabled_ns = cursor_u64(&c);
+		values.enabled_ns = cursor_u64(&c);
 	if (format & PERF_FORMAT_TOTAL_TIME_RUNNING)
-		reading.running_ns = cursor_u64(&c);
+		values.running_ns = cursor_u64(&c);
 	if (format & PERF_FORMAT_GROUP)
-		reading.value = cursor_u64(&c);
+		values.value = cursor_u64(&c);
 	if (format & PERF_FORMAT_ID)
 		cursor_u64(&c);
 	if (format & PERF_FORMAT_LOST)
-		reading.lost = cursor_u64(&c);
-	return reading;
+		values.lost = cursor_u64(&c);
+	return values;
 }

@@ -1,38 +1,38 @@
-/* kernel/counter.h: one event, open in the kernel for each thread and CPU of a scope. */
+/* kernel/counter.h: one event, open in the kernel for each thread and CPU of a coverage. */
 #pragma once
 
 #include "kernel/request.h"
 #include "kernel/target.h"
 
-struct instance {
+struct counter_fd {
 	int fd; /* -1 where the thread has gone, or the event's PMU does not serve the CPU */
 	int tid, cpu; /* -1: any */
 };
 
-DEFINE_VEC(instances, struct instance)
+DEFINE_VEC(counter_fds, struct counter_fd)
 
 struct counter {
-	struct instances instances; /* by thread, then CPU */
+	struct counter_fds fds; /* by thread, then CPU */
 	uint64_t read_format;
 };
 
 DEFINE_VEC(counters, struct counter)
 
-#define each_open_instance(instance, counter)      \
-	vec_each (instance, &(counter)->instances) \
-		if (instance->fd >= 0)
+#define each_open_fd(opened, counter)      \
+	vec_each (opened, &(counter)->fds) \
+		if (opened->fd >= 0)
 
 /* Opens `request->attr` as it stands, with the request's filter and cgroup. `leader` is NULL, or
- * open on the same scope. Where the kernel or the user's rights allow only less (no kernel space,
- * less precision, no count of losses), the request is changed to match, with names from `arena`.
- * ERR_UNSUPPORTED means that this machine lacks the event. */
-MUST_USE struct error *counter_open(struct event_request *request, const struct coverage *scope,
+ * open on the same coverage. Where the kernel or the user's rights allow only less (no kernel
+ * space, less precision, no count of losses), the request is changed to match, with names from
+ * `arena`. ERR_UNSUPPORTED means that this machine lacks the event. */
+MUST_USE struct error *counter_open(struct event_request *request, const struct coverage *coverage,
 				    const struct counter *leader, struct arena *arena,
 				    struct counter *out);
 /* To switch quickly between related tasks, the kernel swaps their events. A user probe then ends
  * with the wrong task, and the other's hits are lost. While `out` is open, that cannot happen.
  * It stays empty if no probe is inherited, and before Linux 6.12. */
-void counter_open_anchor(const struct event_requests *requests, const struct coverage *scope,
+void counter_open_anchor(const struct event_requests *requests, const struct coverage *coverage,
 			 struct counter *out);
 void counter_drop(struct counter *counter);
 /* Starts or stops it, in the threads that inherited it too. */
@@ -41,15 +41,15 @@ void counters_enable(const struct counters *counters, bool enabled);
 /* Drops each, and then the vector. */
 void counters_close(struct counters *counters);
 /* For one that has rings: whether its threads and all their heirs have ended. `*known` counts
- * the instances already seen to have; start it at 0. */
+ * the descriptors already seen to have; start it at 0. */
 bool counter_has_ended(const struct counter *counter, size_t *known);
 
-struct reading {
+struct counter_values {
 	uint64_t value;
 	uint64_t enabled_ns, running_ns, lost; /* 0 unless the read format has them */
 };
 
-struct reading counter_read(const struct counter *counter, const struct instance *instance);
+struct counter_values counter_read(const struct counter *counter, const struct counter_fd *opened);
 
 /* To the hard limit. False if it was there already. */
 bool raise_descriptor_limit(void);

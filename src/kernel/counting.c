@@ -13,12 +13,13 @@ struct counting {
 	const struct counting_options *options;
 	const struct event_requests *requests;
 	struct workload *workload; /* or NULL */
-	struct coverage scope;
-	struct strings thread_names; /* as the scope's threads, for a split by thread */
-	struct counters counters; /* one a request; without instances unless the kernel counts it */
+	struct coverage coverage;
+	struct strings thread_names; /* as the coverage's threads, for a split by thread */
+	struct counters
+		counters; /* one a request; without descriptors unless the kernel counts it */
 	struct counter anchor;
-	struct reading *last; /* by request, then instance */
-	size_t instance_count;
+	struct counter_values *last; /* by request, then descriptor */
+	size_t fd_count;
 	uint64_t start_ns, stop_ns;
 	uint64_t delay_ns; /* from the start until counting began; UINT64_MAX before that */
 	struct interrupt interrupt;
@@ -57,7 +58,8 @@ static struct error *open_counters(struct counting *counting, struct event_reque
 		configure(counting->options, !leader, request);
 		if (request->attr.type == EVENT_TYPE_TOOL)
 			continue;
-		struct error *err = counter_open(request, &counting->scope, leader, arena, counter);
+		struct error *err =
+			counter_open(request, &counting->coverage, leader, arena, counter);
 		if (err && err->kind != ERR_UNSUPPORTED)
 			return err;
 		if (!error_tolerate(err))
@@ -74,19 +76,19 @@ struct error *counting_start(struct event_requests *requests,
 {
 	AUTO(counting) *counting = NEW(struct counting);
 	const struct target *target = options->target;
-	struct coverage *scope = &counting->scope;
+	struct coverage *coverage = &counting->coverage;
 	counting->options = options;
 	counting->requests = requests;
 	if (target->command)
 		TRY(workload_fork(target, options->interrupts, &counting->workload));
 	TRY(coverage_resolve(target, counting->workload ? counting->workload->pid : 0, false,
-			     scope));
+			     coverage));
 	TRY(open_counters(counting, requests, arena));
-	counter_open_anchor(requests, scope, &counting->anchor);
-	counting->instance_count = MAX(scope->tids.count, 1) * MAX(scope->cpus.count, 1);
-	counting->last = NEW_ARRAY(struct reading, requests->count * counting->instance_count);
-	for (size_t i = 0; options->split == SPLIT_BY_THREAD && i < scope->tids.count; i++) {
-		const char *name = system_text(arena, "/proc/%d/comm", (int)scope->tids.at[i]);
+	counter_open_anchor(requests, coverage, &counting->anchor);
+	counting->fd_count = MAX(coverage->tids.count, 1) * MAX(coverage->cpus.count, 1);
+	counting->last = NEW_ARRAY(struct counter_values, requests->count * counting->fd_count);
+	for (size_t i = 0; options->split == SPLIT_BY_THREAD && i < coverage->tids.count; i++) {
+		const char *name = system_text(arena, "/proc/%d/comm", (int)coverage->tids.at[i]);
 		vec_push(&counting->thread_names, name ? name : "");
 	}
 
@@ -107,7 +109,7 @@ void counting_free(struct counting *counting)
 	workload_free(counting->workload);
 	counters_close(&counting->counters);
 	counter_drop(&counting->anchor);
-	coverage_drop(&counting->scope);
+	coverage_drop(&counting->coverage);
 	strings_drop(&counting->thread_names);
 	free(counting->last);
 	free(counting);
@@ -185,21 +187,21 @@ struct counting_result counting_result(const struct counting *counting)
 	return result;
 }
 
-static struct reading read_tool(const struct counting *counting, uint64_t tool)
+static struct counter_values read_tool(const struct counting *counting, uint64_t tool)
 {
 	struct counting_result result = counting_result(counting);
 	uint64_t duration = result.elapsed_ns - MIN(counting->delay_ns, result.elapsed_ns);
 	if (tool == TOOL_DURATION)
-		return (struct reading){ duration, duration, duration };
+		return (struct counter_values){ duration, duration, duration };
 	/* The others are known only of a command that has ended. */
 	if (!counting->workload || !counting->stop_ns)
-		return (struct reading){ 0 };
-	return (struct reading){ tool == TOOL_USER_TIME ? result.user_ns : result.system_ns,
-				 result.elapsed_ns, result.elapsed_ns };
+		return (struct counter_values){ 0 };
+	return (struct counter_values){ tool == TOOL_USER_TIME ? result.user_ns : result.system_ns,
+					result.elapsed_ns, result.elapsed_ns };
 }
 
-static void add_reading(const struct counting *counting, struct reading now, struct reading *last,
-			struct count *count)
+static void add_values(const struct counting *counting, struct counter_values now,
+		       struct counter_values *last, struct count *count)
 {
 	uint64_t enabled = now.enabled_ns - last->enabled_ns;
 	uint64_t running = now.running_ns - last->running_ns;
@@ -216,29 +218,28 @@ static void read_request(struct counting *counting, size_t index, struct counts 
 {
 	const struct event_request *request = &counting->requests->at[index];
 	const struct counter *counter = &counting->counters.at[index];
-	struct reading *last = counting->last + index * counting->instance_count;
+	struct counter_values *last = counting->last + index * counting->fd_count;
 	enum count_split split = counting->options->split;
 	bool is_tool = request->attr.type == EVENT_TYPE_TOOL;
-	for (size_t i = 0; i < counting->instance_count; i++) {
+	for (size_t i = 0; i < counting->fd_count; i++) {
 		if (i == 0 || split != SPLIT_NONE)
 			vec_push(out, (struct count){ .request = request,
-						      .supported = is_tool ||
-								   counter->instances.count });
+						      .supported = is_tool || counter->fds.count });
 		struct count *count = vec_last(out);
 		if (split == SPLIT_BY_CPU)
-			count->place = (int)counting->scope.cpus.at[i];
+			count->cpu_or_tid = (int)counting->coverage.cpus.at[i];
 		if (split == SPLIT_BY_THREAD) {
-			count->place = (int)counting->scope.tids.at[i];
+			count->cpu_or_tid = (int)counting->coverage.tids.at[i];
 			count->thread_name = counting->thread_names.at[i];
 		}
 		if (is_tool) {
-			add_reading(counting, read_tool(counting, request->attr.config), last,
-				    count);
+			add_values(counting, read_tool(counting, request->attr.config), last,
+				   count);
 			return;
 		}
-		if (count->supported && counter->instances.at[i].fd >= 0)
-			add_reading(counting, counter_read(counter, &counter->instances.at[i]),
-				    &last[i], count);
+		if (count->supported && counter->fds.at[i].fd >= 0)
+			add_values(counting, counter_read(counter, &counter->fds.at[i]), &last[i],
+				   count);
 	}
 }
 

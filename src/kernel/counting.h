@@ -9,7 +9,7 @@ enum count_split { SPLIT_NONE, SPLIT_BY_CPU, SPLIT_BY_THREAD };
 struct count {
 	const struct event_request *request;
 	/* With a split, the CPU or thread. The name lasts as long as the requests' arena. */
-	int place;
+	int cpu_or_tid;
 	const char *thread_name;
 
 	bool supported;

@@ -23,14 +23,14 @@ enum { POLL_STOP, POLL_INTERRUPT, POLL_COMMAND, POLL_FIRST_RING };
 DEFINE_VEC(poll_set, struct pollfd)
 
 struct drain_thread {
-	struct watched watched;
+	struct drain_inputs inputs;
 	pthread_t thread;
 	int stop_fd;
 	atomic_bool is_freed;
 	/* The thread's own, until it has ended. */
 	struct poll_set polled;
 	uint64_t start_ns;
-	size_t toggles_done, instances_ended;
+	size_t toggles_done, fds_ended;
 	struct ending ending;
 	struct drain drain;
 };
@@ -38,14 +38,13 @@ struct drain_thread {
 /* Starts or stops the events when that is due. Gives the time to wait, at most `ms`. */
 static int toggle_when_due(struct drain_thread *drainer, int ms)
 {
-	const struct numbers *times = &drainer->watched.options->toggle_ms;
+	const struct numbers *times = &drainer->inputs.options->toggle_ms;
 	for (; drainer->toggles_done < times->count; drainer->toggles_done++) {
 		uint64_t now = (clock_now_ns() - drainer->start_ns) / NS_PER_MS;
 		uint64_t due = times->at[drainer->toggles_done];
 		if (due > now)
 			return (int)MIN((uint64_t)ms, due - now);
-		counters_enable(&drainer->watched.sampler->counters,
-				drainer->toggles_done % 2 == 0);
+		counters_enable(&drainer->inputs.sampler->counters, drainer->toggles_done % 2 == 0);
 	}
 	return ms;
 }
@@ -59,13 +58,13 @@ static void wait_for_work(struct drain_thread *drainer, bool keeping_up)
 
 static bool is_over(struct drain_thread *drainer)
 {
-	const struct watched *watched = &drainer->watched;
+	const struct drain_inputs *inputs = &drainer->inputs;
 	for (size_t i = 0; i < POLL_FIRST_RING; i++) {
 		if (drainer->polled.at[i].revents)
 			return true;
 	}
-	return target_names_threads(&watched->options->target) &&
-	       counter_has_ended(&watched->sampler->tracker, &drainer->instances_ended);
+	return target_names_threads(&inputs->options->target) &&
+	       counter_has_ended(&inputs->sampler->tracker, &drainer->fds_ended);
 }
 
 /* The queue's reader may be stuck on a pipe that nobody reads. Once the first signal has had
@@ -80,7 +79,7 @@ static void await_second_signal(struct drain_thread *drainer)
 		TEMP_FAILURE_RETRY(poll(drainer->polled.at, POLL_INTERRUPT + 1, -1));
 	if (poll(stop, 1, SECOND_SIGNAL_MS) != 0)
 		return;
-	interrupts_release(drainer->watched.interrupts);
+	interrupts_release(drainer->inputs.interrupts);
 	TEMP_FAILURE_RETRY(poll(stop, 1, -1));
 }
 
@@ -103,7 +102,7 @@ static void choose_priority(struct turn *turn)
 	*turn = (struct turn){ turn->wall_ns + wall_ns, turn->cpu_ns + cpu_ns };
 }
 
-static void *watch(void *argument)
+static void *drain_until_over(void *argument)
 {
 	struct drain_thread *drainer = argument;
 	struct turn turn = { 0 };
@@ -111,11 +110,11 @@ static void *watch(void *argument)
 		choose_priority(&turn);
 		wait_for_work(drainer, drain_rings(&drainer->drain));
 	} while (!is_over(drainer));
-	drainer->ending.interrupt = interrupts_take(drainer->watched.interrupts);
-	sampler_stop(drainer->watched.sampler);
-	drainer->ending.time = clock_read_ns(drainer->watched.options->clock);
+	drainer->ending.interrupt = interrupts_take(drainer->inputs.interrupts);
+	sampler_stop(drainer->inputs.sampler);
+	drainer->ending.time = clock_read_ns(drainer->inputs.options->clock);
 	drain_finish(&drainer->drain);
-	sampler_close(drainer->watched.sampler);
+	sampler_close(drainer->inputs.sampler);
 	await_second_signal(drainer);
 	return NULL;
 }
@@ -132,31 +131,31 @@ static void release(struct drain_thread *drainer)
 	free(drainer);
 }
 
-struct error *drain_thread_start(const struct watched *watched, struct drain_thread **out)
+struct error *drain_thread_start(const struct drain_inputs *inputs, struct drain_thread **out)
 {
 	int stop_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	if (stop_fd < 0)
 		return error_errno(errno, "cannot start to read the ring buffers");
 	struct drain_thread *drainer = NEW(struct drain_thread);
-	drainer->watched = *watched;
+	drainer->inputs = *inputs;
 	drainer->stop_fd = stop_fd;
 	drainer->start_ns = clock_now_ns();
 	struct drain *drain = &drainer->drain;
-	drain->recording = watched->recording;
-	drain->tracking = &watched->sampler->tracking_rings;
-	drain->samples = &watched->sampler->sample_rings;
-	drain->queue = watched->queue;
-	drain->listener = watched->listener;
+	drain->recording = inputs->recording;
+	drain->tracking = &inputs->sampler->tracking_rings;
+	drain->samples = &inputs->sampler->sample_rings;
+	drain->queue = inputs->queue;
+	drain->listener = inputs->listener;
 
 	add_polled(drainer, stop_fd);
-	add_polled(drainer, watched->interrupts->fd);
-	add_polled(drainer, watched->workload ? watched->workload->exit_fd : -1);
+	add_polled(drainer, inputs->interrupts->fd);
+	add_polled(drainer, inputs->workload ? inputs->workload->exit_fd : -1);
 	vec_each (ring, drain->tracking)
 		add_polled(drainer, ring->fd);
 	vec_each (ring, drain->samples)
 		add_polled(drainer, ring->fd);
 
-	int failure = pthread_create(&drainer->thread, NULL, watch, drainer);
+	int failure = pthread_create(&drainer->thread, NULL, drain_until_over, drainer);
 	if (failure) {
 		release(drainer);
 		return error_errno(failure, "cannot start a thread to read the ring buffers");

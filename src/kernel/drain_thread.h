@@ -8,7 +8,7 @@
 #include "kernel/workload.h"
 
 /* All are borrowed until drain_thread_free. */
-struct watched {
+struct drain_inputs {
 	const struct recording *recording;
 	const struct live_options *options;
 	struct sampler *sampler;
@@ -20,7 +20,8 @@ struct watched {
 
 struct drain_thread;
 
-MUST_USE struct error *drain_thread_start(const struct watched *watched, struct drain_thread **out);
+MUST_USE struct error *drain_thread_start(const struct drain_inputs *inputs,
+					  struct drain_thread **out);
 void drain_thread_stop(struct drain_thread *drainer); /* does not wait */
 
 /* How and when a session ended. */

@@ -169,7 +169,7 @@ struct error *live_open(struct event_requests *requests, const struct live_optio
 
 static void describe_processes(struct live *live)
 {
-	const struct numbers *tids = &live->sampler.scope.tids;
+	const struct numbers *tids = &live->sampler.coverage.tids;
 	AUTO(numbers) pids = { 0 };
 	if (!tids->count)
 		folder_numbers("/proc", &pids);
@@ -214,9 +214,10 @@ struct error *live_start(struct source *source)
 		if (!live->options->toggle_ms.count)
 			counters_enable(&live->sampler.counters, true);
 	}
-	TRY(drain_thread_start(&(struct watched){ source->recording, live->options, &live->sampler,
-						  live->interrupts, live->workload, live->queue,
-						  live->listener },
+	TRY(drain_thread_start(&(struct drain_inputs){ source->recording, live->options,
+						       &live->sampler, live->interrupts,
+						       live->workload, live->queue,
+						       live->listener },
 			       &live->drainer));
 	live->running = true;
 	return live->workload ? workload_start(live->workload) : NULL;

@@ -73,14 +73,12 @@ void rings_drop(struct rings *rings)
 
 struct error *rings_attach(const struct rings *rings, const struct counter *counter)
 {
-	each_open_instance(instance, counter)
-	{
-		size_t index =
-			PARTITION_POINT(i, rings->count - 1, rings->at[i].cpu < instance->cpu);
-		if (ioctl(instance->fd, PERF_EVENT_IOC_SET_OUTPUT, rings->at[index].fd) != 0)
+	each_open_fd (opened, counter) {
+		size_t index = PARTITION_POINT(i, rings->count - 1, rings->at[i].cpu < opened->cpu);
+		if (ioctl(opened->fd, PERF_EVENT_IOC_SET_OUTPUT, rings->at[index].fd) != 0)
 			return error_errno(errno,
 					   "cannot join an event to the ring buffer of CPU %d",
-					   instance->cpu);
+					   opened->cpu);
 	}
 	return NULL;
 }

@@ -28,7 +28,7 @@ static struct error *open_rings(struct sampler *sampler, const struct live_optio
 		AUTO(error) *err =
 			rings_open(all_cpus, tracking, &prompt, &sampler->tracking_rings);
 		if (!err)
-			err = rings_open(&sampler->scope.cpus, size, &clock,
+			err = rings_open(&sampler->coverage.cpus, size, &clock,
 					 &sampler->sample_rings);
 		if (!err && size < wanted)
 			(options->ring_pages ? log_warning : log_debug)(
@@ -68,11 +68,12 @@ static struct error *open_counters(struct sampler *sampler, struct event_request
 		struct event_request *request = &requests->at[i];
 		struct counter *counter = &sampler->counters.at[i];
 		const struct counter *leader = request->in_group ? group : NULL;
-		struct error *err = counter_open(request, &sampler->scope, leader, arena, counter);
+		struct error *err =
+			counter_open(request, &sampler->coverage, leader, arena, counter);
 		if (err && err->kind == ERR_UNSUPPORTED && fall_back_to_clock(request, arena)) {
 			error_free(err);
 			counter_drop(counter);
-			err = counter_open(request, &sampler->scope, leader, arena, counter);
+			err = counter_open(request, &sampler->coverage, leader, arena, counter);
 		}
 		TRY(err);
 		TRY(rings_attach(&sampler->sample_rings, counter));
@@ -86,9 +87,9 @@ static struct error *open_events(struct sampler *sampler, struct event_requests 
 				 struct arena *arena)
 {
 	TRY(open_counters(sampler, requests, arena));
-	counter_open_anchor(requests, &sampler->scope, &sampler->anchor);
+	counter_open_anchor(requests, &sampler->coverage, &sampler->anchor);
 	/* A mapping made on any CPU may be used on the watched ones. */
-	struct coverage everywhere = sampler->scope;
+	struct coverage everywhere = sampler->coverage;
 	everywhere.cpus = *all_cpus;
 	struct event_request tracker = sampling_tracker(options, requests);
 	TRY(counter_open(&tracker, &everywhere, NULL, arena, &sampler->tracker));
@@ -110,12 +111,12 @@ static bool take_in_new_threads(struct sampler *sampler, const struct target *ta
 	AUTO(coverage) now = { 0 };
 	if (!target->pids.count || !error_tolerate(coverage_resolve(target, 0, true, &now)))
 		return false;
-	const struct numbers *known = &sampler->scope.tids;
+	const struct numbers *known = &sampler->coverage.tids;
 	vec_each (tid, &now.tids) {
 		size_t index = PARTITION_POINT(i, known->count, known->at[i] < *tid);
 		if (index == known->count || known->at[index] != *tid) {
-			numbers_drop(&sampler->scope.tids);
-			sampler->scope.tids = now.tids;
+			numbers_drop(&sampler->coverage.tids);
+			sampler->coverage.tids = now.tids;
 			now.tids = (struct numbers){ 0 };
 			return true;
 		}
@@ -126,10 +127,9 @@ static bool take_in_new_threads(struct sampler *sampler, const struct target *ta
 static struct error *add_ids(const struct counter *counter, struct recording *recording,
 			     struct event *event)
 {
-	each_open_instance(instance, counter)
-	{
+	each_open_fd (opened, counter) {
 		uint64_t id;
-		if (ioctl(instance->fd, PERF_EVENT_IOC_ID, &id) != 0)
+		if (ioctl(opened->fd, PERF_EVENT_IOC_ID, &id) != 0)
 			return error_errno(errno, "cannot read the id of %s", event->name);
 		recording_add_id(recording, event, id);
 	}
@@ -163,12 +163,13 @@ struct error *sampler_open(struct event_requests *requests, const struct live_op
 {
 	AUTO(numbers) all_cpus = { 0 };
 	TRY(cpus_online(&all_cpus));
-	TRY(coverage_resolve(&options->target, command_pid, true, &out->scope));
+	TRY(coverage_resolve(&options->target, command_pid, true, &out->coverage));
 	vec_each (request, requests)
 		sampling_settle_stack(options, request);
 	TRY(open_rings(out, options, &all_cpus,
-		       options->ring_pages ? options->ring_pages * (size_t)getpagesize()
-					   : sampling_ring_size(requests, out->scope.cpus.count)));
+		       options->ring_pages
+			       ? options->ring_pages * (size_t)getpagesize()
+			       : sampling_ring_size(requests, out->coverage.cpus.count)));
 	TRY(sampling_configure(options, out->sample_rings.at[0].size, requests));
 	for (int attempt = 1;; attempt++) {
 		TRY(open_events(out, requests, options, &all_cpus, &recording->arena));
@@ -182,7 +183,8 @@ struct error *sampler_open(struct event_requests *requests, const struct live_op
 static uint64_t lost_by(const struct counter *counter)
 {
 	uint64_t lost = 0;
-	each_open_instance(instance, counter) lost += counter_read(counter, instance).lost;
+	each_open_fd (opened, counter)
+		lost += counter_read(counter, opened).lost;
 	return lost;
 }
 
@@ -205,7 +207,7 @@ void sampler_close(struct sampler *sampler)
 void sampler_drop(struct sampler *sampler)
 {
 	sampler_close(sampler);
-	coverage_drop(&sampler->scope);
+	coverage_drop(&sampler->coverage);
 	numbers_drop(&sampler->tracker_ids);
 	numbers_drop(&sampler->lost);
 }

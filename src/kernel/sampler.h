@@ -8,7 +8,7 @@
 
 /* A zeroed one is closed. */
 struct sampler {
-	struct coverage scope;
+	struct coverage coverage;
 	struct rings tracking_rings, sample_rings;
 	struct counter tracker, anchor;
 	struct perf_event_attr tracker_attr;

@@ -17,10 +17,10 @@ void target_drop(struct target *target)
 	numbers_drop(&target->cpus);
 }
 
-void coverage_drop(struct coverage *scope)
+void coverage_drop(struct coverage *coverage)
 {
-	numbers_drop(&scope->tids);
-	numbers_drop(&scope->cpus);
+	numbers_drop(&coverage->tids);
+	numbers_drop(&coverage->cpus);
 }
 
 struct error *cpus_online(struct numbers *out)

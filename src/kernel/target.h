@@ -43,6 +43,6 @@ struct coverage {
 /* `command_pid` is that of the target's command. With `by_cpu`, `cpus` is never empty. */
 MUST_USE struct error *coverage_resolve(const struct target *target, int command_pid, bool by_cpu,
 					struct coverage *out);
-void coverage_drop(struct coverage *scope);
+void coverage_drop(struct coverage *coverage);
 
 MUST_USE struct error *cpus_online(struct numbers *out);

@@ -91,7 +91,7 @@ void images_drop(struct images *images)
 	table_each (entry, &images->by_identity) {
 		struct image *image = entry->value;
 		symbol_names_drop(&image->names);
-		sites_drop(&image->sites);
+		places_by_offset_drop(&image->places);
 		arena_drop(&image->jit.arena);
 		inlines_free(image->inlines);
 		rules_free(image->rules);

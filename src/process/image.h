@@ -2,6 +2,7 @@
 #pragma once
 
 #include "binary/symbols.h"
+#include "debuginfo/inlines.h"
 #include "process/kallsyms_job.h"
 #include "process/machine.h"
 #include "process/mapped_files.h"
@@ -28,7 +29,7 @@ struct identity {
 	uint64_t base; /* in the kernel, where it was loaded; else 0 */
 };
 
-DEFINE_NUMBER_TABLE(sites, struct site *)
+DEFINE_NUMBER_TABLE(places_by_offset, struct known_place *)
 DEFINE_NUMBER_TABLE(symbol_names, const char *)
 
 /* The names that a process has given to code that it made. */
@@ -56,7 +57,7 @@ struct image {
 	uint64_t symbols_shift, file_shift;
 	bool file_shift_known;
 
-	struct sites sites; /* by offset */
+	struct places_by_offset places;
 	struct symbol_names names; /* demangled, by address */
 };
 
@@ -77,7 +78,7 @@ struct images {
 
 	struct image *kernel; /* NULL until its mapping is seen */
 	bool postpones_kernel_names;
-	struct site *unnamed; /* a list of the places that wait for them */
+	struct known_place *unnamed; /* a list of the places that wait for them */
 	const char *kernel_anchor; /* the symbol whose address its `base` is */
 	struct kallsyms_job kallsyms;
 	struct kallsyms_job running_kallsyms; /* if the first is a copy that falls short */

@@ -28,6 +28,7 @@ struct machine {
 	struct tasks tasks;
 	struct process kernel, nowhere;
 	struct shadow_stack *shadow;
+	struct kernel_namer namer;
 
 	/* Of the sample at hand. */
 	struct code_map code;
@@ -199,6 +200,21 @@ struct frame machine_frame(struct machine *machine, const struct record *sample)
 	return frame_at(machine, owner_of_ip(machine, sample), ip, ip);
 }
 
+static const char *name_kernel_address(struct kernel_namer *namer, uint64_t address,
+				       uint64_t *offset)
+{
+	struct machine *machine = CONTAINER_OF(namer, struct machine, namer);
+	const struct place *place = frame_at(machine, &machine->kernel, address, address).place;
+	*offset = place->symbol_offset;
+	return place->symbol;
+}
+
+struct kernel_namer *machine_kernel_namer(struct machine *machine)
+{
+	machine->namer = (struct kernel_namer){ name_kernel_address };
+	return &machine->namer;
+}
+
 static void find_calls(struct machine *machine, const struct record *sample, size_t limit)
 {
 	turn_to(machine, sample);
@@ -235,16 +251,6 @@ void machine_postpone_kernel_names(struct machine *machine)
 void machine_name_kernel(struct machine *machine)
 {
 	images_name_kernel(&machine->images);
-}
-
-struct source_frames machine_source(struct machine *machine, const struct place *place)
-{
-	return place_source(&machine->images, place, true);
-}
-
-struct source_frames machine_inlined(struct machine *machine, const struct place *place)
-{
-	return place_source(&machine->images, place, false);
 }
 
 struct binary *machine_binary(struct machine *machine, const struct object *object)

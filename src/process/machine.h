@@ -4,8 +4,8 @@
 #pragma once
 
 #include "binary/binary.h"
-#include "debuginfo/inlines.h"
 #include "perfdata/source.h"
+#include "perfdata/tracepoint.h"
 #include "unwind/unwind.h"
 
 enum object_kind { OBJECT_USER, OBJECT_JIT, OBJECT_KERNEL, OBJECT_MODULE, OBJECT_UNKNOWN };
@@ -88,11 +88,8 @@ struct stack machine_stack(struct machine *machine, const struct record *sample,
  * caller need not wait while kallsyms is read. The second fills them in. */
 void machine_postpone_kernel_names(struct machine *machine);
 void machine_name_kernel(struct machine *machine);
-/* The inlined calls, innermost first, then the function that holds them: never empty.
- * Loads debug info on first use; cached. */
-struct source_frames machine_source(struct machine *machine, const struct place *place);
-/* The same, but files and lines may be left out, which is much faster. */
-struct source_frames machine_inlined(struct machine *machine, const struct place *place);
+/* Names kernel addresses for a tracepoint printer. */
+struct kernel_namer *machine_kernel_namer(struct machine *machine);
 /* NULL if no file with the object's build id can be had. */
 struct binary *machine_binary(struct machine *machine, const struct object *object);
 

@@ -1,4 +1,5 @@
-/* process/machine_state.h: what the unwinding stage needs of a machine beyond its contract. */
+/* process/machine_state.h: what the other stages of this folder need of a machine beyond its
+ * contract. */
 #pragma once
 
 #include "process/image.h"

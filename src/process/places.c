@@ -4,15 +4,7 @@
 #include "process/image_files.h"
 #include "process/kernel_names.h"
 
-struct site {
-	struct place place;
-	struct image *image;
-	struct source_frames source; /* empty until asked for */
-	struct site *next_unnamed;
-	bool has_lines;
-};
-
-static bool file_address(struct images *images, struct image *image, uint64_t offset, uint64_t *out)
+bool image_file_address(struct images *images, struct image *image, uint64_t offset, uint64_t *out)
 {
 	if (!image_binary(images, image))
 		return false;
@@ -72,7 +64,7 @@ static void name_place(struct images *images, struct image *image, struct place 
 		symbol = kernel_symbol_at(images, image, place->file_offset, &place->symbol_offset);
 		break;
 	default:
-		if (file_address(images, image, place->file_offset, &place->address))
+		if (image_file_address(images, image, place->file_offset, &place->address))
 			symbol = symbols_at(binary_symbols(image->bin), place->address);
 	}
 	if (!symbol)
@@ -84,12 +76,12 @@ static void name_place(struct images *images, struct image *image, struct place 
 
 const struct place *image_place(struct images *images, struct image *image, uint64_t offset)
 {
-	struct site **site = &sites_insert(&image->sites, offset, NULL)->value;
-	if (*site)
-		return &(*site)->place;
-	*site = ARENA_NEW(&images->arena, struct site);
-	(*site)->image = image;
-	struct place *place = &(*site)->place;
+	struct known_place **known = &places_by_offset_insert(&image->places, offset, NULL)->value;
+	if (*known)
+		return &(*known)->place;
+	*known = ARENA_NEW(&images->arena, struct known_place);
+	(*known)->image = image;
+	struct place *place = &(*known)->place;
 	*place = (struct place){
 		.index = images->place_count++,
 		.object = &image->object,
@@ -99,8 +91,8 @@ const struct place *image_place(struct images *images, struct image *image, uint
 	if (images->postpones_kernel_names &&
 	    (image->kind == IMAGE_KERNEL || image->kind == IMAGE_MODULE)) {
 		kernel_names_prepare(images);
-		(*site)->next_unnamed = images->unnamed;
-		images->unnamed = *site;
+		(*known)->next_unnamed = images->unnamed;
+		images->unnamed = *known;
 	} else {
 		name_place(images, image, place);
 	}
@@ -110,46 +102,15 @@ const struct place *image_place(struct images *images, struct image *image, uint
 void images_name_kernel(struct images *images)
 {
 	images->postpones_kernel_names = false;
-	for (struct site *site = TAKE(images->unnamed); site; site = site->next_unnamed)
-		name_place(images, site->image, &site->place);
-}
-
-static struct inlines *image_inlines(struct images *images, struct image *image)
-{
-	if (image->inlines_sought || !image_binary(images, image))
-		return image->inlines;
-	image->inlines_sought = true;
-	struct error *err = inlines_open(image->bin, !images->options.no_demangle, &image->inlines);
-	if (err && err->kind != ERR_NOT_FOUND)
-		error_warn(error_wrap(err, "no inlined frames or lines in %s", image->object.path));
-	else
-		error_tolerate(err);
-	return image->inlines;
-}
-
-struct source_frames place_source(struct images *images, const struct place *place, bool with_lines)
-{
-	struct site *site = CONTAINER_OF(place, struct site, place);
-	if (site->source.count && (site->has_lines || !with_lines))
-		return site->source;
-	site->has_lines = with_lines;
-	struct inlines *inlines = image_inlines(images, site->image);
-	uint64_t address;
-	if (inlines && file_address(images, site->image, place->file_offset, &address)) {
-		site->source = inlines_at(inlines, address, place->symbol, with_lines);
-	} else {
-		struct source_frame *frame = ARENA_NEW(&images->arena, struct source_frame);
-		frame->function = place->symbol;
-		site->source = (struct source_frames){ frame, 1 };
-	}
-	return site->source;
+	for (struct known_place *known = TAKE(images->unnamed); known; known = known->next_unnamed)
+		name_place(images, known->image, &known->place);
 }
 
 /* NULL unless the image's file is at hand and has code at `offset`. */
 static struct rules *rules_at(struct images *images, struct image *image, uint64_t offset,
 			      uint64_t *address)
 {
-	if (!file_address(images, image, offset, address) || !binary_arch(image->bin))
+	if (!image_file_address(images, image, offset, address) || !binary_arch(image->bin))
 		return NULL;
 	if (!image->rules)
 		image->rules = rules_new(image->bin, image->kind == IMAGE_VDSO);

@@ -1,12 +1,24 @@
-/* process/places.h: what is at one offset of an image: its name, its source and its rule. */
+/* process/places.h: what is at one offset of an image: its name and its rule for unwinding. */
 #pragma once
 
 #include "process/image.h"
+#include "process/logical_frames.h"
+
+/* A place, with what is cached of it. */
+struct known_place {
+	struct place place;
+	struct image *image;
+	struct known_place *next_unnamed;
+	/* Unset until asked for. */
+	struct logical_frames expanded;
+	struct logical_frame *unexpanded;
+	bool has_lines; /* in `expanded` */
+};
 
 const struct place *image_place(struct images *images, struct image *image, uint64_t offset);
 void images_name_kernel(struct images *images); /* the places whose names were postponed */
-struct source_frames place_source(struct images *images, const struct place *place,
-				  bool with_lines);
+/* False unless the image's file is at hand and loads that offset. */
+bool image_file_address(struct images *images, struct image *image, uint64_t offset, uint64_t *out);
 /* NULL if the image holds no code. */
 const struct rule *image_rule(struct images *images, struct image *image, uint64_t offset);
 /* False if no call can return there. */

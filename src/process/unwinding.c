@@ -6,7 +6,7 @@
 #include "binary/cache.h"
 #include "process/machine_state.h"
 
-struct stage {
+struct unwinding {
 	struct source source;
 	struct source *inner;
 	struct unwinding_rule *rules;
@@ -16,12 +16,12 @@ struct stage {
 	uint64_t ends[END_TOO_DEEP + 1]; /* how many stacks ended in each way */
 };
 
-static struct stage *stage_of(const struct source *source)
+static struct unwinding *stage_of(const struct source *source)
 {
-	return CONTAINER_OF(source, struct stage, source);
+	return CONTAINER_OF(source, struct unwinding, source);
 }
 
-static void change_sample(struct stage *stage, const struct record *record)
+static void change_sample(struct unwinding *stage, const struct record *record)
 {
 	const struct unwinding_rule *rule = &stage->rules[record->event->index];
 	size_t limit = rule->max_stack ? rule->max_stack : SIZE_MAX;
@@ -36,7 +36,7 @@ static void change_sample(struct stage *stage, const struct record *record)
 	sample->user_stack = stage->record.bytes = (struct bytes){ 0 };
 }
 
-static void fill_in_build_id(struct stage *stage, const struct record *record)
+static void fill_in_build_id(struct unwinding *stage, const struct record *record)
 {
 	if (record->mmap.build_id.size ||
 	    (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
@@ -52,7 +52,7 @@ static void fill_in_build_id(struct stage *stage, const struct record *record)
 
 static struct error *stage_next(struct source *source, const struct record **out)
 {
-	struct stage *stage = stage_of(source);
+	struct unwinding *stage = stage_of(source);
 	const struct record *record;
 	TRY(stage->inner->next(stage->inner, &record));
 	*out = record ? &stage->record : NULL;
@@ -71,7 +71,7 @@ static struct error *stage_next(struct source *source, const struct record **out
 
 static void stage_release(struct source *source)
 {
-	struct stage *stage = stage_of(source);
+	struct unwinding *stage = stage_of(source);
 	numbers_drop(&stage->chain);
 	source_free(stage->inner);
 	machine_free(stage->machine);
@@ -92,7 +92,7 @@ static void describe_plain_chains(struct perf_event_attr *attr)
 struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule *rules)
 {
 	struct recording *recording = recording_copy(inner->recording);
-	struct stage *stage = NEW(struct stage);
+	struct unwinding *stage = NEW(struct unwinding);
 	stage->source = (struct source){ recording, stage_next, stage_release };
 	stage->inner = inner;
 	stage->rules = NEW_ARRAY(struct unwinding_rule, recording->events.count);

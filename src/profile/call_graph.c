@@ -1,12 +1,12 @@
 #include "profile/call_graph.h"
 
-/* Walking in step, nearly every read of a stack misses the cache: ask this many strands ahead. */
+/* Walking in step, nearly every read of a stack misses the cache: ask this many cursors ahead. */
 #define LOOK_AHEAD 16
 
 void call_graph_drop(struct call_graph *graph)
 {
-	strands_drop(&graph->strands);
-	strands_drop(&graph->spare);
+	stack_cursors_drop(&graph->cursors);
+	stack_cursors_drop(&graph->spare);
 	ids_drop(&graph->keys);
 	ids_drop(&graph->slots);
 	interner_drop(&graph->lines);
@@ -17,13 +17,13 @@ static size_t own_position(const struct profile *profile, struct id_list stack)
 {
 	size_t position = 0;
 	while (position + 1 < stack.count &&
-	       profile_spot(profile, stack.at[position])->function->inlined)
+	       profile_frame(profile, stack.at[position])->function->inlined)
 		position++;
 	return position;
 }
 
-static struct strand strand_of(const struct profile *profile, const struct visit *visit,
-			       enum graph_shape shape)
+static struct stack_cursor cursor_of(const struct profile *profile, const struct visit *visit,
+				     enum graph_shape shape)
 {
 	const struct tally *tally = &profile->tallies.at[visit->tally];
 	struct id_list stack = profile_stack(profile, tally);
@@ -44,7 +44,7 @@ static struct strand strand_of(const struct profile *profile, const struct visit
 		break;
 	}
 	bool outwards = shape == GRAPH_FROM_CALLEES || shape == GRAPH_CALLERS_OF_ROW;
-	return (struct strand){
+	return (struct stack_cursor){
 		.next = stack.at + (outwards || !end ? start : end - 1),
 		.left = (uint16_t)(end - start),
 		.step = outwards ? 1 : -1,
@@ -52,69 +52,70 @@ static struct strand strand_of(const struct profile *profile, const struct visit
 	};
 }
 
-static uint32_t find_key(struct call_graph *graph, const struct spot *spot)
+static uint32_t find_key(struct call_graph *graph, const struct profile_frame *frame)
 {
 	if (graph->key == GRAPH_BY_FUNCTION)
-		return spot->function->id;
+		return frame->function->id;
 	AUTO(text) name = { 0 };
-	call_graph_add_name(graph, spot, &name);
+	call_graph_add_name(graph, frame, &name);
 	return interner_add_text(&graph->lines, &name);
 }
 
-/* Keys are below the number of spots. */
+/* Keys are below the number of frames. */
 static void find_keys(struct call_graph *graph)
 {
-	const struct spots *spots = &graph->profile->spots;
-	vec_grow_to(&graph->slots, spots->all.count);
-	if (!spots->by_address || graph->key == GRAPH_BY_ADDRESS)
+	const struct profile_frames *frames = &graph->profile->frames;
+	vec_grow_to(&graph->slots, frames->all.count);
+	if (!frames->by_address || graph->key == GRAPH_BY_ADDRESS)
 		return;
-	while (graph->keys.count < spots->all.count)
-		vec_push(&graph->keys, find_key(graph, spots->all.at[graph->keys.count]));
+	while (graph->keys.count < frames->all.count)
+		vec_push(&graph->keys, find_key(graph, frames->all.at[graph->keys.count]));
 }
 
-static inline struct strand with_key(const struct call_graph *graph, struct strand strand)
+static inline struct stack_cursor with_key(const struct call_graph *graph,
+					   struct stack_cursor cursor)
 {
-	strand.key = graph->keys.count ? graph->keys.at[*strand.next] : *strand.next;
-	return strand;
+	cursor.key = graph->keys.count ? graph->keys.at[*cursor.next] : *cursor.next;
+	return cursor;
 }
 
-static inline void look_ahead(const struct strand *strands, size_t index, size_t count)
+static inline void look_ahead(const struct stack_cursor *cursors, size_t index, size_t count)
 {
 	if (index + LOOK_AHEAD < count)
-		__builtin_prefetch(strands[index + LOOK_AHEAD].next);
+		__builtin_prefetch(cursors[index + LOOK_AHEAD].next);
 }
 
 struct branch call_graph_root(struct call_graph *graph, const struct row *row,
 			      enum graph_shape shape)
 {
 	find_keys(graph);
-	graph->strands.count = 0;
-	vec_reserve(&graph->strands, row->visits.count);
+	graph->cursors.count = 0;
+	vec_reserve(&graph->cursors, row->visits.count);
 	vec_reserve(&graph->spare, row->visits.count);
 	vec_each (visit, &row->visits) {
-		struct strand strand = strand_of(graph->profile, visit, shape);
-		if (strand.left)
-			graph->strands.at[graph->strands.count++] = strand;
+		struct stack_cursor cursor = cursor_of(graph->profile, visit, shape);
+		if (cursor.left)
+			graph->cursors.at[graph->cursors.count++] = cursor;
 	}
-	for (size_t i = 0; i < graph->strands.count; i++) {
-		look_ahead(graph->strands.at, i, graph->strands.count);
-		graph->strands.at[i] = with_key(graph, graph->strands.at[i]);
+	for (size_t i = 0; i < graph->cursors.count; i++) {
+		look_ahead(graph->cursors.at, i, graph->cursors.count);
+		graph->cursors.at[i] = with_key(graph, graph->cursors.at[i]);
 	}
 	return (struct branch){
 		.weight = row->figures->children,
-		.strands = graph->strands.at,
-		.strand_count = graph->strands.count,
+		.cursors = graph->cursors.at,
+		.cursor_count = graph->cursors.count,
 	};
 }
 
-/* Steps over one frame, and adds the strand to `branch` unless that was its last. */
+/* Steps over one frame, and adds the cursor to `branch` unless that was its last. */
 static inline void pass_into(const struct call_graph *graph, struct branch *branch,
-			     struct strand strand)
+			     struct stack_cursor cursor)
 {
-	if (!--strand.left)
+	if (!--cursor.left)
 		return;
-	strand.next += strand.step;
-	branch->strands[branch->strand_count++] = with_key(graph, strand);
+	cursor.next += cursor.step;
+	branch->cursors[branch->cursor_count++] = with_key(graph, cursor);
 }
 
 static int compare_branches(const struct branch *a, const struct branch *b)
@@ -127,34 +128,34 @@ DEFINE_SORT(sort_branches, struct branch, compare_branches)
 void call_graph_open(struct call_graph *graph, const struct branch *branch, uint64_t least,
 		     struct branches *out)
 {
-	size_t first = out->count, count = branch->strand_count;
+	size_t first = out->count, count = branch->cursor_count;
 	uint32_t *slots = graph->slots.at;
-	struct strand *strands = graph->spare.at;
+	struct stack_cursor *cursors = graph->spare.at;
 	for (size_t i = 0; i < count; i++) {
-		struct strand strand = strands[i] = branch->strands[i];
-		if (!slots[strand.key]) {
+		struct stack_cursor cursor = cursors[i] = branch->cursors[i];
+		if (!slots[cursor.key]) {
 			vec_push(out, (struct branch){
-					      .spot = profile_spot(graph->profile, *strand.next),
-					      .key = strand.key });
-			slots[strand.key] = (uint32_t)out->count;
+					      .frame = profile_frame(graph->profile, *cursor.next),
+					      .key = cursor.key });
+			slots[cursor.key] = (uint32_t)out->count;
 		}
-		struct branch *child = &out->at[slots[strand.key] - 1];
-		weight_add(&child->weight, strand.weight);
-		child->strand_count++;
+		struct branch *child = &out->at[slots[cursor.key] - 1];
+		weight_add(&child->weight, cursor.weight);
+		child->cursor_count++;
 	}
 	if (!count)
 		return;
-	struct strand *room = branch->strands;
+	struct stack_cursor *room = branch->cursors;
 	for (struct branch *child = out->at + first; child < out->at + out->count; child++) {
-		child->strands = child->weight.period >= least ? room : NULL;
-		room += child->strand_count;
-		child->strand_count = 0;
+		child->cursors = child->weight.period >= least ? room : NULL;
+		room += child->cursor_count;
+		child->cursor_count = 0;
 	}
 	for (size_t i = 0; i < count; i++) {
-		struct branch *child = &out->at[slots[strands[i].key] - 1];
-		look_ahead(strands, i, count);
-		if (child->strands)
-			pass_into(graph, child, strands[i]);
+		struct branch *child = &out->at[slots[cursors[i].key] - 1];
+		look_ahead(cursors, i, count);
+		if (child->cursors)
+			pass_into(graph, child, cursors[i]);
 	}
 	for (size_t i = first; i < out->count; i++)
 		slots[out->at[i].key] = 0;
@@ -163,37 +164,39 @@ void call_graph_open(struct call_graph *graph, const struct branch *branch, uint
 
 bool call_graph_follow(struct call_graph *graph, struct branch *branch)
 {
-	size_t count = branch->strand_count;
+	size_t count = branch->cursor_count;
 	uint64_t samples = 0;
-	for (size_t i = 0; i < count && branch->strands[i].key == branch->strands->key; i++)
-		samples += branch->strands[i].weight.samples;
+	for (size_t i = 0; i < count && branch->cursors[i].key == branch->cursors->key; i++)
+		samples += branch->cursors[i].weight.samples;
 	if (!count || samples != branch->weight.samples)
 		return false;
-	branch->spot = profile_spot(graph->profile, *branch->strands->next);
-	branch->key = branch->strands->key;
-	branch->strand_count = 0;
+	branch->frame = profile_frame(graph->profile, *branch->cursors->next);
+	branch->key = branch->cursors->key;
+	branch->cursor_count = 0;
 	for (size_t i = 0; i < count; i++) {
-		look_ahead(branch->strands, i, count);
-		pass_into(graph, branch, branch->strands[i]);
+		look_ahead(branch->cursors, i, count);
+		pass_into(graph, branch, branch->cursors[i]);
 	}
 	return true;
 }
 
-void call_graph_add_name(const struct call_graph *graph, const struct spot *spot, struct text *out)
+void call_graph_add_name(const struct call_graph *graph, const struct profile_frame *frame,
+			 struct text *out)
 {
-	const struct function *function = spot->function;
+	const struct profile_function *function = frame->function;
 	if (!function->name) {
 		text_add(out, "0x");
 		text_add_hex(out, function->address, 0, ' ');
 		return;
 	}
 	text_add(out, function->name);
-	if (graph->key != GRAPH_BY_FUNCTION && spot_source(&graph->profile->spots, spot).line) {
+	if (graph->key != GRAPH_BY_FUNCTION &&
+	    profile_frame_source(&graph->profile->frames, frame).line) {
 		text_add_char(out, ' ');
-		spot_add_line(&graph->profile->spots, spot, out);
+		profile_frame_add_line(&graph->profile->frames, frame, out);
 	} else if (graph->key != GRAPH_BY_FUNCTION) {
 		text_add(out, " +0x");
-		text_add_hex(out, spot->place->symbol_offset + spot->offset_bias, 0, ' ');
+		text_add_hex(out, frame->place->symbol_offset + frame->offset_bias, 0, ' ');
 	}
 	if (function->inlined)
 		text_add(out, " (inlined)");

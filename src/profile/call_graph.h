@@ -5,7 +5,7 @@
 #include "profile/ranking.h"
 
 /* What is left to walk of one tally's stack. */
-struct strand {
+struct stack_cursor {
 	const uint32_t *next;
 	uint32_t key; /* of the next frame */
 	uint16_t left;
@@ -14,15 +14,15 @@ struct strand {
 };
 
 struct branch {
-	const struct spot *spot; /* NULL at the root */
+	const struct profile_frame *frame; /* NULL at the root */
 	uint32_t key;
 	struct weight weight; /* of all that pass through it */
-	struct strand
-		*strands; /* those that go on; opening the branch reorders and advances them */
-	size_t strand_count;
+	struct stack_cursor
+		*cursors; /* those that go on; opening the branch reorders and advances them */
+	size_t cursor_count;
 };
 
-DEFINE_VEC(strands, struct strand)
+DEFINE_VEC(stack_cursors, struct stack_cursor)
 DEFINE_VEC(branches, struct branch)
 
 enum graph_key { GRAPH_BY_FUNCTION, GRAPH_BY_LINE, GRAPH_BY_ADDRESS };
@@ -31,8 +31,8 @@ enum graph_key { GRAPH_BY_FUNCTION, GRAPH_BY_LINE, GRAPH_BY_ADDRESS };
 struct call_graph {
 	const struct profile *profile;
 	enum graph_key key; /* all but the first need a profile by address */
-	struct strands strands, spare;
-	struct ids keys; /* by spot; empty where a spot is its own key */
+	struct stack_cursors cursors, spare;
+	struct ids keys; /* by frame; empty where a frame is its own key */
 	struct ids slots; /* by key: its branch plus one, while one is being opened */
 	struct interner lines;
 };
@@ -51,9 +51,10 @@ enum graph_shape {
 struct branch call_graph_root(struct call_graph *graph, const struct row *row,
 			      enum graph_shape shape);
 /* Appends the branches one frame further, heaviest first. A branch can be opened once. Those with
- * a period below `least` get no strands, which saves most of the work. */
+ * a period below `least` get no cursors, which saves most of the work. */
 void call_graph_open(struct call_graph *graph, const struct branch *branch, uint64_t least,
 		     struct branches *out);
 /* Steps to the next frame, if every stack of the branch goes on to the same one. */
 bool call_graph_follow(struct call_graph *graph, struct branch *branch);
-void call_graph_add_name(const struct call_graph *graph, const struct spot *spot, struct text *out);
+void call_graph_add_name(const struct call_graph *graph, const struct profile_frame *frame,
+			 struct text *out);

@@ -4,7 +4,7 @@
 
 #define KIND_BITS 3
 
-enum frame_kind frame_kind_of(const struct function *function)
+enum frame_kind frame_kind_of(const struct profile_function *function)
 {
 	const struct object *object = function->object;
 	if (function->inlined)
@@ -27,7 +27,7 @@ const char *frame_kind_name(enum frame_kind kind)
 	return names[kind];
 }
 
-void frame_add_name(const struct function *function, struct text *out)
+void frame_add_name(const struct profile_function *function, struct text *out)
 {
 	const char *object = function->object->short_name;
 	if (function->name) {
@@ -127,12 +127,12 @@ void call_tree_add(struct call_tree *tree, const struct profile *profile, enum s
 	vec_grow_to(&tree->first_children, tree->nodes.count);
 	tree->has_old |= side == SIDE_OLD;
 
-	AUTO(ids) spot_steps = { 0 };
+	AUTO(ids) frame_steps = { 0 };
 	AUTO(text) name = { 0 };
-	vec_each (spot, &profile->spots.all) {
+	vec_each (frame, &profile->frames.all) {
 		name.count = 0;
-		frame_add_name((*spot)->function, &name);
-		vec_push(&spot_steps, step_of(tree, &name, frame_kind_of((*spot)->function)));
+		frame_add_name((*frame)->function, &name);
+		vec_push(&frame_steps, step_of(tree, &name, frame_kind_of((*frame)->function)));
 	}
 	AUTO(ids) steps = { 0 }; /* innermost first */
 	const char *comm = NULL;
@@ -140,8 +140,8 @@ void call_tree_add(struct call_tree *tree, const struct profile *profile, enum s
 	vec_each (tally, &profile->tallies) {
 		struct id_list stack = profile_stack(profile, tally);
 		steps.count = 0;
-		vec_each (spot, &stack)
-			vec_push(&steps, spot_steps.at[*spot]);
+		vec_each (frame, &stack)
+			vec_push(&steps, frame_steps.at[*frame]);
 		if (tally->key.cut)
 			vec_push(&steps, label_step(tree, CUT_STACK_LABEL));
 		if (tally->key.comm != comm)

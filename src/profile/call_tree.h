@@ -18,10 +18,10 @@ enum frame_kind {
 /* Stands in for the missing root of a stack. */
 #define CUT_STACK_LABEL "[stack cut]"
 
-enum frame_kind frame_kind_of(const struct function *function);
+enum frame_kind frame_kind_of(const struct profile_function *function);
 const char *frame_kind_name(enum frame_kind kind);
 /* The function's name; for one without, its object's in brackets, so that such frames merge. */
-void frame_add_name(const struct function *function, struct text *out);
+void frame_add_name(const struct profile_function *function, struct text *out);
 /* Whether stacks need their event as a root, to stay apart. */
 bool profile_mixes_events(const struct profile *profile);
 

@@ -166,12 +166,13 @@ void columns_configure(const struct columns *columns, uint64_t time_step,
 }
 
 static void add_symbol(const struct profile *profile, const struct tally *tally,
-		       const struct spot *spot, bool with_offset, struct text *out)
+		       const struct profile_frame *frame, bool with_offset, struct text *out)
 {
-	const struct function *function = spot->function;
+	const struct profile_function *function = frame->function;
 	bool in_kernel = object_in_kernel(function->object);
 	if (function->object->kind == OBJECT_UNKNOWN)
-		in_kernel = tally->key.in_kernel && spot == profile_spot(profile, tally->key.leaf);
+		in_kernel =
+			tally->key.in_kernel && frame == profile_frame(profile, tally->key.leaf);
 	text_add(out, in_kernel ? "[k] " : "[.] ");
 	if (!function->name) {
 		text_add(out, "0x");
@@ -182,18 +183,18 @@ static void add_symbol(const struct profile *profile, const struct tally *tally,
 	if (function->inlined)
 		text_add(out, " (inlined)");
 	else if (with_offset)
-		text_printf(out, "+0x%" PRIx64, spot->place->symbol_offset + spot->offset_bias);
+		text_printf(out, "+0x%" PRIx64, frame->place->symbol_offset + frame->offset_bias);
 }
 
-static void add_source_file(const struct profile *profile, const struct spot *spot,
+static void add_source_file(const struct profile *profile, const struct profile_frame *frame,
 			    struct text *out)
 {
-	const char *file = spot_source(&profile->spots, spot).file;
+	const char *file = profile_frame_source(&profile->frames, frame).file;
 	text_add_name(out, file ? path_base(file) : "");
 }
 
 void column_add_text(const struct column *column, const struct profile *profile,
-		     const struct tally *tally, const struct spot *spot, struct text *out)
+		     const struct tally *tally, const struct profile_frame *frame, struct text *out)
 {
 	const struct tally_key *key = &tally->key;
 	switch (column->kind) {
@@ -215,17 +216,17 @@ void column_add_text(const struct column *column, const struct profile *profile,
 		text_add_name(out, profile_value(profile, tally, column->field));
 		break;
 	case COLUMN_DSO:
-		text_add_name(out, spot->function->object->short_name);
+		text_add_name(out, frame->function->object->short_name);
 		break;
 	case COLUMN_SYMBOL:
 	case COLUMN_SYMBOL_OFFSET:
-		add_symbol(profile, tally, spot, column->kind == COLUMN_SYMBOL_OFFSET, out);
+		add_symbol(profile, tally, frame, column->kind == COLUMN_SYMBOL_OFFSET, out);
 		break;
 	case COLUMN_SOURCE_LINE:
-		spot_add_line(&profile->spots, spot, out);
+		profile_frame_add_line(&profile->frames, frame, out);
 		break;
 	case COLUMN_SOURCE_FILE:
-		add_source_file(profile, spot, out);
+		add_source_file(profile, frame, out);
 		break;
 	default:
 		break;

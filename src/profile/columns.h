@@ -66,4 +66,5 @@ static inline bool column_varies_by_frame(const struct column *column)
 
 /* A key's printable text for one frame of a tally. */
 void column_add_text(const struct column *column, const struct profile *profile,
-		     const struct tally *tally, const struct spot *spot, struct text *out);
+		     const struct tally *tally, const struct profile_frame *frame,
+		     struct text *out);

@@ -8,8 +8,8 @@ uint32_t interner_add(struct interner *interner, const void *bytes, size_t size,
 	if (is_new) {
 		uint8_t *copy = arena_alloc(&interner->arena, size + 1, 1);
 		entry->key.at = memcpy(copy, entry->key.at, size);
-		entry->value = (uint32_t)interner->runs.count;
-		vec_push(&interner->runs, entry->key);
+		entry->value = (uint32_t)interner->items.count;
+		vec_push(&interner->items, entry->key);
 	}
 	if (added)
 		*added = is_new;
@@ -20,5 +20,5 @@ void interner_drop(struct interner *interner)
 {
 	arena_drop(&interner->arena);
 	run_ids_drop(&interner->ids);
-	runs_drop(&interner->runs);
+	interned_items_drop(&interner->items);
 }

@@ -16,13 +16,13 @@ static inline bool equal_runs(struct bytes a, struct bytes b)
 }
 
 DEFINE_TABLE(run_ids, struct bytes, uint32_t, hash_run, equal_runs)
-DEFINE_VEC(runs, struct bytes)
+DEFINE_VEC(interned_items, struct bytes)
 DEFINE_VEC(ids, uint32_t)
 
 struct interner {
 	struct arena arena;
 	struct run_ids ids;
-	struct runs runs; /* by id */
+	struct interned_items items; /* by id */
 };
 
 /* `added` may be NULL. */
@@ -41,7 +41,7 @@ static inline uint32_t interner_add_string(struct interner *interner, const char
 
 static inline const char *interner_string(const struct interner *interner, uint32_t id)
 {
-	return (const char *)interner->runs.at[id].at;
+	return (const char *)interner->items.at[id].at;
 }
 
 /* Lists of ids are interned too: a stack is a list of frames. */
@@ -58,6 +58,6 @@ static inline uint32_t interner_add_list(struct interner *interner, const uint32
 
 static inline struct id_list interner_list(const struct interner *interner, uint32_t id)
 {
-	struct bytes run = interner->runs.at[id];
+	struct bytes run = interner->items.at[id];
 	return (struct id_list){ (const uint32_t *)run.at, run.size / sizeof(uint32_t) };
 }

@@ -34,7 +34,7 @@ static bool equal_digests(struct digest a, struct digest b)
 DEFINE_TABLE(digests, struct digest, uint32_t, hash_digest, equal_digests)
 
 /* A sample's code. */
-struct frames {
+struct sample_code {
 	struct frame leaf;
 	struct stack stack;
 	bool expand; /* into inlined calls */
@@ -42,7 +42,7 @@ struct frames {
 
 /* A sample in the kernel that came before the kernel's names. Its tally lacks leaf and stack. */
 struct postponed {
-	struct frames frames;
+	struct sample_code code;
 	size_t tally;
 };
 
@@ -53,8 +53,8 @@ struct pending {
 	struct digest digest;
 	struct tally_key key;
 	uint64_t period;
-	size_t first_shape, shape_count;
-	uint32_t leaf_shape, tally;
+	size_t first_expansion, expansion_count;
+	uint32_t leaf_expansion, tally;
 };
 
 DEFINE_VEC(pending_list, struct pending)
@@ -70,7 +70,7 @@ struct profile_scratch {
 	struct tracepoint_printer *printer;
 	struct pending_list pending;
 	uint32_t latest_tally;
-	struct ids shapes; /* of the pending samples' frames, innermost first */
+	struct ids expansions; /* of the pending samples' frames, innermost first */
 	struct ids ids;
 	struct text text;
 };
@@ -82,9 +82,9 @@ struct profile *profile_new(const struct recording *recording, struct machine *m
 	*profile = (struct profile){
 		.recording = recording,
 		.options = *options,
-		.spots = { .machine = machine,
-			   .by_address = options->by_address,
-			   .merge_nameless = options->merge_nameless },
+		.frames = { .machine = machine,
+			    .by_address = options->by_address,
+			    .merge_nameless = options->merge_nameless },
 		.scratch = NEW(struct profile_scratch),
 	};
 	interner_add_list(&profile->lists, NULL, 0);
@@ -105,11 +105,11 @@ void profile_free(struct profile *profile)
 	digests_drop(&profile->scratch->digests);
 	tracepoint_printer_free(profile->scratch->printer);
 	pending_list_drop(&profile->scratch->pending);
-	ids_drop(&profile->scratch->shapes);
+	ids_drop(&profile->scratch->expansions);
 	ids_drop(&profile->scratch->ids);
 	text_drop(&profile->scratch->text);
 	free(profile->scratch);
-	spots_drop(&profile->spots);
+	profile_frames_drop(&profile->frames);
 	interner_drop(&profile->lists);
 	interner_drop(&profile->texts);
 	tallies_drop(&profile->tallies);
@@ -117,54 +117,52 @@ void profile_free(struct profile *profile)
 	free(profile);
 }
 
-static struct frames find_frames(struct profile *profile, const struct record *sample)
+static struct sample_code find_code(struct profile *profile, const struct record *sample)
 {
 	const struct profile_options *options = &profile->options;
-	struct frames frames = {
-		.expand = options->inlining == INLINE_ALWAYS ||
-			  (options->inlining == INLINE_IN_STACK_COPIES &&
-			   (sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER)),
-	};
+	struct sample_code code = { .expand = inlining_applies(options->inlining, sample->event) };
 	if (options->max_stack)
-		frames.stack = machine_stack(profile->spots.machine, sample, options->max_stack);
-	frames.leaf = machine_frame(profile->spots.machine, sample);
-	return frames;
+		code.stack = machine_stack(profile->frames.machine, sample, options->max_stack);
+	code.leaf = machine_frame(profile->frames.machine, sample);
+	return code;
 }
 
-static void find_shapes(struct profile *profile, const struct frames *frames, struct pending *out)
+static void find_expansions(struct profile *profile, const struct sample_code *code,
+			    struct pending *out)
 {
-	struct stack stack = frames->stack;
+	struct stack stack = code->stack;
 	if (!stack.count && profile->options.leaf_as_stack)
-		stack = (struct stack){ .at = &frames->leaf, .count = 1 };
-	struct ids *shapes = &profile->scratch->shapes;
-	out->first_shape = shapes->count;
-	out->shape_count = stack.count;
-	vec_reserve(shapes, stack.count);
-	vec_each (frame, &stack)
-		shapes->at[shapes->count++] = spots_shape(&profile->spots, frame, frames->expand);
-	out->leaf_shape = spots_shape(&profile->spots, &frames->leaf, false);
+		stack = (struct stack){ .at = &code->leaf, .count = 1 };
+	struct ids *expansions = &profile->scratch->expansions;
+	out->first_expansion = expansions->count;
+	out->expansion_count = stack.count;
+	vec_reserve(expansions, stack.count);
+	vec_each (physical, &stack)
+		expansions->at[expansions->count++] =
+			profile_frames_expand(&profile->frames, physical, code->expand);
+	out->leaf_expansion = profile_frames_expand(&profile->frames, &code->leaf, false);
 }
 
-static void expand_shapes(struct profile *profile, const struct pending *sample,
-			  struct tally_key *key)
+static void set_key_frames(struct profile *profile, const struct pending *sample,
+			   struct tally_key *key)
 {
 	struct ids *ids = &profile->scratch->ids;
-	const struct ids *shapes = &profile->scratch->shapes;
+	const struct ids *expansions = &profile->scratch->expansions;
 	ids->count = 0;
-	for (size_t i = 0; i < sample->shape_count && ids->count <= PROFILE_MAX_DEPTH; i++) {
-		struct id_list spots =
-			spots_of_shape(&profile->spots, shapes->at[sample->first_shape + i]);
-		vec_each (spot, &spots)
-			vec_push(ids, *spot);
+	for (size_t i = 0; i < sample->expansion_count && ids->count <= PROFILE_MAX_DEPTH; i++) {
+		struct id_list frames = frames_of_expansion(
+			&profile->frames, expansions->at[sample->first_expansion + i]);
+		vec_each (frame, &frames)
+			vec_push(ids, *frame);
 	}
-	key->leaf = *spots_of_shape(&profile->spots, sample->leaf_shape).at;
+	key->leaf = *frames_of_expansion(&profile->frames, sample->leaf_expansion).at;
 	key->stack =
 		interner_add_list(&profile->lists, ids->at, MIN(ids->count, PROFILE_MAX_DEPTH));
 	key->cut |= ids->count > PROFILE_MAX_DEPTH;
 }
 
-/* The sample's shapes must be the last ones. */
-static struct digest digest_of(struct ids *shapes, const struct pending *sample)
+/* The sample's expansions must be the last ones. */
+static struct digest digest_of(struct ids *expansions, const struct pending *sample)
 {
 	const struct tally_key *key = &sample->key;
 	const uint64_t rest[] = {
@@ -172,13 +170,13 @@ static struct digest digest_of(struct ids *shapes, const struct pending *sample)
 		key->time,
 		(uint64_t)key->pid << 32 | key->tid,
 		(uint64_t)key->cpu << 32 | key->values,
-		(uint64_t)sample->leaf_shape << 32 | key->event,
+		(uint64_t)sample->leaf_expansion << 32 | key->event,
 		key->in_kernel * 2u + key->cut,
 	};
-	vec_reserve(shapes, 2 * COUNT(rest));
-	memcpy(shapes->at + shapes->count, rest, sizeof rest);
-	return digest_bytes(shapes->at + sample->first_shape,
-			    sample->shape_count * sizeof *shapes->at + sizeof rest);
+	vec_reserve(expansions, 2 * COUNT(rest));
+	memcpy(expansions->at + expansions->count, rest, sizeof rest);
+	return digest_bytes(expansions->at + sample->first_expansion,
+			    sample->expansion_count * sizeof *expansions->at + sizeof rest);
 }
 
 static uint32_t find_values(struct profile *profile, const struct record *sample)
@@ -210,9 +208,9 @@ void profile_pass_over(struct profile *profile, const struct record *sample)
 }
 
 /* The kernel's frames come first. */
-static bool touches_kernel(const struct frames *frames)
+static bool touches_kernel(const struct sample_code *code)
 {
-	return frames->leaf.in_kernel || (frames->stack.count && frames->stack.at->in_kernel);
+	return code->leaf.in_kernel || (code->stack.count && code->stack.at->in_kernel);
 }
 
 static void count_in(struct profile *profile, uint32_t index, uint64_t period)
@@ -231,7 +229,7 @@ static void tally_pending(struct profile *profile)
 		struct digests_entry *known =
 			digests_insert(&scratch->digests, sample->digest, &added);
 		if (added) {
-			expand_shapes(profile, sample, &sample->key);
+			set_key_frames(profile, sample, &sample->key);
 			known->value = (uint32_t)profile->tallies.count;
 			vec_push(&profile->tallies, (struct tally){ .key = sample->key });
 		}
@@ -240,16 +238,15 @@ static void tally_pending(struct profile *profile)
 	}
 	vec_each (sample, &scratch->pending)
 		count_in(profile, sample->tally, sample->period);
-	scratch->pending.count = scratch->shapes.count = 0;
+	scratch->pending.count = scratch->expansions.count = 0;
 }
 
-static void postpone(struct profile *profile, struct frames frames, const struct pending *sample)
+static void postpone(struct profile *profile, struct sample_code code, const struct pending *sample)
 {
 	struct profile_scratch *scratch = profile->scratch;
 	tally_pending(profile);
-	frames.stack.at =
-		ARENA_COPY(&scratch->postponed_stacks, frames.stack.at, frames.stack.count);
-	vec_push(&scratch->postponed, (struct postponed){ frames, profile->tallies.count });
+	code.stack.at = ARENA_COPY(&scratch->postponed_stacks, code.stack.at, code.stack.count);
+	vec_push(&scratch->postponed, (struct postponed){ code, profile->tallies.count });
 	vec_push(&profile->tallies, (struct tally){ .key = sample->key });
 	count_in(profile, (uint32_t)profile->tallies.count - 1, sample->period);
 }
@@ -259,15 +256,15 @@ void profile_catch_up(struct profile *profile)
 	struct profile_scratch *scratch = profile->scratch;
 	tally_pending(profile);
 	scratch->postpones_kernel = false;
-	machine_name_kernel(profile->spots.machine);
+	machine_name_kernel(profile->frames.machine);
 	vec_each (sample, &scratch->postponed) {
 		struct tally_key *key = &profile->tallies.at[sample->tally].key;
-		struct pending shaped;
-		find_shapes(profile, &sample->frames, &shaped);
+		struct pending expanded;
+		find_expansions(profile, &sample->code, &expanded);
 		profile->cut_stacks -= key->cut;
-		expand_shapes(profile, &shaped, key);
+		set_key_frames(profile, &expanded, key);
 		profile->cut_stacks += key->cut;
-		scratch->shapes.count = 0;
+		scratch->expansions.count = 0;
 	}
 	postponed_list_drop(&scratch->postponed);
 	arena_drop(&scratch->postponed_stacks);
@@ -277,7 +274,7 @@ static struct tally_key key_of(struct profile *profile, const struct record *sam
 {
 	const struct profile_options *options = &profile->options;
 	return (struct tally_key){
-		.comm = machine_comm(profile->spots.machine, sample->tid),
+		.comm = machine_comm(profile->frames.machine, sample->tid),
 		.time = options->time_step ? sample->time - sample->time % options->time_step : 0,
 		.event = (uint32_t)sample->event->index,
 		.pid = options->by_thread ? sample->pid : 0,
@@ -294,19 +291,19 @@ static struct tally_key key_of(struct profile *profile, const struct record *sam
 void profile_add(struct profile *profile, const struct record *sample)
 {
 	struct profile_scratch *scratch = profile->scratch;
-	struct frames frames = find_frames(profile, sample);
+	struct sample_code code = find_code(profile, sample);
 	struct pending pending = { .key = key_of(profile, sample),
 				   .period = sample->sample.period };
-	pending.key.cut = frames.stack.cut;
+	pending.key.cut = code.stack.cut;
 	profile_pass_over(profile, sample);
-	if (scratch->postpones_kernel && touches_kernel(&frames)) {
-		postpone(profile, frames, &pending);
+	if (scratch->postpones_kernel && touches_kernel(&code)) {
+		postpone(profile, code, &pending);
 		if (scratch->postponed.count == MOST_POSTPONED)
 			profile_catch_up(profile);
 		return;
 	}
-	find_shapes(profile, &frames, &pending);
-	pending.digest = digest_of(&scratch->shapes, &pending);
+	find_expansions(profile, &code, &pending);
+	pending.digest = digest_of(&scratch->expansions, &pending);
 	digests_prefetch(&scratch->digests, pending.digest);
 	vec_push(&scratch->pending, pending);
 	if (!profile->options.may_lag || scratch->pending.count == BATCH_SIZE)
@@ -353,7 +350,7 @@ static void carry_over(struct profile *profile, struct generation *old, struct t
 	struct ids *ids = &profile->scratch->ids;
 	ids->count = 0;
 	vec_each (value, &values) {
-		struct bytes text = old->texts.runs.at[*value];
+		struct bytes text = old->texts.items.at[*value];
 		vec_push(ids, interner_add(&profile->texts, text.at, text.size, NULL));
 	}
 	tally.key.values = interner_add_list(&profile->lists, ids->at, ids->count);
@@ -371,9 +368,9 @@ static void carry_over(struct profile *profile, struct generation *old, struct t
 struct profile *profile_copy(const struct profile *profile)
 {
 	struct profile *copy =
-		profile_new(profile->recording, profile->spots.machine, &profile->options);
-	vec_each (spot, &profile->spots.all)
-		vec_push(&copy->spots.all, *spot);
+		profile_new(profile->recording, profile->frames.machine, &profile->options);
+	vec_each (frame, &profile->frames.all)
+		vec_push(&copy->frames.all, *frame);
 	vec_each (total, &profile->totals)
 		vec_push(&copy->totals, *total);
 	struct generation borrowed = { profile->tallies, profile->lists, profile->texts };

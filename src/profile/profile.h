@@ -31,8 +31,6 @@ static inline double percent_of(uint64_t part, uint64_t whole)
 	return whole ? 100.0 * (double)part / (double)whole : 0;
 }
 
-enum inlining { INLINE_NEVER, INLINE_IN_STACK_COPIES, INLINE_ALWAYS };
-
 /* A field of a tracepoint by which its hits are counted. */
 struct counted_field {
 	const struct event *event;
@@ -47,7 +45,7 @@ struct profile_options {
 	enum inlining inlining;
 	bool leaf_as_stack; /* a sample without a stack gets one, of its own address */
 	bool by_address, by_thread, by_cpu;
-	bool merge_nameless; /* as in struct spots */
+	bool merge_nameless; /* as in struct profile_frames */
 	bool may_lag; /* it is faster, but incomplete until profile_catch_up */
 	uint64_t time_step; /* in nanoseconds; or 0 */
 	struct counted_fields fields; /* borrowed */
@@ -61,8 +59,8 @@ struct tally_key {
 	uint64_t time; /* the start of its step */
 	uint32_t event; /* its index */
 	uint32_t pid, tid, cpu; /* 0 unless asked for */
-	uint32_t leaf; /* the spot of the sample's own address */
-	uint32_t stack; /* in `lists`: spots, innermost first */
+	uint32_t leaf; /* the frame of the sample's own address */
+	uint32_t stack; /* in `lists`: frames, innermost first */
 	uint32_t values; /* in `lists`: one of `texts` for each counted field */
 	bool in_kernel, cut;
 };
@@ -79,7 +77,7 @@ DEFINE_VEC(event_totals, struct weight)
 struct profile {
 	const struct recording *recording;
 	struct profile_options options;
-	struct spots spots;
+	struct profile_frames frames;
 	struct interner lists, texts;
 	struct tallies tallies; /* in order of first appearance */
 	struct event_totals totals; /* by event, with the samples that were passed over */
@@ -101,7 +99,7 @@ void profile_catch_up(struct profile *profile);
 /* Counts a sample that a filter refused, so that shares can stay shares of the whole. */
 void profile_pass_over(struct profile *profile, const struct record *sample);
 
-/* The tallies and totals as they are now, only to be read. Borrows the spots of `profile`. */
+/* The tallies and totals as they are now, only to be read. Borrows the frames of `profile`. */
 struct profile *profile_copy(const struct profile *profile);
 
 /* For a live view. These move the tallies, and renumber stacks and values. Later samples
@@ -117,9 +115,9 @@ static inline struct weight profile_total(const struct profile *profile, size_t 
 	return event < profile->totals.count ? profile->totals.at[event] : (struct weight){ 0 };
 }
 
-static inline const struct spot *profile_spot(const struct profile *profile, uint32_t id)
+static inline const struct profile_frame *profile_frame(const struct profile *profile, uint32_t id)
 {
-	return profile->spots.all.at[id];
+	return profile->frames.all.at[id];
 }
 
 static inline struct id_list profile_stack(const struct profile *profile, const struct tally *tally)

@@ -4,25 +4,25 @@
 
 #include "base/words.h"
 
-void spots_drop(struct spots *spots)
+void profile_frames_drop(struct profile_frames *frames)
 {
-	spot_list_drop(&spots->all);
-	function_list_drop(&spots->functions);
-	arena_drop(&spots->arena);
-	interner_drop(&spots->function_keys);
-	interner_drop(&spots->shapes);
-	ids_drop(&spots->place_shapes);
+	profile_frame_list_drop(&frames->all);
+	profile_functions_drop(&frames->functions);
+	arena_drop(&frames->arena);
+	interner_drop(&frames->function_keys);
+	interner_drop(&frames->expansions);
+	ids_drop(&frames->place_expansions);
 }
 
 /* Two static functions of one name stay apart, but the inlined copies of a function are one. */
-static const struct function *find_function(struct spots *spots, const struct frame *frame,
-					    const char *inlined_name)
+static const struct profile_function *
+find_function(struct profile_frames *frames, const struct frame *physical, const char *inlined_name)
 {
 	enum { BY_NAME, BY_SYMBOL, BY_ADDRESS };
-	const struct place *place = frame->place;
-	uint64_t address = place->file_offset + frame->offset_bias;
+	const struct place *place = physical->place;
+	uint64_t address = place->file_offset + physical->offset_bias;
 	const char *name = inlined_name ? inlined_name : place->symbol;
-	if (!name && spots->merge_nameless)
+	if (!name && frames->merge_nameless)
 		name = "[unknown]";
 	uint64_t identity[] = { place->object->index, BY_ADDRESS, address };
 	if (name) {
@@ -32,72 +32,78 @@ static const struct function *find_function(struct spots *spots, const struct fr
 	AUTO(text) text = { 0 };
 	text_add_bytes(&text, identity, sizeof identity);
 	text_add(&text, inlined_name ? inlined_name : "");
-	uint32_t id = interner_add_text(&spots->function_keys, &text);
-	if (id < spots->functions.count)
-		return spots->functions.at[id];
+	uint32_t id = interner_add_text(&frames->function_keys, &text);
+	if (id < frames->functions.count)
+		return frames->functions.at[id];
 
-	struct function *function = ARENA_NEW(&spots->arena, struct function);
-	*function = (struct function){
+	struct profile_function *function = ARENA_NEW(&frames->arena, struct profile_function);
+	*function = (struct profile_function){
 		.id = id, .object = place->object, .address = address, .inlined = inlined_name
 	};
 	if (name) {
 		text.count = 0;
 		text_add_name(&text, name);
-		function->name = arena_strdup(&spots->arena, text_string(&text));
+		function->name = arena_strdup(&frames->arena, text_string(&text));
 	}
-	vec_push(&spots->functions, function);
+	vec_push(&frames->functions, function);
 	return function;
 }
 
-static uint32_t add_spot(struct spots *spots, const struct frame *frame, const char *inlined_name,
-			 size_t level)
+static uint32_t add_frame(struct profile_frames *frames, const struct frame *physical,
+			  const char *inlined_name, size_t level)
 {
-	const struct function *function = find_function(spots, frame, inlined_name);
-	if (!spots->by_address && function->id < spots->all.count)
+	const struct profile_function *function = find_function(frames, physical, inlined_name);
+	if (!frames->by_address && function->id < frames->all.count)
 		return function->id;
-	struct spot *spot = ARENA_NEW(&spots->arena, struct spot);
-	*spot = (struct spot){ function, frame->place, (uint32_t)level, frame->offset_bias };
-	vec_push(&spots->all, spot);
-	return (uint32_t)spots->all.count - 1;
+	struct profile_frame frame = { function, physical->place, (uint32_t)level,
+				       physical->offset_bias };
+	vec_push(&frames->all, ARENA_COPY(&frames->arena, &frame, 1));
+	return (uint32_t)frames->all.count - 1;
 }
 
-uint32_t spots_add_shape(struct spots *spots, const struct frame *frame, bool expand, size_t slot)
+uint32_t profile_frames_add_expansion(struct profile_frames *frames, const struct frame *physical,
+				      bool expand, size_t slot)
 {
-	struct source_frames source = { .count = 1 };
+	struct logical_frames logical = { .count = 1 };
 	if (expand)
-		source = machine_inlined(spots->machine, frame->place);
+		logical = logical_frames_at(frames->machine, physical->place,
+					    (struct frame_detail){ .inlined = true });
 	AUTO(ids) ids = { 0 };
-	size_t outermost = source.count - 1;
-	for (size_t level = 0; level < outermost; level++) {
-		const char *name = source.at[level].function;
-		vec_push(&ids, add_spot(spots, frame, name ? name : "[unknown]", level));
-	}
+	size_t outermost = logical.count - 1;
+	for (size_t level = 0; level < outermost; level++)
+		vec_push(&ids, add_frame(frames, physical,
+					 logical.at[level].function ?: "[unknown]", level));
 	if (expand && !outermost)
-		vec_push(&ids, *spots_of_shape(spots, spots_shape(spots, frame, false)).at);
+		vec_push(&ids, *frames_of_expansion(frames,
+						    profile_frames_expand(frames, physical, false))
+					.at);
 	else
-		vec_push(&ids, add_spot(spots, frame, NULL, outermost));
-	uint32_t shape = interner_add_list(&spots->shapes, ids.at, ids.count);
-	vec_grow_to(&spots->place_shapes, slot + 1);
-	spots->place_shapes.at[slot] = shape + 1;
-	return shape;
+		vec_push(&ids, add_frame(frames, physical, NULL, outermost));
+	uint32_t expansion = interner_add_list(&frames->expansions, ids.at, ids.count);
+	vec_grow_to(&frames->place_expansions, slot + 1);
+	frames->place_expansions.at[slot] = expansion + 1;
+	return expansion;
 }
 
-struct source_frame spot_source(const struct spots *spots, const struct spot *spot)
+struct logical_frames profile_frame_lines(const struct profile_frames *frames,
+					  const struct profile_frame *frame)
 {
-	return machine_source(spots->machine, spot->place).at[spot->level];
+	return logical_frames_at(frames->machine, frame->place,
+				 (struct frame_detail){ .inlined = true, .lines = true });
 }
 
-void spot_add_line(const struct spots *spots, const struct spot *spot, struct text *out)
+void profile_frame_add_line(const struct profile_frames *frames, const struct profile_frame *frame,
+			    struct text *out)
 {
-	struct source_frame source = spot_source(spots, spot);
+	struct logical_frame source = profile_frame_source(frames, frame);
 	if (source.file && source.line) {
 		text_add_name(out, path_base(source.file));
 		text_printf(out, ":%u", source.line);
-	} else if (spot->function->name) {
-		text_printf(out, "%s+%" PRIu64, spot->function->name,
-			    spot->place->symbol_offset + spot->offset_bias);
+	} else if (frame->function->name) {
+		text_printf(out, "%s+%" PRIu64, frame->function->name,
+			    frame->place->symbol_offset + frame->offset_bias);
 	} else {
-		text_add_name(out, spot->function->object->short_name);
-		text_printf(out, "[%" PRIx64 "]", spot->function->address);
+		text_add_name(out, frame->function->object->short_name);
+		text_printf(out, "[%" PRIx64 "]", frame->function->address);
 	}
 }

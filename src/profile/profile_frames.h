@@ -2,11 +2,11 @@
  * their own. Each place is expanded once. Nothing that is handed out moves. */
 #pragma once
 
-#include "process/machine.h"
+#include "process/logical_frames.h"
 #include "profile/interner.h"
 
 /* A symbol, an inlined function, or an address that has no name. */
-struct function {
+struct profile_function {
 	uint32_t id; /* dense, from 0 */
 	const char *name; /* printable; NULL if unknown */
 	const struct object *object;
@@ -15,49 +15,64 @@ struct function {
 };
 
 /* One frame: a function and, where addresses are told apart, one place in it. */
-struct spot {
-	const struct function *function;
+struct profile_frame {
+	const struct profile_function *function;
 	const struct place *place;
-	uint32_t level; /* among the place's source frames; 0 if they were not expanded */
+	uint32_t level; /* among the place's logical frames; 0 if they were not expanded */
 	uint8_t offset_bias; /* as in struct frame */
 };
 
-DEFINE_VEC(function_list, const struct function *)
-DEFINE_VEC(spot_list, const struct spot *)
+DEFINE_VEC(profile_functions, const struct profile_function *)
+DEFINE_VEC(profile_frame_list, const struct profile_frame *)
 
 /* Set the first three members, and zero the rest. */
-struct spots {
+struct profile_frames {
 	struct machine *machine;
-	bool by_address; /* else a function has one spot, with the first place seen in it */
+	bool by_address; /* else a function has one frame, with the first place seen in it */
 	bool merge_nameless; /* all of an object's addresses that have no name are one function */
-	struct spot_list all; /* by id */
-	struct function_list functions;
+	struct profile_frame_list all; /* by id */
+	struct profile_functions functions;
 	struct arena arena;
 	struct interner function_keys;
-	struct interner shapes;
-	struct ids place_shapes; /* plus one; by place, offset bias and whether it is expanded */
+	struct interner expansions;
+	struct ids
+		place_expansions; /* plus one; by place, offset bias and whether it is expanded */
 };
 
-void spots_drop(struct spots *spots);
+void profile_frames_drop(struct profile_frames *frames);
 
-uint32_t spots_add_shape(struct spots *spots, const struct frame *frame, bool expand, size_t slot);
+uint32_t profile_frames_add_expansion(struct profile_frames *frames, const struct frame *physical,
+				      bool expand, size_t slot);
 
-/* A shape numbers the spots that a physical frame stands for: its symbol alone or, with `expand`,
- * the calls inlined there, innermost first, and then the symbol. Many places share one. */
-static inline uint32_t spots_shape(struct spots *spots, const struct frame *frame, bool expand)
+/* An expansion numbers the frames that a physical frame stands for: its symbol alone or, with
+ * `expand`, the calls inlined there, innermost first, and then the symbol. Many places share one.
+ */
+static inline uint32_t profile_frames_expand(struct profile_frames *frames,
+					     const struct frame *physical, bool expand)
 {
-	size_t slot = frame_number(frame) * 2 + expand;
-	if (slot < spots->place_shapes.count && spots->place_shapes.at[slot])
-		return spots->place_shapes.at[slot] - 1;
-	return spots_add_shape(spots, frame, expand, slot);
+	size_t slot = frame_number(physical) * 2 + expand;
+	if (slot < frames->place_expansions.count && frames->place_expansions.at[slot])
+		return frames->place_expansions.at[slot] - 1;
+	return profile_frames_add_expansion(frames, physical, expand, slot);
 }
 
-static inline struct id_list spots_of_shape(const struct spots *spots, uint32_t shape)
+static inline struct id_list frames_of_expansion(const struct profile_frames *frames,
+						 uint32_t expansion)
 {
-	return interner_list(&spots->shapes, shape);
+	return interner_list(&frames->expansions, expansion);
 }
 
-/* The innermost line that the spot stands for. */
-struct source_frame spot_source(const struct spots *spots, const struct spot *spot);
+/* All the logical frames at the frame's place, with their lines. */
+struct logical_frames profile_frame_lines(const struct profile_frames *frames,
+					  const struct profile_frame *frame);
+
+/* The innermost line that the frame stands for. */
+static inline struct logical_frame profile_frame_source(const struct profile_frames *frames,
+							const struct profile_frame *frame)
+{
+	return profile_frame_lines(frames, frame).at[frame->level];
+}
+
 /* FILE:LINE without the folder, or SYMBOL+OFFSET where the line is unknown. */
-void spot_add_line(const struct spots *spots, const struct spot *spot, struct text *out);
+void profile_frame_add_line(const struct profile_frames *frames, const struct profile_frame *frame,
+			    struct text *out);

@@ -5,17 +5,17 @@ DEFINE_NUMBER_TABLE(row_indexes, uint32_t)
 
 enum { PART_UNKNOWN, PART_OUT_OF_FOCUS, FIRST_PART };
 
-struct spot_note {
+struct frame_note {
 	uint32_t frame_part;
 	uint32_t sample_part, row; /* as last found */
 };
 
-DEFINE_VEC(spot_notes, struct spot_note)
+DEFINE_VEC(frame_notes, struct frame_note)
 
 struct builder {
 	struct ranking *ranking;
 	struct interner parts;
-	struct spot_notes notes; /* by spot */
+	struct frame_notes notes; /* by frame */
 	struct row_indexes row_indexes;
 	struct text text;
 	/* The tally being added. */
@@ -28,7 +28,7 @@ struct builder {
 static void builder_drop(struct builder *builder)
 {
 	interner_drop(&builder->parts);
-	spot_notes_drop(&builder->notes);
+	frame_notes_drop(&builder->notes);
 	row_indexes_drop(&builder->row_indexes);
 	text_drop(&builder->text);
 }
@@ -42,7 +42,7 @@ bool ranking_has_column(const struct ranking *ranking, const struct column *colu
 	return false;
 }
 
-static bool in_focus(const struct focus *focus, const struct function *function)
+static bool in_focus(const struct focus *focus, const struct profile_function *function)
 {
 	const struct object *object = function->object;
 	if (object_in_kernel(object) ? focus->hide_kernel : focus->hide_user)
@@ -58,7 +58,8 @@ static bool in_focus(const struct focus *focus, const struct function *function)
 	       (!focus->symbol_part || strstr(function->name, focus->symbol_part));
 }
 
-static uint32_t number_part(struct builder *builder, const struct spot *spot, bool of_frame)
+static uint32_t number_part(struct builder *builder, const struct profile_frame *frame,
+			    bool of_frame)
 {
 	const struct ranking *ranking = builder->ranking;
 	struct text *text = &builder->text;
@@ -67,15 +68,15 @@ static uint32_t number_part(struct builder *builder, const struct spot *spot, bo
 		if (!column_is_key(column) || column_varies_by_frame(column) != of_frame)
 			continue;
 		if (column->kind == COLUMN_SYMBOL) /* namesakes are not one function */
-			text_add_bytes(text, &spot->function->id, sizeof spot->function->id);
+			text_add_bytes(text, &frame->function->id, sizeof frame->function->id);
 		else
-			column_add_text(column, ranking->profile, builder->tally, spot, text);
+			column_add_text(column, ranking->profile, builder->tally, frame, text);
 		text_add_char(text, '\0');
 	}
 	return FIRST_PART + interner_add_text(&builder->parts, text);
 }
 
-static void add_row(struct builder *builder, const struct spot *spot)
+static void add_row(struct builder *builder, const struct profile_frame *frame)
 {
 	struct ranking *ranking = builder->ranking;
 	const struct column_list *columns = &ranking->options.columns->list;
@@ -83,7 +84,7 @@ static void add_row(struct builder *builder, const struct spot *spot)
 		.cells = ARENA_ARRAY(&ranking->arena, const char *, columns->count),
 		.figures = ARENA_ARRAY(&ranking->arena, struct figures, ranking->group.count),
 		.tally = builder->tally,
-		.spot = spot,
+		.frame = frame,
 		.ranking = ranking,
 	};
 	for (size_t i = 0; i < columns->count; i++) {
@@ -91,7 +92,7 @@ static void add_row(struct builder *builder, const struct spot *spot)
 		if (!column_is_key(column) || !ranking_has_column(ranking, column))
 			continue;
 		builder->text.count = 0;
-		column_add_text(column, ranking->profile, builder->tally, spot, &builder->text);
+		column_add_text(column, ranking->profile, builder->tally, frame, &builder->text);
 		row.cells[i] = interner_string(&ranking->cells,
 					       interner_add_text(&ranking->cells, &builder->text));
 	}
@@ -99,17 +100,17 @@ static void add_row(struct builder *builder, const struct spot *spot)
 }
 
 /* NULL if the frame is out of focus. */
-static struct row *find_row(struct builder *builder, uint32_t spot_id)
+static struct row *find_row(struct builder *builder, uint32_t frame_id)
 {
 	struct ranking *ranking = builder->ranking;
-	struct spot_note *note = &builder->notes.at[spot_id];
+	struct frame_note *note = &builder->notes.at[frame_id];
 	if (note->sample_part == builder->sample_part)
 		return &ranking->rows.at[note->row];
-	const struct spot *spot = profile_spot(ranking->profile, spot_id);
+	const struct profile_frame *frame = profile_frame(ranking->profile, frame_id);
 	uint32_t *part = &note->frame_part;
 	if (*part == PART_UNKNOWN)
-		*part = in_focus(&ranking->options.focus, spot->function)
-				? number_part(builder, spot, true)
+		*part = in_focus(&ranking->options.focus, frame->function)
+				? number_part(builder, frame, true)
 				: PART_OUT_OF_FOCUS;
 	if (*part == PART_OUT_OF_FOCUS)
 		return NULL;
@@ -118,7 +119,7 @@ static struct row *find_row(struct builder *builder, uint32_t spot_id)
 		&builder->row_indexes, (uint64_t)builder->sample_part << 32 | *part, &added);
 	if (added) {
 		entry->value = (uint32_t)ranking->rows.count;
-		add_row(builder, spot);
+		add_row(builder, frame);
 	}
 	note->sample_part = builder->sample_part;
 	note->row = entry->value;
@@ -245,7 +246,7 @@ struct ranking *ranking_new(const struct profile *profile, struct event_group gr
 			ranking->totals[i] = profile_total(profile, group.at[i]->index);
 	}
 	AUTO(builder) builder = { .ranking = ranking };
-	vec_grow_to(&builder.notes, profile->spots.all.count);
+	vec_grow_to(&builder.notes, profile->frames.all.count);
 	vec_each (tally, &profile->tallies) {
 		if (!members.at[tally->key.event] ||
 		    (options->focus.one_thread && tally->key.tid != options->focus.tid))

@@ -50,7 +50,7 @@ struct row {
 	const char **cells; /* by column; NULL for a figure, or a key of other events */
 	struct figures *figures; /* by member of the group */
 	const struct tally *tally; /* the first that counted, with the row's frame in it */
-	const struct spot *spot;
+	const struct profile_frame *frame;
 	struct visits visits;
 	size_t depth; /* of its longest call chain */
 	size_t last_tally; /* that counted, plus one */

@@ -26,8 +26,9 @@ static struct error *check_events(const struct view *view, const struct replay *
 	return NULL;
 }
 
-/* Keeps each sample's time in `moments`, if given. */
-static struct error *load(const struct view *view, struct replay *replay, struct moments *moments)
+/* Keeps each sample's time in `samples`, if given. */
+static struct error *load(const struct view *view, struct replay *replay,
+			  struct timed_samples *samples)
 {
 	TRY(check_events(view, replay));
 	for (;;) {
@@ -35,9 +36,9 @@ static struct error *load(const struct view *view, struct replay *replay, struct
 		TRY(replay_next(view, replay, &sample));
 		if (!sample)
 			break;
-		if (moments)
-			vec_push(moments,
-				 (struct moment){ sample->time, sample->sample.period, sample->tid,
+		if (samples)
+			vec_push(samples, (struct timed_sample){
+						  sample->time, sample->sample.period, sample->tid,
 						  profile_latest_tally(replay->profile) });
 	}
 	replay_report_losses(replay);
@@ -117,10 +118,10 @@ static struct error *export_firefox(struct view *view, const struct export_optio
 	AUTO(columns) columns = { 0 };
 	TRY(columns_parse(&columns, replay->source->recording, "pid,trace"));
 	columns_configure(&columns, 0, &view->profile);
-	AUTO(moments) moments = { 0 };
-	TRY(load(view, replay, &moments));
+	AUTO(timed_samples) samples = { 0 };
+	TRY(load(view, replay, &samples));
 	TRY(output_open(options->output, output));
-	return firefox_write(replay->profile, &moments, output);
+	return firefox_write(replay->profile, &samples, output);
 }
 
 struct error *export_run(struct view *view, const struct export_options *options)

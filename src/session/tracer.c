@@ -25,21 +25,21 @@ static struct error *request_syscalls(struct tracer *tracer)
 	struct session *session = &tracer->session;
 	struct syscall_table *table = &tracer->syscall_events.table;
 	bool has_others = session->requests.count || tracer->probes.shots.count;
-	if (tracer->syscalls == WISH_NO && (table->has_choice || !has_others))
+	if (tracer->syscalls == SYSCALLS_OFF && (table->has_choice || !has_others))
 		return error_new(
 			ERR_USAGE,
 			table->has_choice
 				? "--no-syscalls cannot be used with the names of system calls"
 				: "--no-syscalls leaves nothing to trace: add --probe or -e");
 	tracer->options.has_syscalls =
-		tracer->syscalls == WISH_YES || table->has_choice || !has_others;
+		tracer->syscalls == SYSCALLS_ON || table->has_choice || !has_others;
 	if (!tracer->options.has_syscalls)
 		return NULL;
 	if (!session->tracefs)
 		TRY(tracefs_open(&session->tracefs));
 	table->tracefs = session->tracefs;
-	struct syscall_wishes wishes = { !tracer->options.only_summary, tracer->kernel_stacks };
-	return syscall_events_request(&tracer->syscall_events, wishes, &session->arena,
+	struct syscall_options options = { !tracer->options.only_summary, tracer->kernel_stacks };
+	return syscall_events_request(&tracer->syscall_events, options, &session->arena,
 				      &session->requests);
 }
 

@@ -7,7 +7,7 @@
 #include "text/trace_sink.h"
 #include "value/event_fields.h"
 
-enum wish { WISH_UNSAID, WISH_YES, WISH_NO };
+enum syscall_choice { SYSCALLS_BY_DEFAULT, SYSCALLS_ON, SYSCALLS_OFF };
 
 /* Initialise `syscall_events.table`, and zero the rest. */
 struct tracer {
@@ -16,7 +16,7 @@ struct tracer {
 	struct one_shot probes;
 	struct syscall_events syscall_events;
 	struct trace_options options;
-	enum wish syscalls;
+	enum syscall_choice syscalls;
 	bool has_duration, kernel_stacks;
 	const char *path, *cgroup; /* or NULL */
 	struct numbers unwanted_pids;

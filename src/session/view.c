@@ -114,7 +114,7 @@ bool view_add_sample(const struct view *view, struct profile *profile, const str
 	if (!filter_accepts(&view->window, sample, NULL) || !wants_event(view, sample->event))
 		return false;
 	const char *comm = view->threads.comms.count
-				   ? machine_comm(profile->spots.machine, sample->tid)
+				   ? machine_comm(profile->frames.machine, sample->tid)
 				   : NULL;
 	if (!filter_accepts(&view->threads, sample, comm)) {
 		profile_pass_over(profile, sample);

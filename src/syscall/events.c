@@ -147,14 +147,14 @@ static struct error *add_string_requests(struct requesting *r)
 	return NULL;
 }
 
-struct error *syscall_events_request(struct syscall_events *events, struct syscall_wishes wishes,
+struct error *syscall_events_request(struct syscall_events *events, struct syscall_options options,
 				     struct arena *arena, struct event_requests *requests)
 {
 	struct requesting r = { events, arena, requests };
 	TRY(add_raw_request(&r, SYSCALL_ENTRY, "raw_syscalls:sys_enter", "args"));
 	TRY(add_raw_request(&r, SYSCALL_EXIT, "raw_syscalls:sys_exit", "ret"));
-	vec_last(requests)->attr.exclude_callchain_kernel = !wishes.kernel_stacks;
-	return wishes.strings ? add_string_requests(&r) : NULL;
+	vec_last(requests)->attr.exclude_callchain_kernel = !options.kernel_stacks;
+	return options.strings ? add_string_requests(&r) : NULL;
 }
 
 enum syscall_role syscall_events_role(const struct syscall_events *events,

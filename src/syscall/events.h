@@ -30,14 +30,14 @@ struct syscall_events {
 /* Removes its probe, so its events must be closed first, and `table.tracefs` still open. */
 void syscall_events_drop(struct syscall_events *events);
 
-struct syscall_wishes {
+struct syscall_options {
 	bool strings;
 	bool kernel_stacks; /* the way out of the kernel is the same for every call */
 };
 
 /* Appends the requests for the chosen calls. Only returns take the session's stacks. */
 MUST_USE struct error *syscall_events_request(struct syscall_events *events,
-					      struct syscall_wishes wishes, struct arena *arena,
+					      struct syscall_options options, struct arena *arena,
 					      struct event_requests *requests);
 
 enum syscall_role syscall_events_role(const struct syscall_events *events,

@@ -80,7 +80,7 @@ static void find_bases(const struct count_table *table, struct bases_by_place *o
 	vec_each (row, &table->rows) {
 		const struct perf_event_attr *attr = &row->count.request->attr;
 		struct bases *bases =
-			&bases_by_place_insert(out, (uint64_t)row->count.place, NULL)->value;
+			&bases_by_place_insert(out, (uint64_t)row->count.cpu_or_tid, NULL)->value;
 		if (event_is_clock(attr))
 			bases->seconds = row->value.value / 1000;
 		else if (attr->type == PERF_TYPE_HARDWARE && attr->config < PERF_COUNT_HW_MAX)
@@ -164,11 +164,11 @@ static void print_prose(const struct line *line, const struct count_style *style
 	if (line->in_interval)
 		text_printf(out, "%6" PRIu64 ".%09" PRIu64 " ", line->seconds, line->nanoseconds);
 	if (style->split == SPLIT_BY_CPU)
-		text_printf(out, "CPU%-7d ", count->place);
+		text_printf(out, "CPU%-7d ", count->cpu_or_tid);
 	if (style->split == SPLIT_BY_THREAD) {
 		text_pad_to(out, out->count + 16 - MIN(16, strlen(count->thread_name)));
 		text_add_name(out, count->thread_name);
-		text_printf(out, "-%-7d ", count->place);
+		text_printf(out, "-%-7d ", count->cpu_or_tid);
 	}
 	if (line->missing)
 		text_printf(out, "%18s", line->missing);
@@ -203,10 +203,10 @@ static void print_separated(const struct line *line, const struct count_style *s
 		text_printf(out, "%" PRIu64 ".%09" PRIu64 "%s", line->seconds, line->nanoseconds,
 			    gap);
 	if (style->split == SPLIT_BY_CPU)
-		text_printf(out, "CPU%d%s", count->place, gap);
+		text_printf(out, "CPU%d%s", count->cpu_or_tid, gap);
 	if (style->split == SPLIT_BY_THREAD) {
 		text_add_name(out, count->thread_name);
-		text_printf(out, "-%d%s", count->place, gap);
+		text_printf(out, "-%d%s", count->cpu_or_tid, gap);
 	}
 	if (line->missing)
 		text_add(out, line->missing);
@@ -240,11 +240,12 @@ static void print_json(const struct line *line, const struct count_style *style,
 		text_printf(out, "\"interval\" : %" PRIu64 ".%09" PRIu64 ", ", line->seconds,
 			    line->nanoseconds);
 	if (style->split == SPLIT_BY_CPU)
-		text_printf(out, "\"cpu\" : \"%d\", ", count->place);
+		text_printf(out, "\"cpu\" : \"%d\", ", count->cpu_or_tid);
 	if (style->split == SPLIT_BY_THREAD)
-		add_json_field("thread",
-			       arena_printf(&scratch, "%s-%d", count->thread_name, count->place),
-			       out);
+		add_json_field(
+			"thread",
+			arena_printf(&scratch, "%s-%d", count->thread_name, count->cpu_or_tid),
+			out);
 	add_json_field("counter-value",
 		       line->missing ? line->missing : arena_printf(&scratch, "%f", line->value),
 		       out);
@@ -272,7 +273,7 @@ void count_table_print(const struct count_table *table, const struct count_style
 	vec_each (row, &table->rows) {
 		struct line line = line_of(row);
 		line.metric =
-			metric_of(row, bases_by_place_find(&bases, (uint64_t)row->count.place),
+			metric_of(row, bases_by_place_find(&bases, (uint64_t)row->count.cpu_or_tid),
 				  table->elapsed_ns.value);
 		line.in_interval = interval_end_ns > 0;
 		line.seconds = interval_end_ns / NS_PER_S;

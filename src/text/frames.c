@@ -1,8 +1,12 @@
 #include "text/frames.h"
 
+#include <inttypes.h>
+
 #include "base/words.h"
+#include "text/json.h"
 
 #define ADDRESS_WIDTH 16
+#define PERF_TRACE_INDENT 39
 #define UNKNOWN "[unknown]"
 
 /* The text of one place, with the address that it was last printed at. */
@@ -75,7 +79,7 @@ static void add_file(const struct frame_style *style, struct frame frame, struct
 }
 
 static void add_source_line(const struct frame_style *style, struct frame frame,
-			    const struct source_frame *source, struct text *out)
+			    const struct logical_frame *source, struct text *out)
 {
 	const struct object *object = frame.place->object;
 	if (object->kind == OBJECT_UNKNOWN)
@@ -94,36 +98,78 @@ static void add_source_line(const struct frame_style *style, struct frame frame,
 	}
 }
 
-static void add_inlined_frame(const struct frame_style *style, struct frame frame,
-			      const struct source_frame *source, struct text *out)
+static void add_script_line(const struct frame_style *style, struct frame frame,
+			    const struct logical_frame *source, struct text *out)
 {
-	text_add_char(out, '\t');
-	add_address_and_name(style, frame, source->function, out);
-	if (style->source_line)
+	add_address_and_name(style, frame,
+			     source->is_inlined ? source->function : frame.place->symbol, out);
+	if (!source->is_inlined)
+		add_file(style, frame, out);
+	if (style->detail.lines)
 		add_source_line(style, frame, source, out);
-	text_add(out, " (inlined)\n");
+	text_add(out, source->is_inlined ? " (inlined)" : "");
+}
+
+static void add_json_frame(const struct place *place, const struct logical_frame *source,
+			   struct text *out)
+{
+	text_add(out, out->count ? ",{" : "{");
+	json_add_member(out, "function", source->function);
+	text_add_char(out, ',');
+	json_add_member(out, "file", source->file);
+	if (source->file && source->line)
+		text_printf(out, ",\"line\":%u", source->line);
+	else
+		text_add(out, ",\"line\":null");
+	text_printf(out, ",\"inlined\":%s,", source->is_inlined ? "true" : "false");
+	json_add_member(out, "object", place->object->path);
+	text_printf(out, ",\"address\":\"0x%" PRIx64 "\"}", place->address);
+}
+
+static void add_trace_line(enum frames_form form, struct frame frame,
+			   const struct logical_frame *source, struct text *out)
+{
+	const struct place *place = frame.place;
+	bool as_perf = form == FRAMES_PERF_TRACE;
+	text_add_repeated(out, as_perf ? ' ' : '\t', as_perf ? PERF_TRACE_INDENT : 1);
+	if (source->function)
+		text_add_name(out, source->function);
+	else
+		text_printf(out, as_perf ? "[0x%" PRIx64 "]" : "0x%" PRIx64,
+			    place->address + frame.offset_bias);
+	if (!as_perf && source->file && source->line) {
+		text_add(out, " at ");
+		text_add_name(out, path_base(source->file));
+		text_printf(out, ":%u", source->line);
+	} else if (!as_perf && !source->is_inlined && place->symbol) {
+		text_printf(out, "+0x%" PRIx64, place->symbol_offset + frame.offset_bias);
+	}
+	text_add(out, " (");
+	text_add_name(out, source->is_inlined ? "inlined"
+			   : as_perf	      ? place->object->path
+					      : place->object->short_name);
+	text_add(out, ")\n");
 }
 
 static void format_frame(struct frame_printer *printer, struct frame frame, bool in_stack,
 			 struct text *out)
 {
 	const struct frame_style *style = &printer->style;
-	bool inlined = in_stack && style->inlined && frame.place->symbol;
-	struct source_frames sources = { 0 };
-	if (style->source_line)
-		sources = machine_source(printer->machine, frame.place);
-	else if (inlined)
-		sources = machine_inlined(printer->machine, frame.place);
-	size_t level = 0;
-	for (; inlined && level + 1 < sources.count; level++)
-		add_inlined_frame(style, frame, &sources.at[level], out);
-
-	text_add(out, in_stack ? "\t" : "");
-	add_address_and_name(style, frame, frame.place->symbol, out);
-	add_file(style, frame, out);
-	if (style->source_line)
-		add_source_line(style, frame, &sources.at[level], out);
-	text_add(out, in_stack ? "\n" : "");
+	struct frame_detail detail = style->detail;
+	/* perf looks for inlined calls only within a symbol. */
+	detail.inlined &= in_stack && (frame.place->symbol || style->form != FRAMES_SCRIPT);
+	struct logical_frames sources = logical_frames_at(printer->machine, frame.place, detail);
+	vec_each (source, &sources) {
+		if (style->form == FRAMES_JSON) {
+			add_json_frame(frame.place, source, out);
+		} else if (style->form == FRAMES_SCRIPT) {
+			text_add(out, in_stack ? "\t" : "");
+			add_script_line(style, frame, source, out);
+			text_add(out, in_stack ? "\n" : "");
+		} else {
+			add_trace_line(style->form, frame, source, out);
+		}
+	}
 }
 
 /* Another process has the same file elsewhere. Names are printable, so a tab starts an address. */
@@ -154,7 +200,7 @@ static inline void print_cached(struct frame_printer *printer, struct frame fram
 		format_frame(printer, frame, in_stack, text);
 		*cached = (struct cached_frame){ ARENA_COPY(&printer->arena, text->at, text->count),
 						 text->count, frame.address };
-	} else if (cached->address != frame.address) {
+	} else if (cached->address != frame.address && printer->style.form == FRAMES_SCRIPT) {
 		move_to_address(printer, cached, frame.address, in_stack);
 	}
 	text_add_bytes(out, cached->text, cached->size);
@@ -162,33 +208,25 @@ static inline void print_cached(struct frame_printer *printer, struct frame fram
 
 void frame_print_stack(struct frame_printer *printer, struct stack stack, struct text *out)
 {
-	vec_each (frame, &stack)
+	enum frames_form form = printer->style.form;
+	vec_each (frame, &stack) {
+		if (form == FRAMES_JSON && frame != stack.at)
+			text_add_char(out, ',');
 		print_cached(printer, *frame, true, out);
+	}
+	if (!stack.cut)
+		return;
 	/* Shaped as a frame, so that flame graphs show the cut where a false root would be. */
-	if (stack.cut)
+	if (form == FRAMES_SCRIPT)
 		text_printf(out, "\tffffffffffffffff [truncated]%s\n",
 			    printer->style.file ? " (" UNKNOWN ")" : "");
+	else if (form == FRAMES_PERF_TRACE)
+		text_printf(out, "%*s[truncated]\n", PERF_TRACE_INDENT, "");
+	else if (form == FRAMES_SOURCE)
+		text_add(out, "\t[truncated]\n");
 }
 
 void frame_print(struct frame_printer *printer, struct frame frame, struct text *out)
 {
 	print_cached(printer, frame, false, out);
-}
-
-static const char *name_kernel_address(struct kernel_namer *base, uint64_t address,
-				       uint64_t *offset)
-{
-	struct machine_namer *namer = CONTAINER_OF(base, struct machine_namer, namer);
-	struct record sample = { .type = PERF_RECORD_SAMPLE,
-				 .misc = PERF_RECORD_MISC_KERNEL,
-				 .event = namer->recording->events.at[0],
-				 .sample.ip = address };
-	const struct place *place = machine_frame(namer->machine, &sample).place;
-	*offset = place->symbol_offset;
-	return place->symbol;
-}
-
-struct machine_namer machine_namer(struct machine *machine, const struct recording *recording)
-{
-	return (struct machine_namer){ { name_kernel_address }, machine, recording };
 }

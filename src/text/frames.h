@@ -1,18 +1,25 @@
-/* text/frames.h: frames as lines of text, in the layout of `perf script`.
+/* text/frames.h: stacks as text or JSON, in the layouts of `script` and `trace`.
  * Each place is formatted once. A printer serves one thread, and borrows its machine. */
 #pragma once
 
 #include "base/text.h"
-#include "perfdata/tracepoint.h"
-#include "process/machine.h"
+#include "process/logical_frames.h"
 
-/* What follows a frame's address. */
+enum frames_form {
+	FRAMES_SCRIPT, /* "\tADDRESS name+0xOFFSET (object)\n", as in `perf script` */
+	FRAMES_SOURCE, /* "\tname at file:line (object)\n" */
+	FRAMES_PERF_TRACE, /* as in `perf trace` */
+	FRAMES_JSON, /* objects, with commas between them */
+};
+
 struct frame_style {
+	enum frames_form form;
+	struct frame_detail detail;
+	/* Of FRAMES_SCRIPT: what follows a frame's address. */
 	bool symbol, symbol_offset;
 	bool file, file_offset;
 	bool module_path; /* rather than [NAME] */
-	bool source_line, full_source_path; /* on a line of its own */
-	bool inlined; /* inlined calls get frames of their own */
+	bool full_source_path;
 };
 
 struct frame_printer;
@@ -21,16 +28,7 @@ struct frame_printer *frame_printer_new(struct machine *machine, const struct fr
 void frame_printer_free(struct frame_printer *printer); /* accepts NULL */
 DEFINE_DROP(frame_printer)
 
-/* A line a frame, "\tADDRESS name+0xOFFSET (file)\n"; a last one, [truncated], if it is cut. */
+/* Except in JSON, a cut stack ends in a line that says [truncated]. */
 void frame_print_stack(struct frame_printer *printer, struct stack stack, struct text *out);
-/* One frame without its inlined calls, its tab and its newline. */
+/* Of FRAMES_SCRIPT: one frame without its inlined calls, its tab and its newline. */
 void frame_print(struct frame_printer *printer, struct frame frame, struct text *out);
-
-/* Names kernel addresses for a tracepoint printer. */
-struct machine_namer {
-	struct kernel_namer namer;
-	struct machine *machine;
-	const struct recording *recording;
-};
-
-struct machine_namer machine_namer(struct machine *machine, const struct recording *recording);

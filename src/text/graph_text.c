@@ -111,9 +111,9 @@ static void add_prefix(const struct drawing *drawing, const char *then)
 	text_add(drawing->out, then);
 }
 
-static void add_name_line(const struct drawing *drawing, const struct spot *spot)
+static void add_name_line(const struct drawing *drawing, const struct profile_frame *frame)
 {
-	call_graph_add_name(drawing->graph, spot, drawing->out);
+	call_graph_add_name(drawing->graph, frame, drawing->out);
 	text_add_char(drawing->out, '\n');
 }
 
@@ -122,7 +122,7 @@ static void draw_run(struct drawing *drawing, struct branch *branch)
 {
 	while (call_graph_follow(drawing->graph, branch)) {
 		add_prefix(drawing, "");
-		add_name_line(drawing, branch->spot);
+		add_name_line(drawing, branch->frame);
 	}
 }
 
@@ -134,7 +134,7 @@ static void draw_branch(struct drawing *drawing, struct branch branch, uint64_t 
 	add_prefix(drawing, is_last ? " --" : "|--");
 	add_value(drawing, branch.weight, whole);
 	text_add(drawing->out, "--");
-	add_name_line(drawing, branch.spot);
+	add_name_line(drawing, branch.frame);
 	text_add(&drawing->prefix, is_last ? "           " : "|          ");
 	draw_run(drawing, &branch);
 	draw_fork(drawing, branch, false);
@@ -169,16 +169,17 @@ static void draw_fork(struct drawing *drawing, struct branch parent, bool is_tru
 	branches->count = first;
 }
 
-static void draw_tree(struct drawing *drawing, struct branch root, const struct function *above)
+static void draw_tree(struct drawing *drawing, struct branch root,
+		      const struct profile_function *above)
 {
 	size_t start = drawing->out->count;
 	text_add(&drawing->prefix, MARGIN);
 	bool has_trunk = call_graph_follow(drawing->graph, &root);
-	if (has_trunk && root.spot->function == above)
+	if (has_trunk && root.frame->function == above)
 		has_trunk = call_graph_follow(drawing->graph, &root);
 	if (has_trunk) {
 		text_add(drawing->out, MARGIN "|\n" MARGIN "---");
-		add_name_line(drawing, root.spot);
+		add_name_line(drawing, root.frame);
 		text_add(&drawing->prefix, "   ");
 		draw_run(drawing, &root);
 	}
@@ -187,18 +188,18 @@ static void draw_tree(struct drawing *drawing, struct branch root, const struct 
 		text_add_char(drawing->out, '\n');
 }
 
-static void add_to_chain(struct drawing *drawing, const struct spot *spot)
+static void add_to_chain(struct drawing *drawing, const struct profile_frame *frame)
 {
 	struct text *chain = &drawing->prefix;
 	if (drawing->style->layout == LAYOUT_FLAT) {
 		text_add(chain, MARGIN "    ");
-		call_graph_add_name(drawing->graph, spot, chain);
+		call_graph_add_name(drawing->graph, frame, chain);
 		text_add_char(chain, '\n');
 		return;
 	}
 	text_add_char(chain, chain->count ? ';' : ' ');
 	size_t start = chain->count;
-	call_graph_add_name(drawing->graph, spot, chain);
+	call_graph_add_name(drawing->graph, frame, chain);
 	text_replace(chain, start, ';', ':');
 }
 
@@ -206,8 +207,8 @@ static void find_chains(struct drawing *drawing, struct branch branch)
 {
 	struct branches *branches = &drawing->branches;
 	size_t first = branches->count, chain_size = drawing->prefix.count;
-	if (branch.spot)
-		add_to_chain(drawing, branch.spot);
+	if (branch.frame)
+		add_to_chain(drawing, branch.frame);
 	call_graph_open(drawing->graph, &branch, drawing->least, branches);
 	struct weight own = branch.weight;
 	for (size_t i = first, end = branches->count; i < end; i++) {
@@ -215,7 +216,7 @@ static void find_chains(struct drawing *drawing, struct branch branch)
 		if (branches->at[i].weight.period >= drawing->least)
 			find_chains(drawing, branches->at[i]);
 	}
-	if (branch.spot && own.samples && own.period >= drawing->least)
+	if (branch.frame && own.samples && own.period >= drawing->least)
 		vec_push(&drawing->chains,
 			 (struct whole_chain){ own, arena_strdup(&drawing->arena,
 								 text_string(&drawing->prefix)) });
@@ -260,7 +261,7 @@ void graph_text_add(struct call_graph *graph, const struct row *row,
 					     ranking->options.from_callers ? GRAPH_FROM_CALLERS
 									   : GRAPH_FROM_CALLEES);
 	if (style->layout == LAYOUT_GRAPH || style->layout == LAYOUT_FRACTAL)
-		draw_tree(&drawing, root, name_is_above ? row->spot->function : NULL);
+		draw_tree(&drawing, root, name_is_above ? row->frame->function : NULL);
 	else
 		draw_chains(&drawing, root);
 }

@@ -4,8 +4,6 @@
 
 #include "base/clock.h"
 #include "base/cursor.h"
-#include "base/log.h"
-#include "profile/record_counts.h"
 #include "text/frames.h"
 #include "text/header.h"
 #include "text/script_hardware.h"
@@ -27,17 +25,7 @@ struct layout {
 	struct frame_printer *frames, *addr_frames; /* shared among events; NULL if not needed */
 };
 
-static uint64_t hash_style(struct frame_style style)
-{
-	return hash_bytes(&style, sizeof style);
-}
-
-static bool equal_styles(struct frame_style a, struct frame_style b)
-{
-	return memcmp(&a, &b, sizeof a) == 0;
-}
-
-DEFINE_TABLE(frame_printers, struct frame_style, struct frame_printer *, hash_style, equal_styles)
+DEFINE_NUMBER_TABLE(frame_printers, struct frame_printer *)
 
 struct script {
 	const struct script_options *options;
@@ -47,42 +35,44 @@ struct script {
 
 	struct arena arena;
 	struct layout *layouts; /* by event */
-	struct frame_printers frame_printers;
+	struct frame_printers frame_printers; /* by fields, and whether calls are inlined */
 	struct tracepoint_printer *tracepoints;
-	struct machine_namer namer;
 
 	const char *last_comm; /* and as it prints: */
 	struct text comm_text;
 	uint64_t time_origin;
 	size_t data_source_width; /* the widest so far */
-	struct record_counts record_counts;
 };
 
-static void script_drop(struct script *script)
+void script_free(struct script *script)
 {
+	if (!script)
+		return;
 	table_each (entry, &script->frame_printers)
 		frame_printer_free(entry->value);
 	frame_printers_drop(&script->frame_printers);
 	tracepoint_printer_free(script->tracepoints);
 	text_drop(&script->comm_text);
-	record_counts_drop(&script->record_counts);
 	arena_drop(&script->arena);
+	free(script);
 }
 
 static struct frame_printer *frame_printer_for(struct script *script, uint32_t fields, bool inlined)
 {
 	struct frame_style style = {
+		.form = FRAMES_SCRIPT,
+		.detail = { .inlined = inlined, .lines = fields & FIELD_SRCLINE },
 		.symbol = fields & FIELD_SYM,
 		.symbol_offset = fields & FIELD_SYMOFF,
 		.file = fields & (FIELD_DSO | FIELD_DSOFF),
 		.file_offset = fields & FIELD_DSOFF,
 		.module_path = script->options->module_paths,
-		.source_line = fields & FIELD_SRCLINE,
 		.full_source_path = script->options->full_source_path,
-		.inlined = inlined,
 	};
 	struct frame_printer **printer =
-		&frame_printers_insert(&script->frame_printers, style, NULL)->value;
+		&frame_printers_insert(&script->frame_printers, (uint64_t)fields * 2 + inlined,
+				       NULL)
+			 ->value;
 	if (!*printer)
 		*printer = frame_printer_new(script->machine, &style);
 	return *printer;
@@ -104,9 +94,7 @@ static struct layout lay_out(struct script *script, const struct event *event, u
 	text_add_name(&label, event->name);
 	text_add(&label, ": ");
 
-	bool inlined =
-		!options->hide_inlined && (!options->inlined_only_in_stack_copies ||
-					   (event->attr.sample_type & PERF_SAMPLE_STACK_USER));
+	bool inlined = inlining_applies(options->inlining, event);
 	uint32_t addr_fields = is_page_fault(&event->attr) ? fields & ~(uint32_t)FIELD_SRCLINE : 0;
 	return (struct layout){
 		.fields = fields,
@@ -310,24 +298,11 @@ static void print_processor_state(struct script *script, uint32_t fields,
 		print_page_size(sample->code_page_size, script->out);
 }
 
-static bool is_in_wanted_place(struct script *script, const struct record *record)
-{
-	const struct strings *symbols = &script->options->symbols, *files = &script->options->files;
-	if (!symbols->count && !files->count)
-		return true;
-	const struct place *place = machine_frame(script->machine, record).place;
-	return (!symbols->count || (place->symbol && strings_contain(symbols, place->symbol))) &&
-	       (!files->count || strings_contain(files, place->object->short_name) ||
-		strings_contain(files, place->object->path));
-}
-
-static void print_sample(struct script *script, const struct record *record)
+void script_add_sample(struct script *script, const struct record *record, const char *comm)
 {
 	const struct event *event = record->event;
 	const struct layout *layout = &script->layouts[event->index];
-	const char *comm = machine_comm(script->machine, record->tid);
-	if (!layout->fields || !filter_accepts(&script->options->filter, record, comm) ||
-	    !is_in_wanted_place(script, record))
+	if (!layout->fields)
 		return;
 	print_start(script, layout, record, comm);
 	if (layout->fields & FIELD_PERIOD) {
@@ -346,12 +321,9 @@ static void print_sample(struct script *script, const struct record *record)
 	text_add_char(script->out, '\n');
 }
 
-/* As in perf, only the choice of CPUs filters these. */
-static void print_side_band(struct script *script, const struct record *record)
+void script_add_side_band(struct script *script, const struct record *record)
 {
-	const struct filter by_cpu = { .cpus = script->options->filter.cpus };
-	if (!(side_band_kind(record) & script->options->side_bands) ||
-	    !filter_accepts(&by_cpu, record, NULL))
+	if (!(side_band_kind(record) & script->options->side_bands))
 		return;
 	uint32_t pid, tid;
 	side_band_subject(record, &pid, &tid);
@@ -366,47 +338,20 @@ static void print_side_band(struct script *script, const struct record *record)
 	side_band_print(record, script->out);
 }
 
-static void take_record(struct script *script, const struct record *record)
+struct error *script_open(const struct recording *recording, struct machine *machine,
+			  const struct script_options *options, struct text *text,
+			  struct script **out)
 {
-	/* A thread has its name from its fork to its exit, both included. */
-	if (record->type == PERF_RECORD_EXIT)
-		print_side_band(script, record);
-	machine_apply(script->machine, record);
-	if (record->type == PERF_RECORD_SAMPLE)
-		print_sample(script, record);
-	else if (record->type != PERF_RECORD_EXIT)
-		print_side_band(script, record);
-
-	if (record->type == PERF_RECORD_LOST || record->type == PERF_RECORD_LOST_SAMPLES)
-		record_counts_add(&script->record_counts, record);
-}
-
-struct error *script_print(struct source *source, struct machine *machine,
-			   const struct script_options *options, struct output *output)
-{
-	AUTO(script) script = {
+	AUTO(script) *script = NEW(struct script);
+	*script = (struct script){
 		.options = options,
-		.recording = source->recording,
+		.recording = recording,
 		.machine = machine,
-		.out = &output->text,
-		.tracepoints = tracepoint_printer_new(source->recording),
-		.namer = machine_namer(machine, source->recording),
+		.out = text,
+		.tracepoints = tracepoint_printer_new(recording),
 	};
-	tracepoint_printer_set_namer(script.tracepoints, &script.namer.namer);
-	TRY(lay_out_events(&script));
-
-	AUTO(error) *err = NULL;
-	for (const struct record *record; !(err = source->next(source, &record)) && record;) {
-		bool is_idle = record->type == RECORD_IDLE;
-		if (!is_idle)
-			take_record(&script, record);
-		/* On a terminal, warnings must come at their place among the samples. */
-		TRY(is_idle || output->is_terminal ? output_flush(output) : output_drain(output));
-	}
-	TRY(output_flush(output));
-	/* Recorders count the same losses twice: as they happen, and in a total at the end. */
-	uint64_t lost = record_counts_lost(&script.record_counts);
-	if (lost)
-		log_warning("lost %" PRIu64 " events while recording", lost);
-	return TAKE(err);
+	tracepoint_printer_set_namer(script->tracepoints, machine_kernel_namer(machine));
+	TRY(lay_out_events(script));
+	*out = TAKE(script);
+	return NULL;
 }

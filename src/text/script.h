@@ -1,9 +1,7 @@
 /* text/script.h: the sink that prints each sample as text, in the layout of `perf script`. */
 #pragma once
 
-#include "base/file.h"
-#include "process/machine.h"
-#include "profile/filter.h"
+#include "process/logical_frames.h"
 #include "text/script_fields.h"
 #include "text/script_side_band.h"
 
@@ -11,19 +9,24 @@ enum time_origin { TIME_FROM_BOOT, TIME_FROM_FIRST_SAMPLE, TIME_FROM_PREVIOUS_SA
 
 struct script_options {
 	struct script_fields fields;
-	struct filter filter; /* prepared */
-	struct strings symbols, files; /* if not empty, only samples that fall in these */
 	unsigned side_bands; /* a mask of enum side_band */
 	bool hide_stacks;
 	uint64_t max_stack; /* physical frames */
-	bool hide_inlined;
-	bool inlined_only_in_stack_copies; /* where perf shows them */
+	enum inlining inlining;
 	bool full_source_path, module_paths;
 	bool nanoseconds;
 	enum time_origin time_origin;
 };
 
-/* Prints all of `source`, feeding `machine` as it goes, and warns of lost events. What was read
- * before a failure is printed too. */
-MUST_USE struct error *script_print(struct source *source, struct machine *machine,
-				    const struct script_options *options, struct output *output);
+struct script;
+
+/* Borrows its arguments, and appends to `text`. The caller applies each record to `machine`. */
+MUST_USE struct error *script_open(const struct recording *recording, struct machine *machine,
+				   const struct script_options *options, struct text *text,
+				   struct script **out);
+void script_free(struct script *script); /* accepts NULL */
+DEFINE_DROP(script)
+
+void script_add_sample(struct script *script, const struct record *record, const char *comm);
+/* Any other record; it is printed if the options ask for its kind. */
+void script_add_side_band(struct script *script, const struct record *record);

@@ -2,8 +2,8 @@
 
 #include "base/clock.h"
 #include "probe/spec.h"
-
 #include "syscall/errors.h"
+#include "text/json.h"
 
 /* The way from a hit to one of its values, from the end: req, .peer, [2]. */
 struct trail {
@@ -106,7 +106,7 @@ static void add_values(const struct hit *hit, struct text *out)
 }
 
 void trace_add_json(const struct trace_item *item, const struct stack *stack,
-		    struct trace_frames *frames, struct text *out)
+		    struct frame_printer *frames, struct text *out)
 {
 	static const char *const kinds[] = {
 		[ITEM_PROBE] = "probe", [ITEM_SYSCALL] = "syscall", [ITEM_EVENT] = "event"
@@ -131,7 +131,7 @@ void trace_add_json(const struct trace_item *item, const struct stack *stack,
 		add_number(out, "duration_ns", hit->duration_ns);
 	if (stack) {
 		text_add(out, ",\"stack\":[");
-		trace_frames_add(frames, *stack, out);
+		frame_print_stack(frames, *stack, out);
 		text_add(out, stack->cut ? "],\"stack_cut\":true" : "]");
 	}
 	text_add(out, "}\n");

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "process/trace_item.h"
-#include "text/trace_frames.h"
+#include "text/frames.h"
 
 /* `stack` is NULL if none was asked for. */
 void trace_add_json(const struct trace_item *item, const struct stack *stack,
-		    struct trace_frames *frames, struct text *out);
+		    struct frame_printer *frames, struct text *out);

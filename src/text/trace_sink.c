@@ -11,7 +11,7 @@ struct trace_sink {
 	struct machine *machine;
 	struct text *out;
 	struct trace_style style;
-	struct trace_frames frames, perf_frames;
+	struct frame_printer *frames, *perf_frames;
 	struct trace_summary *summary; /* or NULL */
 	uint64_t taken;
 };
@@ -26,14 +26,17 @@ static bool wants_colour(const struct output *output)
 struct trace_sink *trace_sink_new(const struct trace_options *options, struct machine *machine,
 				  struct output *output)
 {
+	struct frame_style own = { options->json ? FRAMES_JSON : FRAMES_SOURCE,
+				   { .inlined = true, .lines = true } };
+	struct frame_style as_perf = { FRAMES_PERF_TRACE, { .inlined = !options->as_perf } };
 	struct trace_sink *sink = NEW(struct trace_sink);
 	*sink = (struct trace_sink){
 		.options = *options,
 		.machine = machine,
 		.out = &output->text,
 		.style = { .colour = wants_colour(output), .has_durations = options->has_syscalls },
-		.frames = { machine, options->json ? FRAMES_JSON : FRAMES_SOURCE, true },
-		.perf_frames = { machine, FRAMES_PERF, !options->as_perf },
+		.frames = frame_printer_new(machine, &own),
+		.perf_frames = frame_printer_new(machine, &as_perf),
 		.summary =
 			options->with_summary || options->only_summary ? trace_summary_new() : NULL,
 	};
@@ -44,8 +47,8 @@ void trace_sink_free(struct trace_sink *sink)
 {
 	if (!sink)
 		return;
-	trace_frames_drop(&sink->frames);
-	trace_frames_drop(&sink->perf_frames);
+	frame_printer_free(sink->frames);
+	frame_printer_free(sink->perf_frames);
 	trace_summary_free(sink->summary);
 	free(sink);
 }
@@ -82,13 +85,13 @@ static void print(struct trace_sink *sink, const struct trace_item *item)
 	struct stack stack =
 		has_stack ? machine_stack(sink->machine, sample, SIZE_MAX) : (struct stack){ 0 };
 	if (sink->options.json) {
-		trace_add_json(item, has_stack ? &stack : NULL, &sink->frames, sink->out);
+		trace_add_json(item, has_stack ? &stack : NULL, sink->frames, sink->out);
 		return;
 	}
 	trace_sink_start_clock(sink, item->time);
 	trace_add_text(&sink->style, item, sink->out);
-	trace_frames_add(item->kind == ITEM_PROBE ? &sink->frames : &sink->perf_frames, stack,
-			 sink->out);
+	frame_print_stack(item->kind == ITEM_PROBE ? sink->frames : sink->perf_frames, stack,
+			  sink->out);
 }
 
 void trace_sink_add(struct trace_sink *sink, const struct trace_item *item)

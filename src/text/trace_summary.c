@@ -5,7 +5,7 @@
 
 #include "base/clock.h"
 #include "syscall/errors.h"
-#include "text/trace_frames.h"
+#include "text/json.h"
 #include "text/trace_text.h"
 
 #define BAR_WIDTH 40

@@ -41,7 +41,7 @@ struct browser {
 	enum view view;
 	struct page pages[VIEWS];
 	struct viewport viewports[VIEWS];
-	const struct function *listed; /* in the source view */
+	const struct profile_function *listed; /* in the source view */
 
 	const char *zoomed_comm;
 	struct text search, note, message;
@@ -139,7 +139,7 @@ static void go_to_hottest_line(struct browser *browser)
 	browser->viewports[VIEW_SOURCE] = (struct viewport){ hottest, hottest - MIN(hottest, 10) };
 }
 
-static void show_source(struct browser *browser, const struct function *function)
+static void show_source(struct browser *browser, const struct profile_function *function)
 {
 	browser->listed = function;
 	make_listing(browser);

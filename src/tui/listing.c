@@ -19,7 +19,7 @@ DEFINE_VEC(hot_lines, struct hot_line)
 
 struct listing {
 	const struct profile *profile;
-	const struct function *function;
+	const struct profile_function *function;
 	struct interner line_keys;
 	struct hot_lines lines;
 	const char *own_file;
@@ -36,7 +36,7 @@ static void listing_drop(struct listing *listing)
 }
 
 static struct hot_line *count_line(struct listing *listing, const struct tally *tally,
-				   struct source_frame source)
+				   struct logical_frame source)
 {
 	if (!source.file || !source.line)
 		return NULL;
@@ -52,15 +52,15 @@ static struct hot_line *count_line(struct listing *listing, const struct tally *
 	return line;
 }
 
-/* `in_leaf`: the spot is at the sample's own address. */
-static bool count_spot(struct listing *listing, const struct tally *tally, uint32_t id,
-		       bool in_leaf)
+/* `in_leaf`: the frame is at the sample's own address. */
+static bool count_frame(struct listing *listing, const struct tally *tally, uint32_t id,
+			bool in_leaf)
 {
-	const struct spot *spot = profile_spot(listing->profile, id);
-	if (spot->function != listing->function)
+	const struct profile_frame *frame = profile_frame(listing->profile, id);
+	if (frame->function != listing->function)
 		return false;
-	struct source_frames source = machine_source(listing->profile->spots.machine, spot->place);
-	size_t level = spot->function->inlined ? spot->level : source.count - 1;
+	struct logical_frames source = profile_frame_lines(&listing->profile->frames, frame);
+	size_t level = frame->function->inlined ? frame->level : source.count - 1;
 	struct hot_line *line = count_line(listing, tally, source.at[level]);
 	if (line)
 		listing->own_file = line->file;
@@ -73,11 +73,11 @@ static bool count_spot(struct listing *listing, const struct tally *tally, uint3
 static void count_tally(struct listing *listing, const struct tally *tally)
 {
 	const struct profile *profile = listing->profile;
-	bool found = count_spot(listing, tally, tally->key.leaf, true), in_leaf = true;
+	bool found = count_frame(listing, tally, tally->key.leaf, true), in_leaf = true;
 	struct id_list stack = profile_stack(profile, tally);
 	vec_each (id, &stack) {
-		in_leaf &= profile_spot(profile, *id)->function->inlined;
-		found |= count_spot(listing, tally, *id, in_leaf && !found);
+		in_leaf &= profile_frame(profile, *id)->function->inlined;
+		found |= count_frame(listing, tally, *id, in_leaf && !found);
 	}
 	listing->total += found ? tally->weight.period : 0;
 }
@@ -153,7 +153,7 @@ static void add_file(struct listing *listing, const struct hot_line *lines, size
 	end_line(listing, 0);
 }
 
-struct error *listing_make(const struct ranking *ranking, const struct function *function,
+struct error *listing_make(const struct ranking *ranking, const struct profile_function *function,
 			   struct page *out)
 {
 	const struct focus *focus = &ranking->options.focus;

@@ -7,5 +7,5 @@
 /* Takes the samples of the ranking's first event and thread; the profile must be by address.
  * A line's total has the calls made from it. Lines of code that was inlined there follow.
  * ERR_NOT_FOUND if no sample in the function has a line. */
-MUST_USE struct error *listing_make(const struct ranking *ranking, const struct function *function,
-				    struct page *out);
+MUST_USE struct error *listing_make(const struct ranking *ranking,
+				    const struct profile_function *function, struct page *out);

@@ -63,13 +63,13 @@ static void add_branches(struct outliner *outliner, struct branch parent, struct
 	for (size_t i = first, end = branches->count; i < end; i++) {
 		struct branch branch = branches->at[i];
 		struct page_line line = above;
-		line.function = branch.spot->function;
+		line.function = branch.frame->function;
 		line.key = hash_pair(above.key, line.function->id);
 		line.share = percent_of(branch.weight.period, outliner->total);
 		line.depth++;
-		start_line(outliner, &line, branch.strand_count, end == first + 1);
+		start_line(outliner, &line, branch.cursor_count, end == first + 1);
 		text_printf(&outliner->text, "%.2f%%  ", line.share);
-		call_graph_add_name(&outliner->graph, branch.spot, &outliner->text);
+		call_graph_add_name(&outliner->graph, branch.frame, &outliner->text);
 		end_line(outliner, line);
 		if (line.fold == FOLD_OPEN)
 			add_branches(outliner, branch, line);
@@ -81,7 +81,7 @@ static void add_graph(struct outliner *outliner, const struct row *row, struct p
 		      enum graph_shape shape)
 {
 	struct branch root = call_graph_root(&outliner->graph, row, shape);
-	if (!root.strand_count)
+	if (!root.cursor_count)
 		return;
 	line.key = hash_pair(line.key, shape);
 	line.depth++;
@@ -95,7 +95,7 @@ static void add_graph(struct outliner *outliner, const struct row *row, struct p
 static uint64_t key_of(const struct row *row)
 {
 	const struct columns *columns = row->ranking->options.columns;
-	uint64_t key = columns_have(columns, COLUMN_SYMBOL) ? row->spot->function->id : 0;
+	uint64_t key = columns_have(columns, COLUMN_SYMBOL) ? row->frame->function->id : 0;
 	for (size_t i = 0; i < columns->list.count; i++)
 		key = row->cells[i] ? hash_pair(key, hash_string(row->cells[i])) : key;
 	return key;
@@ -124,7 +124,7 @@ void outline_make(const struct ranking *ranking, const struct table_style *style
 		struct page_line line = {
 			.share = row_share(row),
 			.key = key_of(row),
-			.function = row->spot->function,
+			.function = row->frame->function,
 			.comm = row->tally->key.comm,
 			.tid = row->tally->key.tid,
 		};

@@ -12,7 +12,7 @@ struct page_line {
 	uint64_t key; /* the same in the next page of its kind */
 	unsigned depth;
 	enum fold fold;
-	const struct function *function; /* or NULL */
+	const struct profile_function *function; /* or NULL */
 	const char *comm; /* with `tid`, a thread that it was seen in; or NULL */
 	uint32_t tid;
 };

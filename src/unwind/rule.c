@@ -210,7 +210,7 @@ static void set_register(struct registers *regs, uint8_t number, uint64_t value,
 	regs->known[number] = known;
 }
 
-static bool step_by_cfi(const struct rule *rule, struct snapshot *snapshot, struct step *out)
+static bool step_by_cfi(const struct rule *rule, struct snapshot *snapshot, struct frame_step *out)
 {
 	const struct arch *arch = snapshot->arch;
 	uint64_t cfa, pc;
@@ -241,7 +241,7 @@ static bool step_by_cfi(const struct rule *rule, struct snapshot *snapshot, stru
 	return true;
 }
 
-static bool step_as_at_entry(struct snapshot *snapshot, struct step *out)
+static bool step_as_at_entry(struct snapshot *snapshot, struct frame_step *out)
 {
 	const struct arch *arch = snapshot->arch;
 	struct rule rule = {
@@ -252,7 +252,7 @@ static bool step_as_at_entry(struct snapshot *snapshot, struct step *out)
 }
 
 /* Steps by the frame record that register `pointer` points at. */
-static bool step_by_record(struct snapshot *snapshot, uint8_t pointer, struct step *out)
+static bool step_by_record(struct snapshot *snapshot, uint8_t pointer, struct frame_step *out)
 {
 	const struct arch *arch = snapshot->arch;
 	const struct frame_record *layout = &arch->frame_record;
@@ -278,7 +278,7 @@ static bool step_by_record(struct snapshot *snapshot, uint8_t pointer, struct st
 	return true;
 }
 
-static bool step_by_record_on_top(struct snapshot *snapshot, struct step *out)
+static bool step_by_record_on_top(struct snapshot *snapshot, struct frame_step *out)
 {
 	const struct arch *arch = snapshot->arch;
 	uint64_t link;
@@ -297,9 +297,9 @@ static bool step_by_record_on_top(struct snapshot *snapshot, struct step *out)
 	return true;
 }
 
-bool rule_step(const struct rule *rule, struct snapshot *snapshot, struct step *out)
+bool rule_step(const struct rule *rule, struct snapshot *snapshot, struct frame_step *out)
 {
-	*out = (struct step){ 0 };
+	*out = (struct frame_step){ 0 };
 	switch (rule->kind) {
 	case RULE_CALL:
 	case RULE_SIGNAL:

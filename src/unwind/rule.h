@@ -42,10 +42,10 @@ static inline bool rule_is_guess(const struct rule *rule)
 }
 
 /* What a step found out about the frame that it left. Zero is unknown. */
-struct step {
+struct frame_step {
 	uint64_t cfa;
 	uint64_t return_slot; /* where in memory its return address is, be that beyond the copy */
 };
 
 /* Makes the snapshot's registers the caller's, or fails and leaves them as they are. */
-bool rule_step(const struct rule *rule, struct snapshot *snapshot, struct step *out);
+bool rule_step(const struct rule *rule, struct snapshot *snapshot, struct frame_step *out);

@@ -32,7 +32,7 @@ static bool align_chain(const struct walk *walk, uint64_t slot, size_t first, si
 	struct snapshot retraced = *walk->start;
 	uint64_t mask = retraced.arch->code_address_mask;
 	for (size_t i = first; i < walk->chain.count; i++) {
-		struct step step;
+		struct frame_step step;
 		bool stepped = rule_step(rule_of_kind(RULE_FRAME_POINTER), &retraced, &step);
 		if (step.return_slot == slot) {
 			*out = i;
@@ -112,7 +112,7 @@ static enum stack_end follow_chain(struct walk *walk, size_t index)
 }
 
 /* Since Linux 6.11 the kernel's chain has the real addresses, where it passes their slots. */
-static uint64_t find_probed_return(const struct walk *walk, const struct step *step)
+static uint64_t find_probed_return(const struct walk *walk, const struct frame_step *step)
 {
 	uint64_t address = walk->map->probed_return(walk->map, step->cfa);
 	size_t index;
@@ -127,7 +127,7 @@ static bool is_past_copy(const struct snapshot *snapshot, uint64_t address)
 	       address - snapshot->stack_address + snapshot->arch->word_size > snapshot->stack.size;
 }
 
-static enum stack_end end_after_failed_step(struct walk *walk, const struct step *step)
+static enum stack_end end_after_failed_step(struct walk *walk, const struct frame_step *step)
 {
 	/* Another stack, such as a goroutine's, may lie below the copy as well. */
 	size_t index;
@@ -144,7 +144,7 @@ static enum stack_end end_after_failed_step(struct walk *walk, const struct step
 
 /* arm64's vDSO has no CFI, and makes a frame record only on some paths. Had the function made a
  * call, the link register would point into it, and not at code with CFI. */
-static bool step_by_link_register(struct walk *walk, struct step *out)
+static bool step_by_link_register(struct walk *walk, struct frame_step *out)
 {
 	const struct arch *arch = walk->now.arch;
 	uint64_t link;
@@ -164,14 +164,14 @@ static bool step_by_link_register(struct walk *walk, struct step *out)
 }
 
 /* Without CFI, an interrupted function may yet be a leaf that has left the stack alone. */
-static bool step_by_guess(struct walk *walk, bool exact, struct step *out)
+static bool step_by_guess(struct walk *walk, bool exact, struct frame_step *out)
 {
 	if (exact && step_by_link_register(walk, out))
 		return true;
 	const struct rule *guesses[] = { walk->rule, rule_of_kind(RULE_AS_AT_ENTRY) };
 	struct registers before = walk->now.regs;
 	for (size_t i = 0; i < (exact ? 2U : 1U); i++) {
-		struct step step;
+		struct frame_step step;
 		bool stepped = rule_step(guesses[i], &walk->now, &step);
 		if (stepped &&
 		    walk->map->may_return_to(
@@ -181,7 +181,7 @@ static bool step_by_guess(struct walk *walk, bool exact, struct step *out)
 		}
 		walk->now.regs = before;
 		if (i == 0)
-			*out = stepped ? (struct step){ 0 } : step;
+			*out = stepped ? (struct frame_step){ 0 } : step;
 	}
 	return false;
 }
@@ -195,7 +195,7 @@ static bool is_first_linked_frame(const struct snapshot *now)
 }
 
 /* ppc64's callers of the vDSO make no frame, and so share its CFA. */
-static bool is_above(struct step step, struct step last)
+static bool is_above(struct frame_step step, struct frame_step last)
 {
 	uint64_t position = step.cfa ?: step.return_slot, before = last.cfa ?: last.return_slot;
 	return position > before || (position == before && step.return_slot > last.return_slot);
@@ -205,7 +205,7 @@ static enum stack_end walk_frames(struct walk *walk)
 {
 	struct call call = { walk->now.regs.pc, .exact = true };
 	add_frame(walk, call, rule_for(walk, call));
-	for (struct step last = { 0 };;) {
+	for (struct frame_step last = { 0 };;) {
 		const struct rule *rule = walk->rule;
 		if (rule && rule->kind == RULE_ROOT)
 			return END_ROOT;
@@ -216,7 +216,7 @@ static enum stack_end walk_frames(struct walk *walk)
 		if (rule->kind == RULE_RETURN_PROBE)
 			return END_RETURN_PROBE;
 
-		struct step step;
+		struct frame_step step;
 		bool has_cfi = rule->kind == RULE_CALL || rule->kind == RULE_SIGNAL;
 		if (has_cfi ? !rule_step(rule, &walk->now, &step)
 			    : !step_by_guess(walk, call.exact, &step)) {
@@ -227,7 +227,7 @@ static enum stack_end walk_frames(struct walk *walk)
 		/* A handler may run on a stack of its own, and a leaf may have no frame. */
 		if (rule->kind != RULE_SIGNAL && !is_above(step, last))
 			return END_BAD_FRAME;
-		last = rule->kind == RULE_SIGNAL || call.exact ? (struct step){ 0 } : step;
+		last = rule->kind == RULE_SIGNAL || call.exact ? (struct frame_step){ 0 } : step;
 
 		call.address = walk->now.regs.pc & walk->now.arch->code_address_mask;
 		call.exact = rule->kind == RULE_SIGNAL;

@@ -1,8 +1,8 @@
 /* A recording, as `script` prints it. */
 #include "perfdata/attr.h"
 #include "recordings.h"
+#include "session/script.h"
 #include "text/header.h"
-#include "text/script.h"
 
 static void describe(const struct recording *recording)
 {
@@ -30,11 +30,14 @@ static void choose_fields(const struct recording *recording, struct script_field
 	}
 }
 
-static void print_all(struct source *source, struct machine *machine, struct output *output)
+static void print_all(struct source *source, struct machine *machine UNUSED, struct output *output)
 {
-	struct script_options options = { .side_bands = ~0U, .max_stack = INT32_MAX };
-	choose_fields(source->recording, &options.fields);
-	error_free(script_print(source, machine, &options, output));
+	AUTO(script_request) request = {
+		.machine = no_binaries,
+		.format = { .side_bands = ~0U, .max_stack = INT32_MAX, .inlining = INLINE_ALWAYS },
+	};
+	choose_fields(source->recording, &request.format.fields);
+	error_free(script_run(source, &request, output));
 	describe(source->recording);
 }
 

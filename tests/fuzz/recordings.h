@@ -7,11 +7,11 @@
 typedef void sink(struct source *source, struct machine *machine, struct output *output);
 
 /* No binary is found: they have fuzzers of their own. */
+static const struct machine_options no_binaries = { .search = { .symfs = "/nonexistent",
+								.kallsyms = "/nonexistent" } };
+
 static inline void read_with(const char *path, sink *take)
 {
-	static const struct machine_options no_binaries = {
-		.search = { .symfs = "/nonexistent", .kallsyms = "/nonexistent" }
-	};
 	AUTO(source) *source = NULL;
 	if (!error_tolerate(reader_open(&(struct reader_options){ .path = path }, &source)))
 		return;

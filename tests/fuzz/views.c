@@ -8,7 +8,7 @@
 #include "text/report_text.h"
 
 static struct profile *add_up(struct source *source, struct machine *machine,
-			      struct profile_options options, struct moments *moments)
+			      struct profile_options options, struct timed_samples *samples)
 {
 	options.max_stack = PROFILE_MAX_DEPTH;
 	options.may_lag = true;
@@ -23,10 +23,10 @@ static struct profile *add_up(struct source *source, struct machine *machine,
 		if (record->type != PERF_RECORD_SAMPLE)
 			continue;
 		profile_add(profile, record);
-		if (moments)
-			vec_push(moments,
-				 (struct moment){ record->time, record->sample.period, record->tid,
-						  profile_latest_tally(profile) });
+		if (samples)
+			vec_push(samples, (struct timed_sample){ record->time,
+								 record->sample.period, record->tid,
+								 profile_latest_tally(profile) });
 	}
 	profile_catch_up(profile);
 	AUTO(text) text = { 0 };
@@ -82,10 +82,10 @@ static void export_firefox(struct source *source, struct machine *machine, struc
 	if (!error_tolerate(columns_parse(&columns, source->recording, "pid,trace")))
 		return;
 	columns_configure(&columns, 0, &options);
-	AUTO(moments) moments = { 0 };
-	AUTO(profile) *profile = add_up(source, machine, options, &moments);
+	AUTO(timed_samples) samples = { 0 };
+	AUTO(profile) *profile = add_up(source, machine, options, &samples);
 	if (profile->tallies.count)
-		error_free(firefox_write(profile, &moments, output));
+		error_free(firefox_write(profile, &samples, output));
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
