@@ -243,6 +243,23 @@ bool binary_is_swapped(const struct binary *bin)
 	return (bin->header.e_ident[EI_DATA] == ELFDATA2MSB) != HOST_IS_BIG_ENDIAN;
 }
 
+uint64_t binary_entry_point(const struct binary *bin)
+{
+	return bin->header.e_entry;
+}
+
+bool binary_segment(const struct binary *bin, uint32_t type, struct segment *out)
+{
+	GElf_Phdr header;
+	for (int i = 0; gelf_getphdr(bin->elf, i, &header); i++) {
+		if (header.p_type == type) {
+			*out = (struct segment){ header.p_vaddr, header.p_offset, header.p_filesz };
+			return true;
+		}
+	}
+	return false;
+}
+
 Elf *binary_elf(const struct binary *bin)
 {
 	return bin->elf;

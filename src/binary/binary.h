@@ -4,8 +4,6 @@
  * Everything past the headers is loaded on first use. A binary serves one thread at a time. */
 #pragma once
 
-#include <libelf.h>
-
 #include "arch/arch.h"
 #include "base/error.h"
 #include "binary/build_id.h"
@@ -48,7 +46,8 @@ const struct build_id *binary_build_id(const struct binary *bin);
 bool binary_is_relocatable(const struct binary *bin);
 bool binary_is_fixed(const struct binary *bin); /* it runs at the addresses that it names */
 bool binary_is_swapped(const struct binary *bin); /* its byte order is not the host's */
-Elf *binary_elf(const struct binary *bin);
+struct Elf *binary_elf(const struct binary *bin); /* for debuginfo/ alone */
+uint64_t binary_entry_point(const struct binary *bin); /* or 0 */
 struct bytes binary_image(const struct binary *bin); /* the whole file */
 
 /* The file that has .debug_info: `bin` itself, or one found by build id, debuglink or
@@ -84,6 +83,12 @@ struct bytes binary_section_bytes(struct binary *bin, const char *name);
 /* The file's content from `address` to the end of its segment; empty if it has none there. */
 struct bytes binary_bytes_at(struct binary *bin, uint64_t address);
 
+struct segment {
+	uint64_t address, offset, size; /* of the part that is in the file */
+};
+
+/* The first that the program headers have of this PT_* type. */
+bool binary_segment(const struct binary *bin, uint32_t type, struct segment *out);
 /* False where no loaded segment has the offset or address. */
 bool binary_offset_to_address(const struct binary *bin, uint64_t offset, uint64_t *out);
 bool binary_address_to_offset(const struct binary *bin, uint64_t address, uint64_t *out);

@@ -18,10 +18,6 @@ struct elf_section {
 	struct inflation *inflation; /* once decompression has been started */
 };
 
-struct segment {
-	uint64_t address, offset, size; /* of the part that is in the file */
-};
-
 DEFINE_VEC(elf_sections, struct elf_section)
 DEFINE_VEC(segments, struct segment)
 

@@ -46,9 +46,9 @@ static struct type *pointer_to(struct type *target)
 /* A Vec's own pointer is to bytes. */
 static void point_at_first_template_argument(const struct type *generic, struct lvalue *pointer)
 {
-	Dwarf_Die die = generic->die;
+	struct die die = generic->die;
 	die_each_child (child, &die) {
-		if (dwarf_tag(&child) == DW_TAG_template_type_parameter) {
+		if (die_tag(&child) == DW_TAG_template_type_parameter) {
 			pointer->type = pointer_to(type_of_entry(generic->owner, &child));
 			return;
 		}

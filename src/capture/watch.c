@@ -244,7 +244,7 @@ static void plan_operands(struct planner *planner, struct verdicts *verdicts)
 static struct memo *memo_for(struct planner *planner)
 {
 	const struct site *site = &planner->hit_site;
-	Dwarf_Die holder = site->scope.function.holder;
+	struct die holder = site->scope.function.holder;
 	struct probe_binary *probed = planner->lookup.probed;
 	struct function function = { site->name, .is_described = true };
 	if (!site->has_scope || site->is_return ||
@@ -280,7 +280,7 @@ static void locate_in_source(struct planner *planner)
 	site->line = at->scope.line ?: declared.line;
 	if (at->scope.line || at->scope.at_entry)
 		return;
-	Dwarf_Die *holder = &at->scope.function.holder;
+	const struct die *holder = &at->scope.function.holder;
 	const struct line_row *row = line_rows_at(line_rows_of(lines, holder), at->address);
 	site->file = row ? line_table_file(line_table_of(lines, holder), row->file) : NULL;
 	site->line = row ? row->line : 0;

@@ -1,12 +1,9 @@
 #include "debuginfo/debuginfo.h"
 
-#include <dwarf.h>
-
-#include "base/cursor.h"
 #include "base/log.h"
 #include "base/table.h"
 #include "base/vec.h"
-#include "debuginfo/die.h"
+#include "debuginfo/raw.h"
 
 struct unit_range {
 	uint64_t start, end;
@@ -115,13 +112,12 @@ static void read_units(struct debuginfo *info)
 	for (Dwarf_Off unit = 0, next;
 	     dwarf_nextcu(info->dwarf, unit, &next, &header_size, NULL, NULL, NULL) == 0;
 	     unit = next) {
-		Dwarf_Die root;
+		struct die root;
 		if (unit_set_find(&info->indexed, unit) ||
-		    !dwarf_offdie(info->dwarf, unit + header_size, &root))
+		    !die_at_offset(info->dwarf, unit + header_size, &root))
 			continue;
-		Dwarf_Addr base, start, end;
-		for (ptrdiff_t at = 0; (at = dwarf_ranges(&root, at, &base, &start, &end)) > 0;)
-			add_range(info, start, end, unit);
+		die_each_range (range, &root)
+			add_range(info, range.start, range.end, unit);
 	}
 	order_ranges(info);
 	info->read_units = true;
@@ -144,13 +140,13 @@ bool debuginfo_unit_by_offset(struct debuginfo *info, uint64_t offset, struct un
 	size_t header_size;
 	uint8_t type;
 	if (dwarf_nextcu(info->dwarf, offset, &next, &header_size, NULL, NULL, NULL) != 0 ||
-	    !dwarf_offdie(info->dwarf, offset + header_size, &out->skeleton) ||
+	    !die_at_offset(info->dwarf, offset + header_size, &out->skeleton) ||
 	    dwarf_cu_info(out->skeleton.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0)
 		return false;
 	Dwarf_CU *split = type == DW_UT_skeleton ? binary_split_unit(binary_debug_file(info->bin),
 								     out->skeleton.cu)
 						 : NULL;
-	if (split && dwarf_cu_die(split, &out->root, NULL, NULL, NULL, NULL, NULL, NULL))
+	if (split && die_of_unit(split, &out->root))
 		return true;
 	if (type == DW_UT_skeleton && !info->warned_of_split) {
 		const char *name = die_string(&out->skeleton, DW_AT_dwo_name);
@@ -186,4 +182,16 @@ Dwarf_Frame *debuginfo_frame_at(struct debuginfo *info, uint64_t address)
 	    dwarf_cfi_addrframe(dwarf_getcfi(info->dwarf), address, &frame) == 0)
 		return frame;
 	return NULL;
+}
+
+uint64_t frame_start_at(struct binary *bin, uint64_t address)
+{
+	Dwarf_CFI *cfi = dwarf_getcfi_elf(binary_elf(bin));
+	Dwarf_Frame *frame = NULL;
+	Dwarf_Addr start = 0;
+	if (dwarf_cfi_addrframe(cfi, address, &frame) == 0)
+		dwarf_frame_info(frame, &start, NULL, NULL);
+	free(frame);
+	dwarf_cfi_end(cfi);
+	return start;
 }

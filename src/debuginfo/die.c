@@ -1,96 +1,135 @@
 #include "debuginfo/die.h"
 
 #include "base/text.h"
+#include "debuginfo/libdw.h"
 
-struct die_children die_children_of(Dwarf_Die *parent)
+static bool follow(Dwarf_Attribute *link, struct die *out)
+{
+	return die_from_libdw(dwarf_formref_die(link, &(Dwarf_Die){ 0 }), out);
+}
+
+struct die_children die_children_of(const struct die *parent)
 {
 	struct die_children children = { 0 };
 	Dwarf_Attribute link;
-	Dwarf_Die sibling;
-	children.has_next = dwarf_child(parent, &children.next) == 0;
-	if (children.has_next &&
-	    dwarf_formref_die(dwarf_attr(parent, DW_AT_sibling, &link), &sibling))
+	Dwarf_Die first;
+	struct die sibling;
+	children.has_next =
+		dwarf_child(LIBDW(parent), &first) == 0 && die_from_libdw(&first, &children.next);
+	if (children.has_next && follow(dwarf_attr(LIBDW(parent), DW_AT_sibling, &link), &sibling))
 		children.end = (uintptr_t)sibling.addr;
 	return children;
 }
 
-bool die_children_next(struct die_children *children, Dwarf_Die *out)
+bool die_children_next(struct die_children *children, struct die *out)
 {
 	if (!children->has_next)
 		return false;
-	*out = children->next;
+	Dwarf_Die *child = LIBDW(&children->next), next = *child;
+	dwarf_tag(child); /* looks its abbreviation up, once for all copies */
+	die_from_libdw(child, out);
 	/* After the last child, libdw gives the address of the mark that ends them. */
-	children->has_next = dwarf_siblingof(out, &children->next) == 0;
+	children->has_next = dwarf_siblingof(child, &next) == 0;
+	die_from_libdw(&next, &children->next);
 	uintptr_t end = (uintptr_t)children->next.addr;
 	/* What reaches out of its parent would be visited once more for each level above it. */
 	return !children->end || (end && end <= children->end);
 }
 
-const char *die_string(Dwarf_Die *die, unsigned attribute)
+bool die_next_range(const struct die *die, struct die_range *range)
 {
-	Dwarf_Attribute found;
-	return dwarf_formstring(dwarf_attr_integrate(die, attribute, &found));
+	range->position =
+		dwarf_ranges(LIBDW(die), range->position, &range->base, &range->start, &range->end);
+	return range->position > 0;
 }
 
-uint64_t die_number(Dwarf_Die *die, unsigned attribute, uint64_t otherwise)
+unsigned die_tag(const struct die *die)
+{
+	return (unsigned)dwarf_tag(LIBDW(die));
+}
+
+const char *die_name(const struct die *die)
+{
+	return die_string(die, DW_AT_name);
+}
+
+bool die_has_children(const struct die *die)
+{
+	return dwarf_haschildren(LIBDW(die)) > 0;
+}
+
+bool die_has(const struct die *die, unsigned attribute)
+{
+	return dwarf_hasattr_integrate(LIBDW(die), attribute);
+}
+
+bool die_has_own(const struct die *die, unsigned attribute)
+{
+	return dwarf_hasattr(LIBDW(die), attribute);
+}
+
+const char *die_string(const struct die *die, unsigned attribute)
+{
+	Dwarf_Attribute found;
+	return dwarf_formstring(dwarf_attr_integrate(LIBDW(die), attribute, &found));
+}
+
+uint64_t die_number(const struct die *die, unsigned attribute, uint64_t otherwise)
 {
 	Dwarf_Attribute found;
 	Dwarf_Word number;
-	return dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &number) ? otherwise
-										      : number;
+	return dwarf_formudata(dwarf_attr_integrate(LIBDW(die), attribute, &found), &number)
+		       ? otherwise
+		       : number;
 }
 
-bool die_flag(Dwarf_Die *die, unsigned attribute)
+bool die_flag(const struct die *die, unsigned attribute)
 {
 	Dwarf_Attribute found;
 	bool flag;
-	return dwarf_formflag(dwarf_attr_integrate(die, attribute, &found), &flag) == 0 && flag;
+	return dwarf_formflag(dwarf_attr_integrate(LIBDW(die), attribute, &found), &flag) == 0 &&
+	       flag;
 }
 
-bool die_reference(Dwarf_Die *die, unsigned attribute, Dwarf_Die *out)
+bool die_reference(const struct die *die, unsigned attribute, struct die *out)
 {
 	Dwarf_Attribute found;
-	Dwarf_Die target;
-	if (!dwarf_formref_die(dwarf_attr_integrate(die, attribute, &found), &target))
-		return false;
-	*out = target;
-	return true;
+	return follow(dwarf_attr_integrate(LIBDW(die), attribute, &found), out);
 }
 
-const char *die_linkage_name(Dwarf_Die *die)
+const char *die_linkage_name(const struct die *die)
 {
 	const char *name = die_string(die, DW_AT_linkage_name);
 	return name ? name : die_string(die, DW_AT_MIPS_linkage_name);
 }
 
-Dwarf_Die die_origin(Dwarf_Die *die)
+struct die die_origin(const struct die *die)
 {
-	Dwarf_Die origin = *die, next;
+	struct die origin = *die;
 	for (int depth = 0; depth < DIE_MAX_DEPTH; depth++) {
 		Dwarf_Attribute link;
-		if (!dwarf_formref_die(dwarf_attr(&origin, DW_AT_abstract_origin, &link), &next))
+		if (!follow(dwarf_attr(LIBDW(&origin), DW_AT_abstract_origin, &link), &origin))
 			break;
-		origin = next;
 	}
 	return origin;
 }
 
-bool die_covers(Dwarf_Die *die, uint64_t address)
+bool die_covers(const struct die *die, uint64_t address)
 {
-	Dwarf_Addr base, start, end;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		if (range_is_live(start, end) && start <= address && address < end)
+	die_each_range (range, die) {
+		if (range_is_live(range.start, range.end) && range.start <= address &&
+		    address < range.end)
 			return true;
 	}
 	return false;
 }
 
-bool die_has_code(Dwarf_Die *die)
+bool die_has_code(const struct die *die)
 {
-	return dwarf_hasattr(die, DW_AT_low_pc) || dwarf_hasattr(die, DW_AT_ranges);
+	return die_has_own(die, DW_AT_low_pc) || die_has_own(die, DW_AT_ranges);
 }
 
-const char *die_file(Dwarf_Die *die, unsigned attribute)
+const char *die_file(const struct die *die, unsigned attribute)
 {
 	/* The number counts in the unit that holds the attribute, which need not be die's. */
 	Dwarf_Attribute found;
@@ -98,26 +137,31 @@ const char *die_file(Dwarf_Die *die, unsigned attribute)
 	Dwarf_Die root;
 	Dwarf_Half version;
 	Dwarf_Files *files;
-	if (dwarf_formudata(dwarf_attr_integrate(die, attribute, &found), &index) != 0 ||
+	if (dwarf_formudata(dwarf_attr_integrate(LIBDW(die), attribute, &found), &index) != 0 ||
 	    !dwarf_cu_die(found.cu, &root, &version, NULL, NULL, NULL, NULL, NULL) ||
 	    (index == 0 && version < 5) || dwarf_getsrcfiles(&root, &files, NULL) != 0)
 		return NULL;
 	return dwarf_filesrc(files, index, NULL, NULL);
 }
 
-bool die_source_unit(Dwarf_Die *die, Dwarf_Die *out)
+bool die_unit(const struct die *die, struct die *out)
 {
-	Dwarf_Die origin = die_origin(die);
-	return (dwarf_diecu(&origin, out, NULL, NULL) && dwarf_tag(out) != DW_TAG_partial_unit) ||
-	       dwarf_diecu(die, out, NULL, NULL);
+	return die_of_unit(die->cu, out);
 }
 
-enum language die_language(Dwarf_Die *die)
+bool die_source_unit(const struct die *die, struct die *out)
+{
+	struct die origin = die_origin(die);
+	return (die_unit(&origin, out) && die_tag(out) != DW_TAG_partial_unit) ||
+	       die_unit(die, out);
+}
+
+enum language die_language(const struct die *die)
 {
 	/* Newer than libdw's header. */
 	enum { CPP_17 = 0x2a, CPP_20, C_17, FORTRAN_18, ADA_2005, ADA_2012 };
-	Dwarf_Die root;
-	switch (die_source_unit(die, &root) ? dwarf_srclang(&root) : -1) {
+	struct die root;
+	switch (die_source_unit(die, &root) ? dwarf_srclang(LIBDW(&root)) : -1) {
 	case DW_LANG_C89:
 	case DW_LANG_C:
 	case DW_LANG_C99:
@@ -163,9 +207,9 @@ bool tag_qualifies_names(uint64_t tag)
 	       tag == DW_TAG_enumeration_type;
 }
 
-bool die_child_toward(Dwarf_Die *parent, Dwarf_Die *descendant, Dwarf_Die *out)
+bool die_child_toward(const struct die *parent, const struct die *descendant, struct die *out)
 {
-	Dwarf_Die last = { 0 };
+	struct die last = { 0 };
 	die_each_child (child, parent) {
 		if ((uintptr_t)child.addr > (uintptr_t)descendant->addr)
 			break;
@@ -175,26 +219,26 @@ bool die_child_toward(Dwarf_Die *parent, Dwarf_Die *descendant, Dwarf_Die *out)
 	return last.addr;
 }
 
-static void add_qualified_name(struct text *out, Dwarf_Die *die, unsigned depth)
+static void add_qualified_name(struct text *out, const struct die *die, unsigned depth)
 {
-	Dwarf_Die declared = die_origin(die), at;
+	struct die declared = die_origin(die), at;
 	die_reference(&declared, DW_AT_specification, &declared);
-	bool inside = depth < DIE_MAX_DEPTH && dwarf_diecu(&declared, &at, NULL, NULL);
+	bool inside = depth < DIE_MAX_DEPTH && die_unit(&declared, &at);
 	while (inside && die_child_toward(&at, &declared, &at) && at.addr != declared.addr) {
-		if (!tag_qualifies_names((uint64_t)dwarf_tag(&at)) || !dwarf_diename(&at))
+		if (!tag_qualifies_names(die_tag(&at)) || !die_name(&at))
 			continue;
-		if (dwarf_hasattr(&at, DW_AT_specification) && !out->count)
+		if (die_has_own(&at, DW_AT_specification) && !out->count)
 			add_qualified_name(out, &at, depth + 1);
 		else
-			text_add(out, dwarf_diename(&at));
+			text_add(out, die_name(&at));
 		text_add(out, "::");
 	}
-	text_add(out, dwarf_diename(die));
+	text_add(out, die_name(die));
 }
 
-const char *die_qualified_name(struct arena *arena, Dwarf_Die *die)
+const char *die_qualified_name(struct arena *arena, const struct die *die)
 {
-	if (!dwarf_diename(die))
+	if (!die_name(die))
 		return NULL;
 	AUTO(text) name = { 0 };
 	add_qualified_name(&name, die, 0);

@@ -1,6 +1,7 @@
 #include "debuginfo/expression.h"
 
 #include "debuginfo/die.h"
+#include "debuginfo/libdw.h"
 
 #define MAX_STACK 64
 #define MAX_STEPS 2048 /* over all branches, and all expressions that one refers to */
@@ -35,7 +36,7 @@ struct state {
 	struct piece piece;
 };
 
-static const struct location *locate(struct run *run, Dwarf_Die *variable, uint64_t size,
+static const struct location *locate(struct run *run, const struct die *variable, uint64_t size,
 				     bool as_passed);
 static struct piece run_piece(struct run *run, const struct code *code, size_t from, size_t to,
 			      struct state state);
@@ -87,16 +88,23 @@ static const struct term *read_register(const struct run *run, uint64_t number)
 	return term_unknown(run->site->arena, IN_FLOAT_REGISTER);
 }
 
+static bool operand_die(const struct code *code, const Dwarf_Op *op, struct die *out)
+{
+	Dwarf_Die found;
+	return dwarf_getlocation_die(code->attribute, op, &found) == 0 &&
+	       die_from_libdw(&found, out);
+}
+
 /* Gives `term` the base type that the operation names. */
 static struct operand typed(const struct run *run, const struct code *code, Dwarf_Op *op,
 			    const struct term *term)
 {
 	bool converts = op->atom == DW_OP_convert || op->atom == DW_OP_GNU_convert ||
 			op->atom == DW_OP_reinterpret || op->atom == DW_OP_GNU_reinterpret;
-	Dwarf_Die type;
+	struct die type;
 	if ((converts && !op->number) || term->kind == TERM_UNKNOWN)
 		return generic(run, term);
-	if (dwarf_getlocation_die(code->attribute, op, &type) != 0)
+	if (!operand_die(code, op, &type))
 		return generic(run, term_unknown(run->site->arena, NOT_UNDERSTOOD));
 	uint64_t encoding = die_number(&type, DW_AT_encoding, 0);
 	uint64_t size = die_number(&type, DW_AT_byte_size, 0);
@@ -210,7 +218,8 @@ static const struct term *frame_base(struct run *run)
 	Dwarf_Attribute attribute;
 	struct code code = { .attribute = &attribute };
 	run->used_frame = true;
-	if (!run->site->holder || !dwarf_attr(run->site->holder, DW_AT_frame_base, &attribute) ||
+	if (!run->site->holder ||
+	    !dwarf_attr(LIBDW(run->site->holder), DW_AT_frame_base, &attribute) ||
 	    dwarf_getlocation_addr(&attribute, run->site->address, &code.ops, &code.count, 1) != 1)
 		return term_unknown(run->site->arena, "in a frame whose base is not known here");
 	return run_value(run, &code);
@@ -306,7 +315,7 @@ static bool describe_piece(struct run *run, const struct code *code, struct stat
 {
 	struct piece *piece = &state->piece;
 	Dwarf_Block block;
-	Dwarf_Die pointee;
+	struct die pointee;
 	if ((op->atom >= DW_OP_reg0 && op->atom <= DW_OP_reg31) || op->atom == DW_OP_regx) {
 		piece->term = read_register(
 			run, op->atom == DW_OP_regx ? op->number : op->atom - (unsigned)DW_OP_reg0);
@@ -316,11 +325,11 @@ static bool describe_piece(struct run *run, const struct code *code, struct stat
 		   dwarf_getlocation_implicit_value(code->attribute, op, &block) == 0) {
 		*piece = (struct piece){ PIECE_BYTES, .bytes = { block.data, block.length } };
 	} else if ((op->atom == DW_OP_implicit_pointer || op->atom == DW_OP_GNU_implicit_pointer) &&
-		   dwarf_getlocation_die(code->attribute, op, &pointee) == 0) {
-		Dwarf_Die type;
+		   operand_die(code, op, &pointee)) {
+		struct die type;
 		Dwarf_Word size = sizeof(uint64_t);
 		if (die_reference(&pointee, DW_AT_type, &type))
-			dwarf_aggregate_size(&type, &size);
+			dwarf_aggregate_size(LIBDW(&type), &size);
 		*piece = (struct piece){ PIECE_POINTER,
 					 .pointee = locate(run, &pointee, size, false),
 					 .pointee_offset = (int64_t)op->number2 };
@@ -523,15 +532,15 @@ static bool find_first_value(struct code *code, uint64_t address)
 	return false;
 }
 
-static const struct location *locate(struct run *run, Dwarf_Die *variable, uint64_t size,
+static const struct location *locate(struct run *run, const struct die *variable, uint64_t size,
 				     bool as_passed)
 {
 	struct arena *arena = run->site->arena;
 	Dwarf_Attribute attribute;
-	if (dwarf_attr(variable, DW_AT_const_value, &attribute))
+	if (dwarf_attr(LIBDW(variable), DW_AT_const_value, &attribute))
 		return constant_location(arena, &attribute, size);
-	if (!dwarf_attr_integrate(variable, DW_AT_location, &attribute))
-		return dwarf_attr_integrate(variable, DW_AT_const_value, &attribute)
+	if (!dwarf_attr_integrate(LIBDW(variable), DW_AT_location, &attribute))
+		return dwarf_attr_integrate(LIBDW(variable), DW_AT_const_value, &attribute)
 			       ? constant_location(arena, &attribute, size)
 			       : location_unknown(arena, OPTIMISED_OUT);
 	struct code code = { .attribute = &attribute };
@@ -565,15 +574,15 @@ static bool is_no_argument_register(const struct arch *arch, uint8_t atom)
 	       !memchr(convention->arguments, atom - DW_OP_reg0, convention->argument_count);
 }
 
-struct variable_location locate_variable(const struct expression_site *site, Dwarf_Die *variable,
-					 uint64_t size, bool as_passed)
+struct variable_location locate_variable(const struct expression_site *site,
+					 const struct die *variable, uint64_t size, bool as_passed)
 {
 	struct run run = { site };
 	struct variable_location result = { locate(&run, variable, size, as_passed) };
 	Dwarf_Attribute attribute;
 	Dwarf_Op *ops;
 	size_t count;
-	if (dwarf_attr(variable, DW_AT_location, &attribute) && !is_list(&attribute) &&
+	if (dwarf_attr(LIBDW(variable), DW_AT_location, &attribute) && !is_list(&attribute) &&
 	    dwarf_getlocation(&attribute, &ops, &count) == 0 && count) {
 		result.is_fixed_register =
 			count == 1 && ops[0].atom >= DW_OP_reg0 && ops[0].atom <= DW_OP_reg31;
@@ -590,11 +599,11 @@ const struct term *locate_frame(const struct expression_site *site)
 	return frame_address(&(struct run){ site });
 }
 
-bool variable_ranges(Dwarf_Die *variable, struct numbers *out)
+bool variable_ranges(const struct die *variable, struct numbers *out)
 {
 	Dwarf_Attribute attribute;
-	if (!dwarf_attr_integrate(variable, DW_AT_location, &attribute))
-		return !dwarf_hasattr_integrate(variable, DW_AT_const_value);
+	if (!dwarf_attr_integrate(LIBDW(variable), DW_AT_location, &attribute))
+		return !die_has(variable, DW_AT_const_value);
 	if (!is_list(&attribute))
 		return false;
 	Dwarf_Addr base, start, end;

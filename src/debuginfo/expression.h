@@ -8,7 +8,7 @@
 struct expression_site {
 	struct arena *arena;
 	struct debuginfo *info;
-	Dwarf_Die *holder; /* the subprogram that has the frame; or NULL */
+	const struct die *holder; /* the subprogram that has the frame; or NULL */
 	uint64_t address;
 	bool at_holder_entry;
 };
@@ -23,10 +23,10 @@ struct variable_location {
 
 /* Of a variable or parameter of `size` bytes. With `as_passed`, and where the value changes
  * before the first instruction, gives the one that it had first. */
-struct variable_location locate_variable(const struct expression_site *site, Dwarf_Die *variable,
-					 uint64_t size, bool as_passed);
+struct variable_location locate_variable(const struct expression_site *site,
+					 const struct die *variable, uint64_t size, bool as_passed);
 /* The stack pointer before the call that made the site's frame. */
 const struct term *locate_frame(const struct expression_site *site);
 /* Appends the start and end of each range of addresses where the variable has a location. False
  * if it has one for all of its scope. */
-bool variable_ranges(Dwarf_Die *variable, struct numbers *out);
+bool variable_ranges(const struct die *variable, struct numbers *out);

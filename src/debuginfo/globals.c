@@ -86,16 +86,16 @@ const struct term *data_symbol_address(struct binary *bin, struct arena *arena, 
 	return best ? term_address(arena, best->address) : address;
 }
 
-static struct global describe(struct program *program, struct arena *arena, Dwarf_Die *die)
+static struct global describe(struct program *program, struct arena *arena, const struct die *die)
 {
-	struct global global = { dwarf_diename(die), type_of_entry(&program->types, die) };
+	struct global global = { die_name(die), type_of_entry(&program->types, die) };
 	const char *symbol = die_linkage_name(die) ? die_linkage_name(die) : global.name;
 	struct expression_site anywhere = { arena, program->info };
 	global.location = locate_variable(&anywhere, die, global.type->size, false).location;
 	if (!symbol || !die_flag(die, DW_AT_external))
 		return global;
 	const struct term *address =
-		dwarf_hasattr(die, DW_AT_declaration) && location_missing_reason(global.location)
+		die_has_own(die, DW_AT_declaration) && location_missing_reason(global.location)
 			? data_symbol_address(program->bin, arena, symbol)
 			: address_through_table(program->bin, arena, symbol);
 	if (address)
@@ -103,7 +103,7 @@ static struct global describe(struct program *program, struct arena *arena, Dwar
 	return global;
 }
 
-static Dwarf_CU *home_unit(Dwarf_Die *die)
+static struct Dwarf_CU *home_unit(const struct die *die)
 {
 	return die_origin(die).cu; /* with LTO, that of the source rather than that of the code */
 }
@@ -112,12 +112,12 @@ bool global_choose(struct program *program, struct arena *arena, const struct sc
 		   const struct skimmed_list *found, struct global *out)
 {
 	enum { NONE, DECLARED, FOREIGN_STATIC, EXTERNAL, OWN_GONE, OWN } best = NONE;
-	Dwarf_Die function = scope ? scope->function.die : (Dwarf_Die){ 0 }, chosen = { 0 };
+	struct die function = scope ? scope->function.die : (struct die){ 0 }, chosen = { 0 };
 	size_t foreign_statics = 0;
 	vec_each (entry, found) {
-		Dwarf_Die die;
+		struct die die;
 		if (!skimmed_die(entry, &die) ||
-		    (dwarf_tag(&die) == DW_TAG_member && !entry->is_declaration))
+		    (die_tag(&die) == DW_TAG_member && !entry->is_declaration))
 			continue;
 		bool own =
 			scope && (home_unit(&die) == home_unit(&function) || die.cu == function.cu);
@@ -140,13 +140,13 @@ bool global_choose(struct program *program, struct arena *arena, const struct sc
 	return true;
 }
 
-static void add_globals(struct program *program, struct arena *arena, Dwarf_Die *parent,
+static void add_globals(struct program *program, struct arena *arena, const struct die *parent,
 			unsigned depth, struct globals *out)
 {
 	die_each_child (child, parent) {
-		if (dwarf_tag(&child) == DW_TAG_namespace && depth < DIE_MAX_DEPTH)
+		if (die_tag(&child) == DW_TAG_namespace && depth < DIE_MAX_DEPTH)
 			add_globals(program, arena, &child, depth + 1, out);
-		else if (dwarf_tag(&child) == DW_TAG_variable && dwarf_diename(&child))
+		else if (die_tag(&child) == DW_TAG_variable && die_name(&child))
 			vec_push(out, describe(program, arena, &child));
 	}
 }
@@ -154,7 +154,7 @@ static void add_globals(struct program *program, struct arena *arena, Dwarf_Die 
 void globals_in_unit(struct program *program, struct arena *arena, const struct scope *scope,
 		     struct globals *out)
 {
-	Dwarf_Die holder = scope->function.holder, root;
-	if (dwarf_diecu(&holder, &root, NULL, NULL))
+	struct die holder = scope->function.holder, root;
+	if (die_unit(&holder, &root))
 		add_globals(program, arena, &root, 0, out);
 }

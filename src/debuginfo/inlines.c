@@ -5,11 +5,12 @@
 #include "binary/symbols.h"
 #include "debuginfo/debuginfo.h"
 #include "debuginfo/die.h"
+#include "debuginfo/libdw.h"
 
 /* A run of code that belongs to a function or to an inlined call. */
 struct span {
 	uint64_t start, end;
-	Dwarf_Die die;
+	struct die die;
 };
 
 DEFINE_VEC(spans, struct span)
@@ -58,21 +59,21 @@ void inlines_free(struct inlines *inlines)
 	free(inlines);
 }
 
-static void add_spans(struct spans *spans, Dwarf_Die *die)
+static void add_spans(struct spans *spans, const struct die *die)
 {
-	Dwarf_Addr base, start, end;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		if (range_is_live(start, end))
-			vec_push(spans, (struct span){ start, end, *die });
+	die_each_range (range, die) {
+		if (range_is_live(range.start, range.end))
+			vec_push(spans, (struct span){ range.start, range.end, *die });
 	}
 }
 
 /* Nearly all functions stand in the unit or its namespaces. Only `deeply` are those found that
  * are defined within a type or another function, which takes reading the whole unit. */
-static void find_functions(struct spans *spans, Dwarf_Die *parent, bool deeply, unsigned depth)
+static void find_functions(struct spans *spans, const struct die *parent, bool deeply,
+			   unsigned depth)
 {
 	die_each_child (child, parent) {
-		int tag = dwarf_tag(&child);
+		unsigned tag = die_tag(&child);
 		if (tag == DW_TAG_subprogram)
 			add_spans(spans, &child);
 		if (depth < DIE_MAX_DEPTH && (deeply || tag == DW_TAG_namespace))
@@ -80,10 +81,10 @@ static void find_functions(struct spans *spans, Dwarf_Die *parent, bool deeply, 
 	}
 }
 
-static void find_inlined_calls(struct spans *spans, Dwarf_Die *parent, unsigned depth)
+static void find_inlined_calls(struct spans *spans, const struct die *parent, unsigned depth)
 {
 	die_each_child (child, parent) {
-		int tag = dwarf_tag(&child);
+		unsigned tag = die_tag(&child);
 		if (tag == DW_TAG_inlined_subroutine)
 			add_spans(spans, &child);
 		else if (depth < DIE_MAX_DEPTH &&
@@ -109,7 +110,7 @@ static void keep_found(struct inlines *inlines, struct level *level)
 	found->count = 0;
 }
 
-static bool level_find(const struct level *level, uint64_t address, Dwarf_Die *out)
+static bool level_find(const struct level *level, uint64_t address, struct die *out)
 {
 	size_t after = PARTITION_POINT(i, level->count, level->at[i].start <= address);
 	if (!after || address >= level->at[after - 1].end)
@@ -118,7 +119,8 @@ static bool level_find(const struct level *level, uint64_t address, Dwarf_Die *o
 	return true;
 }
 
-static bool function_at(struct inlines *inlines, Dwarf_Die *unit, uint64_t address, Dwarf_Die *out)
+static bool function_at(struct inlines *inlines, const struct die *unit, uint64_t address,
+			struct die *out)
 {
 	bool added;
 	struct level *level =
@@ -135,8 +137,8 @@ static bool function_at(struct inlines *inlines, Dwarf_Die *unit, uint64_t addre
 	return level_find(level, address, out);
 }
 
-static bool inlined_call_at(struct inlines *inlines, Dwarf_Die *scope, uint64_t address,
-			    Dwarf_Die *out)
+static bool inlined_call_at(struct inlines *inlines, const struct die *scope, uint64_t address,
+			    struct die *out)
 {
 	bool added;
 	struct level *level =
@@ -148,9 +150,9 @@ static bool inlined_call_at(struct inlines *inlines, Dwarf_Die *scope, uint64_t 
 	return level_find(level, address, out);
 }
 
-static const char *function_name(struct inlines *inlines, Dwarf_Die *die)
+static const char *function_name(struct inlines *inlines, const struct die *die)
 {
-	Dwarf_Die origin = die_origin(die);
+	struct die origin = die_origin(die);
 	bool added;
 	const char **name =
 		&names_by_entry_insert(&inlines->names, (uintptr_t)origin.addr, &added)->value;
@@ -182,16 +184,16 @@ static const char *full_path(struct inlines *inlines, struct unit *unit, const c
 
 /* The innermost frame is at the address's line; each other is where it calls the one before. */
 static void add_lines(struct inlines *inlines, struct unit *unit, uint64_t address,
-		      Dwarf_Die *scopes, size_t count, struct source_frame *frames)
+		      const struct die *scopes, size_t count, struct source_frame *frames)
 {
-	Dwarf_Line *line = dwarf_getsrc_die(&unit->skeleton, address);
+	Dwarf_Line *line = dwarf_getsrc_die(LIBDW(&unit->skeleton), address);
 	int number;
 	if (line && dwarf_lineno(line, &number) == 0) {
 		frames[0].file = full_path(inlines, unit, dwarf_linesrc(line, NULL, NULL));
 		frames[0].line = (unsigned)number;
 	}
 	for (size_t i = 1; i < count; i++) {
-		Dwarf_Die *call = &scopes[count - i];
+		const struct die *call = &scopes[count - i];
 		frames[i].file = full_path(inlines, unit, die_file(call, DW_AT_call_file));
 		frames[i].line = (unsigned)die_number(call, DW_AT_call_line, 0);
 	}
@@ -200,7 +202,7 @@ static void add_lines(struct inlines *inlines, struct unit *unit, uint64_t addre
 struct source_frames inlines_at(struct inlines *inlines, uint64_t address, const char *holder,
 				bool with_lines)
 {
-	Dwarf_Die scopes[DIE_MAX_DEPTH]; /* outermost first */
+	struct die scopes[DIE_MAX_DEPTH]; /* outermost first */
 	struct unit unit;
 	bool in_unit = debuginfo_unit_at(inlines->info, address, &unit);
 	size_t depth = in_unit && function_at(inlines, &unit.root, address, &scopes[0]);

@@ -121,11 +121,12 @@ static bool read_header(const struct raw_sections *sections, uint64_t offset,
 static struct line_table *read_table(struct line_tables *tables, Dwarf_CU *unit)
 {
 	/* For a split unit, libdw gives the attribute of the skeleton, whose file has the table. */
-	Dwarf_Die root;
+	struct die root;
 	Dwarf_Attribute found;
 	Dwarf_Word offset;
-	if (!dwarf_cu_die(unit, &root, NULL, NULL, NULL, NULL, NULL, NULL) ||
-	    dwarf_formudata(dwarf_attr_integrate(&root, DW_AT_stmt_list, &found), &offset) != 0)
+	if (!die_of_unit(unit, &root) ||
+	    dwarf_formudata(dwarf_attr_integrate(LIBDW(&root), DW_AT_stmt_list, &found), &offset) !=
+		    0)
 		return NULL;
 	Dwarf *dwarf = dwarf_cu_getdwarf(found.cu);
 	struct raw_sections **sections =
@@ -150,7 +151,7 @@ static const struct line_table *table_of_unit(struct line_tables *tables, Dwarf_
 	return entry->value;
 }
 
-const struct line_table *line_table_of(struct line_tables *tables, Dwarf_Die *die)
+const struct line_table *line_table_of(struct line_tables *tables, const struct die *die)
 {
 	return table_of_unit(tables, die->cu);
 }
@@ -262,7 +263,7 @@ void line_table_rows(const struct line_table *table, struct line_rows *out)
 	out->count = sequence;
 }
 
-const struct line_rows *line_rows_of(struct line_tables *tables, Dwarf_Die *die)
+const struct line_rows *line_rows_of(struct line_tables *tables, const struct die *die)
 {
 	const struct line_table *table = line_table_of(tables, die);
 	if (!table)
@@ -297,7 +298,7 @@ bool line_rows_mark_statements(const struct line_rows *rows)
 	return false;
 }
 
-static struct position position_of(struct line_tables *tables, Dwarf_Die *die, unsigned file,
+static struct position position_of(struct line_tables *tables, const struct die *die, unsigned file,
 				   unsigned line, unsigned column)
 {
 	struct position position = { NULL, (unsigned)die_number(die, line, 0),
@@ -305,19 +306,19 @@ static struct position position_of(struct line_tables *tables, Dwarf_Die *die, u
 	/* The number counts in the unit that holds the attribute, which need not be die's. */
 	Dwarf_Attribute found;
 	Dwarf_Word index;
-	if (dwarf_formudata(dwarf_attr_integrate(die, file, &found), &index) != 0)
+	if (dwarf_formudata(dwarf_attr_integrate(LIBDW(die), file, &found), &index) != 0)
 		return position;
 	const struct line_table *table = table_of_unit(tables, found.cu);
 	position.file = table ? line_table_file(table, index) : NULL;
 	return position;
 }
 
-struct position position_of_declaration(struct line_tables *tables, Dwarf_Die *die)
+struct position position_of_declaration(struct line_tables *tables, const struct die *die)
 {
 	return position_of(tables, die, DW_AT_decl_file, DW_AT_decl_line, DW_AT_decl_column);
 }
 
-struct position position_of_call(struct line_tables *tables, Dwarf_Die *inlined)
+struct position position_of_call(struct line_tables *tables, const struct die *inlined)
 {
 	return position_of(tables, inlined, DW_AT_call_file, DW_AT_call_line, DW_AT_call_column);
 }

@@ -24,7 +24,7 @@ struct line_tables *line_tables_new(void);
 void line_tables_free(struct line_tables *tables); /* accepts NULL */
 
 /* The table of the unit that `die` is in; NULL if it has none. */
-const struct line_table *line_table_of(struct line_tables *tables, Dwarf_Die *die);
+const struct line_table *line_table_of(struct line_tables *tables, const struct die *die);
 size_t line_table_file_count(const struct line_table *table);
 /* With its folder, and the unit's if that is relative; NULL if there is no such file. */
 const char *line_table_file(const struct line_table *table, uint64_t index);
@@ -33,7 +33,7 @@ const char *line_table_file_name(const struct line_table *table, uint64_t index)
 /* Replaces the content of `out`, in the table's own order, without code that was discarded. */
 void line_table_rows(const struct line_table *table, struct line_rows *out);
 /* Those of the unit that `die` is in, if any. They last until a call for another unit. */
-const struct line_rows *line_rows_of(struct line_tables *tables, Dwarf_Die *die);
+const struct line_rows *line_rows_of(struct line_tables *tables, const struct die *die);
 
 /* The row that says where the instruction at `address` comes from; or NULL. */
 const struct line_row *line_rows_at(const struct line_rows *rows, uint64_t address);
@@ -47,8 +47,8 @@ struct position {
 	unsigned line, column;
 };
 
-struct position position_of_declaration(struct line_tables *tables, Dwarf_Die *die);
-struct position position_of_call(struct line_tables *tables, Dwarf_Die *inlined);
+struct position position_of_declaration(struct line_tables *tables, const struct die *die);
+struct position position_of_call(struct line_tables *tables, const struct die *inlined);
 /* Whether `wanted`, as a user gives it, is `path` or its end from some slash on. */
 bool file_matches(const char *wanted, const char *path);
 bool same_file(const char *a, const char *b); /* accepts NULL */

@@ -1,6 +1,7 @@
 #include "debuginfo/program.h"
 
 #include "base/words.h"
+#include "debuginfo/libdw.h"
 
 struct error *program_load(struct binary *bin, struct program *out)
 {
@@ -50,14 +51,15 @@ bool symbol_is_fragment(const char *name)
 }
 
 /* Compilers list the range that holds the entry first. */
-static bool entry_of(Dwarf_Die *die, uint64_t *out)
+static bool entry_of(const struct die *die, uint64_t *out)
 {
 	Dwarf_Addr base, start = 0, end;
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset = 0;
-	if (dwarf_formaddr(dwarf_attr(die, DW_AT_entry_pc, &attribute), &start) != 0) {
-		dwarf_formudata(dwarf_attr(die, DW_AT_entry_pc, &attribute), &offset);
-		if (dwarf_lowpc(die, &start) != 0 && dwarf_ranges(die, 0, &base, &start, &end) <= 0)
+	if (dwarf_formaddr(dwarf_attr(LIBDW(die), DW_AT_entry_pc, &attribute), &start) != 0) {
+		dwarf_formudata(dwarf_attr(LIBDW(die), DW_AT_entry_pc, &attribute), &offset);
+		if (dwarf_lowpc(LIBDW(die), &start) != 0 &&
+		    dwarf_ranges(LIBDW(die), 0, &base, &start, &end) <= 0)
 			return false;
 	}
 	*out = start + offset;
@@ -65,7 +67,7 @@ static bool entry_of(Dwarf_Die *die, uint64_t *out)
 }
 
 /* gcc calls the remainder of a split function from the position of the function's own name. */
-static bool is_called_from_its_declaration(Dwarf_Die *inlined)
+static bool is_called_from_its_declaration(const struct die *inlined)
 {
 	uint64_t line = die_number(inlined, DW_AT_call_line, 0);
 	return line && line == die_number(inlined, DW_AT_decl_line, 0) &&
@@ -75,25 +77,26 @@ static bool is_called_from_its_declaration(Dwarf_Die *inlined)
 }
 
 /* A macro that defines two functions gives both one position, so the nesting must agree too. */
-static bool lies_in_own_copy(Dwarf_Die *parent, Dwarf_Die *inlined, const char *parent_name,
-			     unsigned depth)
+static bool lies_in_own_copy(const struct die *parent, const struct die *inlined,
+			     const char *parent_name, unsigned depth)
 {
-	Dwarf_Die inner;
+	struct die inner;
 	if (!die_child_toward(parent, inlined, &inner) || depth > DIE_MAX_DEPTH)
 		return false;
 	if (inner.addr == inlined->addr) {
-		const char *name = dwarf_diename(inlined);
+		const char *name = die_name(inlined);
 		return name && parent_name && strcmp(name, parent_name) == 0;
 	}
-	if (dwarf_tag(&inner) == DW_TAG_inlined_subroutine)
-		parent_name = dwarf_diename(&inner);
+	if (die_tag(&inner) == DW_TAG_inlined_subroutine)
+		parent_name = die_name(&inner);
 	return lies_in_own_copy(&inner, inlined, parent_name, depth + 1);
 }
 
-bool instance_of(struct program *program, Dwarf_Die *die, Dwarf_Die *holder, struct instance *out)
+bool instance_of(struct program *program, const struct die *die, const struct die *holder,
+		 struct instance *out)
 {
 	*out = (struct instance){ .die = *die,
-				  .is_inlined = dwarf_tag(die) == DW_TAG_inlined_subroutine };
+				  .is_inlined = die_tag(die) == DW_TAG_inlined_subroutine };
 	out->holder = out->is_inlined ? *holder : *die;
 	struct section section;
 	if (!entry_of(die, &out->entry) || !binary_section_at(program->bin, out->entry, &section) ||
@@ -101,7 +104,7 @@ bool instance_of(struct program *program, Dwarf_Die *die, Dwarf_Die *holder, str
 		return false;
 	if (out->is_inlined) {
 		out->is_remainder = is_called_from_its_declaration(die) &&
-				    lies_in_own_copy(holder, die, dwarf_diename(holder), 0);
+				    lies_in_own_copy(holder, die, die_name(holder), 0);
 		return die_covers(holder, out->entry);
 	}
 	const struct symbol *symbol = symbols_at(binary_symbols(program->bin), out->entry);
@@ -109,7 +112,7 @@ bool instance_of(struct program *program, Dwarf_Die *die, Dwarf_Die *holder, str
 	return true;
 }
 
-static bool may_hold_functions(int tag)
+static bool may_hold_functions(unsigned tag)
 {
 	return tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_subprogram ||
 	       tag == DW_TAG_lexical_block || tag == DW_TAG_structure_type ||
@@ -117,10 +120,11 @@ static bool may_hold_functions(int tag)
 	       tag == DW_TAG_enumeration_type;
 }
 
-static bool find_subprogram(Dwarf_Die *parent, uint64_t address, unsigned depths, Dwarf_Die *out)
+static bool find_subprogram(const struct die *parent, uint64_t address, unsigned depths,
+			    struct die *out)
 {
 	die_each_child (child, parent) {
-		int tag = dwarf_tag(&child);
+		unsigned tag = die_tag(&child);
 		if (tag == DW_TAG_subprogram && die_covers(&child, address)) {
 			*out = child;
 			return true;
@@ -135,10 +139,10 @@ static bool find_subprogram(Dwarf_Die *parent, uint64_t address, unsigned depths
 bool instance_holding(struct program *program, uint64_t address, struct instance *out)
 {
 	struct unit unit;
-	Dwarf_Die die;
+	struct die die;
 	/* Most stand right under their unit, and are found without a look inside the others. */
 	return debuginfo_unit_at(program->info, address, &unit) &&
-	       dwarf_srclang(&unit.root) != DW_LANG_Mips_Assembler &&
+	       die_language(&unit.root) != LANGUAGE_ASSEMBLER &&
 	       (find_subprogram(&unit.root, address, 0, &die) ||
 		find_subprogram(&unit.root, address, DIE_MAX_DEPTH, &die)) &&
 	       instance_of(program, &die, NULL, out);
@@ -148,14 +152,14 @@ bool is_written_in_assembler(struct program *program, uint64_t address)
 {
 	struct unit unit;
 	return debuginfo_unit_at(program->info, address, &unit) &&
-	       dwarf_srclang(&unit.root) == DW_LANG_Mips_Assembler;
+	       die_language(&unit.root) == LANGUAGE_ASSEMBLER;
 }
 
-bool same_function(struct program *program, Dwarf_Die *a, Dwarf_Die *b)
+bool same_function(struct program *program, const struct die *a, const struct die *b)
 {
 	if (die_origin(a).addr == die_origin(b).addr)
 		return true;
-	const char *a_name = dwarf_diename(a), *b_name = dwarf_diename(b);
+	const char *a_name = die_name(a), *b_name = die_name(b);
 	if (!a_name || !b_name || strncmp(a_name, b_name, strcspn(a_name, "<")) != 0 ||
 	    strcspn(a_name, "<") != strcspn(b_name, "<") ||
 	    die_number(a, DW_AT_decl_line, 0) != die_number(b, DW_AT_decl_line, 0))

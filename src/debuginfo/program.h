@@ -19,8 +19,8 @@ void program_drop(struct program *program);
 
 /* One copy of a function: out of line, cloned, or inlined. */
 struct instance {
-	Dwarf_Die die;
-	Dwarf_Die holder; /* the subprogram whose frame it runs in; `die` unless it is inlined */
+	struct die die;
+	struct die holder; /* the subprogram whose frame it runs in; `die` unless it is inlined */
 	uint64_t entry;
 	bool is_inlined;
 	/* The rest of a function that was split: a call gets here after entering another copy. */
@@ -30,11 +30,12 @@ struct instance {
 DEFINE_VEC(instances, struct instance)
 
 /* False if `die` has no code that was kept. `holder` is ignored for a subprogram. */
-bool instance_of(struct program *program, Dwarf_Die *die, Dwarf_Die *holder, struct instance *out);
+bool instance_of(struct program *program, const struct die *die, const struct die *holder,
+		 struct instance *out);
 /* The out-of-line copy that covers `address`. */
 bool instance_holding(struct program *program, uint64_t address, struct instance *out);
 /* Whether two entries are copies of one function of the source, or of one template. */
-bool same_function(struct program *program, Dwarf_Die *a, Dwarf_Die *b);
+bool same_function(struct program *program, const struct die *a, const struct die *b);
 bool is_written_in_assembler(struct program *program, uint64_t address);
 
 /* The length of a symbol's name without @VERSION and suffixes such as .isra.0 and .cold. */

@@ -1,9 +1,8 @@
 /* debuginfo/raw.h: DWARF's sections and forms as bytes, for the readers that bypass libdw. */
 #pragma once
 
-#include <elfutils/libdw.h>
-
 #include "base/cursor.h"
+#include "debuginfo/libdw.h"
 
 struct raw_sections {
 	struct bytes info, abbrev, line, str, line_str, str_offsets;
@@ -13,6 +12,14 @@ struct raw_sections {
 
 /* Of any handle: a debug file, its dwz file, or a .dwo. */
 struct raw_sections raw_sections_of(Dwarf *dwarf);
+
+/* Steps over one length-prefixed unit of a DWARF section, and gives what follows the length. */
+static inline struct cursor cursor_dwarf_unit(struct cursor *section, size_t *offset_size)
+{
+	uint64_t length = cursor_u32(section);
+	*offset_size = length == UINT32_MAX ? 8 : 4;
+	return cursor_part(section, length == UINT32_MAX ? cursor_u64(section) : length);
+}
 
 /* What the size and meaning of a form depend on. */
 struct raw_unit {

@@ -3,27 +3,27 @@
 #define NOT_YET_STORED "not in its place until the prologue has run"
 #define STORED_LATER "not yet in its place in the frame"
 
-static void add_variable(Dwarf_Die *die, Dwarf_Die *block, struct variables *out)
+static void add_variable(const struct die *die, const struct die *block, struct variables *out)
 {
-	struct variable variable = { dwarf_diename(die), *die, *block, out->count,
-				     dwarf_tag(die) == DW_TAG_formal_parameter };
+	struct variable variable = { die_name(die), *die, *block, out->count,
+				     die_tag(die) == DW_TAG_formal_parameter };
 	/* Unnamed parameters are kept, since they shift the others. */
 	if (variable.name || variable.is_parameter)
 		vec_push(out, variable);
 }
 
-static bool is_instance(Dwarf_Die *die, Dwarf_Die *abstract)
+static bool is_instance(const struct die *die, const struct die *abstract)
 {
 	return die_origin(die).addr == abstract->addr;
 }
 
 /* The child of the concrete `block` that is an instance of `abstract`; else `abstract` itself. */
-static Dwarf_Die concrete_of(Dwarf_Die *block, Dwarf_Die *abstract)
+static struct die concrete_of(const struct die *block, const struct die *abstract)
 {
 	die_each_child (child, block) {
 		if (is_instance(&child, abstract))
 			return child;
-		if (dwarf_tag(&child) != DW_TAG_GNU_formal_parameter_pack)
+		if (die_tag(&child) != DW_TAG_GNU_formal_parameter_pack)
 			continue;
 		die_each_child (packed, &child) {
 			if (is_instance(&packed, abstract))
@@ -34,43 +34,43 @@ static Dwarf_Die concrete_of(Dwarf_Die *block, Dwarf_Die *abstract)
 }
 
 /* A concrete function may list its parameters in any order, and leave some out. */
-static void add_parameters(Dwarf_Die *function, Dwarf_Die *abstract, bool in_pack,
+static void add_parameters(const struct die *function, const struct die *abstract, bool in_pack,
 			   struct variables *out)
 {
 	die_each_child (child, abstract) {
-		if (dwarf_tag(&child) == DW_TAG_formal_parameter) {
-			Dwarf_Die concrete = concrete_of(function, &child);
+		if (die_tag(&child) == DW_TAG_formal_parameter) {
+			struct die concrete = concrete_of(function, &child);
 			add_variable(&concrete, function, out);
-		} else if (dwarf_tag(&child) == DW_TAG_GNU_formal_parameter_pack && !in_pack) {
+		} else if (die_tag(&child) == DW_TAG_GNU_formal_parameter_pack && !in_pack) {
 			add_parameters(function, &child, true, out);
 		}
 	}
 }
 
-static bool block_holds(Dwarf_Die *block, const struct scope *scope)
+static bool block_holds(const struct die *block, const struct scope *scope)
 {
 	return !die_has_code(block) || die_covers(block, scope->address);
 }
 
-static void add_locals(const struct scope *scope, Dwarf_Die *block, bool whole_function,
+static void add_locals(const struct scope *scope, const struct die *block, bool whole_function,
 		       unsigned depth, struct variables *out)
 {
-	Dwarf_Die abstract = die_origin(block);
+	struct die abstract = die_origin(block);
 	if (abstract.addr != block->addr) {
 		/* Statics, constants and what was optimised out stand only in the abstract block.
 		 */
 		die_each_child (child, &abstract) {
-			if (dwarf_tag(&child) == DW_TAG_variable &&
+			if (die_tag(&child) == DW_TAG_variable &&
 			    concrete_of(block, &child).addr == child.addr)
 				add_variable(&child, block, out);
 		}
 	}
 	die_each_child (child, block) {
-		if (dwarf_tag(&child) == DW_TAG_variable)
+		if (die_tag(&child) == DW_TAG_variable)
 			add_variable(&child, block, out);
 	}
 	die_each_child (child, block) {
-		if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < DIE_MAX_DEPTH &&
+		if (die_tag(&child) == DW_TAG_lexical_block && depth < DIE_MAX_DEPTH &&
 		    (whole_function || block_holds(&child, scope)))
 			add_locals(scope, &child, whole_function, depth + 1, out);
 	}
@@ -78,22 +78,21 @@ static void add_locals(const struct scope *scope, Dwarf_Die *block, bool whole_f
 
 enum language scope_language(const struct scope *scope)
 {
-	Dwarf_Die function = scope->function.die;
-	return die_language(&function);
+	return die_language(&scope->function.die);
 }
 
 void scope_variables(const struct scope *scope, bool whole_function, struct variables *out)
 {
-	Dwarf_Die function = scope->function.die, abstract = die_origin(&function);
+	struct die function = scope->function.die, abstract = die_origin(&function);
 	add_parameters(&function, &abstract, false, out);
 	add_locals(scope, &function, whole_function, 0, out);
 }
 
 struct prototype prototype_of_function(struct program *program, struct arena *arena,
-				       Dwarf_Die *function)
+				       const struct die *function)
 {
 	AUTO(variables) variables = { 0 };
-	Dwarf_Die abstract = die_origin(function);
+	struct die abstract = die_origin(function);
 	add_parameters(function, &abstract, false, &variables);
 	struct prototype prototype = { .result = type_of_entry(&program->types, function) };
 	vec_each (variable, &variables)
@@ -106,32 +105,31 @@ struct prototype prototype_of_function(struct program *program, struct arena *ar
 static uint64_t holder_entry(struct program *program, const struct scope *scope)
 {
 	struct instance holder = scope->function;
-	Dwarf_Die die = holder.holder;
+	struct die die = holder.holder;
 	if (holder.is_inlined && !instance_of(program, &die, NULL, &holder))
 		return 0;
 	return holder.entry;
 }
 
 static struct expression_site expression_site(struct program *program, struct arena *arena,
-					      const struct scope *scope, Dwarf_Die *holder)
+					      const struct scope *scope)
 {
-	*holder = scope->function.holder;
-	return (struct expression_site){ arena, program->info, holder, scope->address,
+	return (struct expression_site){ arena, program->info, &scope->function.holder,
+					 scope->address,
 					 scope->address == holder_entry(program, scope) };
 }
 
 const struct term *scope_frame(struct program *program, struct arena *arena,
 			       const struct scope *scope)
 {
-	Dwarf_Die holder;
-	struct expression_site site = expression_site(program, arena, scope, &holder);
+	struct expression_site site = expression_site(program, arena, scope);
 	return locate_frame(&site);
 }
 
 /* LLVM marks it. gcc starts the body with the function's second statement. */
 static uint64_t prologue_end(struct program *program, const struct scope *scope)
 {
-	Dwarf_Die holder = scope->function.holder;
+	struct die holder = scope->function.holder;
 	uint64_t entry = holder_entry(program, scope), second = 0, second_alike = 0;
 	const struct line_rows *rows = line_rows_of(program->lines, &holder);
 	const struct line_row *first = NULL;
@@ -156,13 +154,13 @@ static uint64_t prologue_end(struct program *program, const struct scope *scope)
 
 static bool follows_convention(struct program *program, const struct scope *scope)
 {
-	Dwarf_Die die = scope->function.die;
 	enum language language = scope_language(scope);
 	const struct symbol *symbol =
 		symbols_at(binary_symbols(program->bin), scope->function.entry);
 	bool is_clone = symbol && symbol->name[symbol_stem_size(symbol->name)] == '.';
 	return language != LANGUAGE_RUST && language != LANGUAGE_GO && !is_clone &&
-	       die_number(&die, DW_AT_calling_convention, DW_CC_normal) == DW_CC_normal;
+	       die_number(&scope->function.die, DW_AT_calling_convention, DW_CC_normal) ==
+		       DW_CC_normal;
 }
 
 /* The caller then sets aside room for the parameters that came in registers. */
@@ -183,18 +181,17 @@ static bool is_in_own_frame(const struct arch *arch, const struct location *loca
 	return may_store_above_frame(arch) || offset < arch->entry_cfa_offset;
 }
 
-static const char *producer_of(Dwarf_Die *die)
+static const char *producer_of(const struct die *die)
 {
-	Dwarf_Die root;
-	const char *producer =
-		dwarf_diecu(die, &root, NULL, NULL) ? die_string(&root, DW_AT_producer) : NULL;
+	struct die root;
+	const char *producer = die_unit(die, &root) ? die_string(&root, DW_AT_producer) : NULL;
 	return producer ?: "";
 }
 
 /* Of such a function, only what has its address taken has a fixed slot. */
 static bool is_optimised_by_llvm(const struct scope *scope)
 {
-	Dwarf_Die holder = scope->function.holder;
+	struct die holder = scope->function.holder;
 	return (die_flag(&holder, DW_AT_call_all_calls) ||
 		die_flag(&holder, DW_AT_GNU_all_call_sites)) &&
 	       strstr(producer_of(&holder), "clang");
@@ -202,7 +199,7 @@ static bool is_optimised_by_llvm(const struct scope *scope)
 
 static bool is_optimised(struct program *program, const struct scope *scope)
 {
-	Dwarf_Die holder = scope->function.holder;
+	struct die holder = scope->function.holder;
 	const char *switches = producer_of(&holder);
 	return (strstr(switches, " -O") && !strstr(switches, " -O0")) ||
 	       is_optimised_by_llvm(scope) ||
@@ -239,8 +236,7 @@ static const struct location *callers_slot(struct program *program, struct arena
 		return NULL;
 	struct scope body = *scope;
 	body.address = prologue_end(program, scope);
-	Dwarf_Die holder;
-	struct expression_site site = expression_site(program, arena, &body, &holder);
+	struct expression_site site = expression_site(program, arena, &body);
 	const struct term *slot = location_address(
 		arena, locate_variable(&site, &variable->die, 0, false).location, 0, 0);
 	int64_t offset, frame;
@@ -261,8 +257,8 @@ static const struct location *by_convention(struct program *program,
 {
 	if (!follows_convention(program, scope))
 		return NULL;
-	Dwarf_Die die = scope->function.die;
-	struct prototype prototype = prototype_of_function(program, site->arena, &die);
+	struct prototype prototype =
+		prototype_of_function(program, site->arena, &scope->function.die);
 	const struct location *passed =
 		prototype_argument(site->arena, binary_arch(program->bin), &prototype, position);
 	return passed && (!is_optimised_by_llvm(scope) ||
@@ -310,8 +306,7 @@ static const struct location *parameter_at_entry(struct program *program,
 const struct location *scope_locate(struct program *program, struct arena *arena,
 				    const struct scope *scope, struct variable *variable)
 {
-	Dwarf_Die holder;
-	struct expression_site site = expression_site(program, arena, scope, &holder);
+	struct expression_site site = expression_site(program, arena, scope);
 	uint64_t size = type_of_entry(&program->types, &variable->die)->size;
 	struct variable_location described = locate_variable(
 		&site, &variable->die, size, scope->at_entry && variable->is_parameter);
@@ -331,11 +326,10 @@ const struct location *scope_locate(struct program *program, struct arena *arena
 
 bool scope_precedes(const struct scope *scope, struct variable *variable)
 {
-	Dwarf_Die function = scope->function.die;
 	return scope->line && !variable->is_parameter &&
 	       die_number(&variable->die, DW_AT_decl_line, 0) > scope->line &&
 	       die_number(&variable->die, DW_AT_decl_file, 0) ==
-		       die_number(&function, DW_AT_decl_file, 0);
+		       die_number(&scope->function.die, DW_AT_decl_file, 0);
 }
 
 /* Unoptimised, LLVM describes what is passed by hidden reference only from the body on. */

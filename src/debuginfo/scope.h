@@ -14,8 +14,8 @@ struct scope {
 
 struct variable {
 	const char *name;
-	Dwarf_Die die;
-	Dwarf_Die block; /* that it is declared in */
+	struct die die;
+	struct die block; /* that it is declared in */
 	size_t position; /* among the parameters */
 	bool is_parameter;
 };
@@ -40,4 +40,4 @@ const struct term *scope_frame(struct program *program, struct arena *arena,
 void scope_reach_parameters(struct program *program, struct arena *arena, struct scope *scope);
 
 struct prototype prototype_of_function(struct program *program, struct arena *arena,
-				       Dwarf_Die *function);
+				       const struct die *function);

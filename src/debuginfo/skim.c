@@ -348,3 +348,18 @@ void skim(struct debuginfo *info, const struct skim_query *query, struct arena *
 					     out);
 	}
 }
+
+bool skimmed_die(const struct skimmed *found, struct die *out)
+{
+	return die_at_offset(found->dwarf, found->offset, out);
+}
+
+bool skimmed_parent(const struct skimmed *found, struct die *out)
+{
+	return die_at_offset(found->dwarf, found->parent, out);
+}
+
+bool skimmed_holder(const struct skimmed *found, struct die *out)
+{
+	return found->holder && die_at_offset(found->dwarf, found->holder, out);
+}

@@ -22,9 +22,8 @@ struct skim_query {
 
 /* An entry that has a wanted name, or gets it from its origin or specification. */
 struct skimmed {
-	Dwarf *dwarf;
-	uint64_t offset;
-	uint64_t parent;
+	struct Dwarf *dwarf;
+	uint64_t offset, parent;
 	uint64_t holder; /* the innermost subprogram around it; 0 if there is none */
 	const char *name; /* with its namespaces and classes: shop::Cart::add */
 	bool is_concrete; /* has code, or a location */
@@ -39,7 +38,6 @@ bool skim_kind_has(enum skim_kind kind, uint64_t tag);
 void skim(struct debuginfo *info, const struct skim_query *query, struct arena *arena,
 	  struct skimmed_list *out);
 
-static inline bool skimmed_die(const struct skimmed *found, Dwarf_Die *out)
-{
-	return dwarf_offdie(found->dwarf, found->offset, out) != NULL;
-}
+bool skimmed_die(const struct skimmed *found, struct die *out);
+bool skimmed_parent(const struct skimmed *found, struct die *out);
+bool skimmed_holder(const struct skimmed *found, struct die *out);

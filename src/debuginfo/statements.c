@@ -1,6 +1,7 @@
 #include "debuginfo/statements.h"
 
 #include "base/words.h"
+#include "debuginfo/libdw.h"
 
 struct range {
 	uint64_t start, end;
@@ -67,7 +68,7 @@ const char *units_with_file(struct program *program, const char *file, struct un
 	     dwarf_nextcu(dwarf, offset, &next, &header_size, NULL, NULL, NULL) == 0;
 	     offset = next) {
 		struct unit unit;
-		if (!dwarf_offdie(dwarf, offset + header_size, &unit.skeleton) ||
+		if (!die_at_offset(dwarf, offset + header_size, &unit.skeleton) ||
 		    !die_has_code(&unit.skeleton))
 			continue;
 		const struct line_table *table = line_table_of(program->lines, &unit.skeleton);
@@ -99,7 +100,7 @@ static void add_candidate(struct search_state *state, struct candidate candidate
 static void add_copy(struct search_state *state, struct instance *instance, size_t parent)
 {
 	struct line_tables *lines = state->program->lines;
-	const char *name = dwarf_diename(&instance->die);
+	const char *name = die_name(&instance->die);
 	size_t index = state->copies.count;
 	struct copy copy = {
 		.instance = *instance,
@@ -108,10 +109,9 @@ static void add_copy(struct search_state *state, struct instance *instance, size
 		.line = line_if_wanted(state, position_of_declaration(lines, &instance->die)),
 		.is_closure = name && (starts_with(name, "operator()") || name[0] == '{'),
 	};
-	Dwarf_Addr base, start, end;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(&instance->die, at, &base, &start, &end)) > 0;) {
-		vec_push(&state->ranges, (struct range){ start, end, index });
-		if (!instance->is_inlined && range_is_live(start, end))
+	die_each_range (range, &instance->die) {
+		vec_push(&state->ranges, (struct range){ range.start, range.end, index });
+		if (!instance->is_inlined && range_is_live(range.start, range.end))
 			vec_push(&state->holders, *vec_last(&state->ranges));
 		copy.range_count++;
 	}
@@ -129,21 +129,21 @@ static void add_copy(struct search_state *state, struct instance *instance, size
 				parent, .address = instance->entry, .is_stand_in = true });
 }
 
-static void collect_copies(struct search_state *state, Dwarf_Die *die, size_t parent,
+static void collect_copies(struct search_state *state, const struct die *die, size_t parent,
 			   unsigned depth)
 {
 	die_each_child (child, die) {
-		int tag = dwarf_tag(&child);
+		unsigned tag = die_tag(&child);
 		struct instance instance;
 		size_t index = state->copies.count;
-		Dwarf_Die *holder =
+		const struct die *holder =
 			parent < index ? &state->copies.at[parent].instance.holder : NULL;
 		bool is_copy = (tag == DW_TAG_subprogram ||
 				(tag == DW_TAG_inlined_subroutine && holder)) &&
 			       instance_of(state->program, &child, holder, &instance);
 		if (is_copy)
 			add_copy(state, &instance, parent);
-		if (depth < DIE_MAX_DEPTH && dwarf_haschildren(&child) > 0)
+		if (depth < DIE_MAX_DEPTH && die_has_children(&child))
 			collect_copies(state, &child, is_copy ? index : parent, depth + 1);
 		if (is_copy)
 			state->copies.at[index].end = state->copies.count;
@@ -331,8 +331,8 @@ static void choose_all(struct search_state *state, struct scopes *out)
 	}
 }
 
-void statements_find(struct program *program, Dwarf_Die *unit, const struct line_range *range,
-		     struct scopes *out)
+void statements_find(struct program *program, const struct die *unit,
+		     const struct line_range *range, struct scopes *out)
 {
 	const struct line_table *table = line_table_of(program->lines, unit);
 	if (!table)

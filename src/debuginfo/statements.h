@@ -4,7 +4,7 @@
 #include "debuginfo/scope.h"
 
 DEFINE_VEC(scopes, struct scope)
-DEFINE_VEC(unit_roots, Dwarf_Die)
+DEFINE_VEC(unit_roots, struct die)
 
 struct line_range {
 	const char *file; /* a path, or its end */
@@ -16,5 +16,5 @@ const char *units_with_file(struct program *program, const char *file, struct un
 
 /* Appends, by line, one scope for each copy of a line's first statement in each copy of its
  * function, so that a line that runs once is hit once. */
-void statements_find(struct program *program, Dwarf_Die *unit, const struct line_range *range,
-		     struct scopes *out);
+void statements_find(struct program *program, const struct die *unit,
+		     const struct line_range *range, struct scopes *out);

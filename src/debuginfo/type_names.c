@@ -12,7 +12,7 @@
 enum { NO_MATCH, ELSEWHERE, VISIBLE, LOCAL = 1 << 20 };
 
 struct candidate {
-	Dwarf_Die die; /* the type; or the enum of an enumerator */
+	struct die die; /* the type; or the enum of an enumerator */
 	const char *name; /* qualified */
 	unsigned nearness;
 	bool is_own; /* in the scope's unit */
@@ -88,17 +88,17 @@ static unsigned nearness_of(struct name_search *search, const char *qualified)
 }
 
 /* Outside Rust and `enum class`, an enumerator belongs to the scope around its enum. */
-static const char *without_enum(struct arena *arena, const char *qualified, Dwarf_Die *enumeration)
+static const char *without_enum(struct arena *arena, const char *qualified,
+				const struct die *enumeration)
 {
 	const char *last = last_part(qualified);
-	if (last == qualified || !dwarf_diename(enumeration) ||
-	    die_flag(enumeration, DW_AT_enum_class))
+	if (last == qualified || !die_name(enumeration) || die_flag(enumeration, DW_AT_enum_class))
 		return qualified;
 	const char *outer = arena_strndup(arena, qualified, (size_t)(last - qualified) - 2);
 	return arena_printf(arena, "%.*s%s", (int)(last_part(outer) - outer), outer, last);
 }
 
-static bool fits_keyword(enum type_kind keyword, int tag)
+static bool fits_keyword(enum type_kind keyword, unsigned tag)
 {
 	switch (keyword) {
 	case TYPE_STRUCT:
@@ -136,11 +136,11 @@ static bool agree(struct name_search *search, struct candidate *a, struct candid
 static unsigned rank_of(struct candidate *candidate)
 {
 	return 4 * candidate->nearness + 2 * candidate->is_own +
-	       (dwarf_tag(&candidate->die) == DW_TAG_typedef);
+	       (die_tag(&candidate->die) == DW_TAG_typedef);
 }
 
 /* `parent` matters for an enumerator. `block_depth` is 0 outside functions. */
-static void consider(struct name_search *search, struct candidate new, Dwarf_Die *parent,
+static void consider(struct name_search *search, struct candidate new, const struct die *parent,
 		     unsigned block_depth)
 {
 	new.nearness = nearness_of(search, new.name);
@@ -151,7 +151,7 @@ static void consider(struct name_search *search, struct candidate new, Dwarf_Die
 		new.value = die_number(&new.die, DW_AT_const_value, 0);
 		new.die = *parent;
 	}
-	if (!new.nearness || !fits_keyword(search->keyword, dwarf_tag(&new.die)) ||
+	if (!new.nearness || !fits_keyword(search->keyword, die_tag(&new.die)) ||
 	    (block_depth && search->from_root))
 		return;
 	if (block_depth && new.nearness >= VISIBLE)
@@ -178,11 +178,11 @@ static bool has_stem(const struct name_search *search, const char *name)
 }
 
 /* Looks in namespaces, types and imported units, but not in functions or blocks. */
-static void search_children(struct name_search *search, Dwarf_Die *parent, const char *prefix,
-			    unsigned block_depth, unsigned depth)
+static void search_children(struct name_search *search, const struct die *parent,
+			    const char *prefix, unsigned block_depth, unsigned depth)
 {
 	die_each_child (child, parent) {
-		uint64_t tag = (uint64_t)dwarf_tag(&child);
+		unsigned tag = die_tag(&child);
 		if (tag == DW_TAG_imported_unit) {
 			bool is_new = false;
 			if (die_reference(&child, DW_AT_import, &child))
@@ -194,10 +194,10 @@ static void search_children(struct name_search *search, Dwarf_Die *parent, const
 		}
 		bool is_wanted = skim_kind_has(search->kind, tag);
 		bool opens = (tag_qualifies_names(tag) || tag == DW_TAG_module) &&
-			     dwarf_haschildren(&child) > 0 && depth < DIE_MAX_DEPTH;
-		const char *name = is_wanted || opens ? dwarf_diename(&child) : NULL;
+			     die_has_children(&child) && depth < DIE_MAX_DEPTH;
+		const char *name = is_wanted || opens ? die_name(&child) : NULL;
 		/* A definition may stand apart from its declaration, which has the namespaces. */
-		const char *whole = name && dwarf_hasattr(&child, DW_AT_specification)
+		const char *whole = name && die_has_own(&child, DW_AT_specification)
 					    ? die_qualified_name(&search->arena, &child)
 					    : NULL;
 		if (is_wanted && name && has_stem(search, name)) {
@@ -218,15 +218,15 @@ static void search_children(struct name_search *search, Dwarf_Die *parent, const
 	}
 }
 
-static void search_block(struct name_search *search, Dwarf_Die *block, uint64_t address,
+static void search_block(struct name_search *search, const struct die *block, uint64_t address,
 			 unsigned depth)
 {
-	Dwarf_Die abstract = die_origin(block);
+	struct die abstract = die_origin(block);
 	search_children(search, block, "", depth, 0);
 	if (abstract.addr != block->addr)
 		search_children(search, &abstract, "", depth, 0);
 	die_each_child (child, block) {
-		if (dwarf_tag(&child) == DW_TAG_lexical_block && depth < DIE_MAX_DEPTH &&
+		if (die_tag(&child) == DW_TAG_lexical_block && depth < DIE_MAX_DEPTH &&
 		    (!die_has_code(&child) || die_covers(&child, address)))
 			search_block(search, &child, address, depth + 1);
 	}
@@ -234,7 +234,7 @@ static void search_block(struct name_search *search, Dwarf_Die *block, uint64_t 
 
 static void search_scope(struct name_search *search, const struct scope *scope)
 {
-	Dwarf_Die function = scope->function.die, root;
+	struct die function = scope->function.die, root;
 	search->context = canonical(search, die_qualified_name(&search->arena, &function) ?: "");
 	search_block(search, &function, scope->address, 1);
 	if (search->best.nearness < LOCAL && die_source_unit(&function, &root))
@@ -248,9 +248,9 @@ static void search_file(struct name_search *search)
 	skim(search->types->info, &query, &search->arena, &found);
 	vec_each (entry, &found) {
 		struct candidate candidate = { .name = entry->name };
-		Dwarf_Die parent;
+		struct die parent;
 		if (!entry->holder && skimmed_die(entry, &candidate.die) &&
-		    dwarf_offdie(entry->dwarf, entry->parent, &parent))
+		    skimmed_parent(entry, &parent))
 			consider(search, candidate, &parent, 0);
 	}
 }

@@ -7,10 +7,10 @@
 struct type *type_new_function(struct types *types);
 
 /* The type that `die` itself describes. `language` holds if its unit names none. */
-struct type *type_from_dwarf(struct types *types, Dwarf_Die *die, enum language language);
+struct type *type_from_dwarf(struct types *types, const struct die *die, enum language language);
 /* Whether two structs, unions or enums have the same size, and the same parts in the same places.
  */
-bool same_layout(Dwarf_Die *a, Dwarf_Die *b);
+bool same_layout(const struct die *a, const struct die *b);
 
 DEFINE_VEC(type_list, struct type *)
 

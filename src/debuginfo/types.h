@@ -79,7 +79,7 @@ struct type {
 	struct types *owner;
 	void (*complete)(struct type *type); /* NULL once done */
 	const char *qualified_name; /* NULL until it is asked for */
-	Dwarf_Die die;
+	struct die die;
 	uint32_t btf_id;
 };
 
@@ -101,7 +101,7 @@ struct types {
 void types_drop(struct types *types);
 
 /* The type that `die` has through DW_AT_type; void if it has none. */
-struct type *type_of_entry(struct types *types, Dwarf_Die *die);
+struct type *type_of_entry(struct types *types, const struct die *die);
 struct type *type_new(struct types *types, enum type_kind kind, const char *name, uint64_t size);
 struct type *type_new_integer(struct types *types, uint64_t size, bool is_signed);
 /* For a number whose type is not known. */

@@ -2,6 +2,7 @@
 #include "debuginfo/types.h"
 
 #include "base/words.h"
+#include "debuginfo/libdw.h"
 #include "debuginfo/skim.h"
 #include "debuginfo/type_sources.h"
 
@@ -14,9 +15,9 @@ struct descent {
 	enum language language; /* the units that dwz makes name none */
 };
 
-static struct type *convert(struct types *types, Dwarf_Die *die, struct descent descent);
+static struct type *convert(struct types *types, const struct die *die, struct descent descent);
 
-static struct type *described_type(struct types *types, Dwarf_Die die, struct descent descent)
+static struct type *described_type(struct types *types, struct die die, struct descent descent)
 {
 	die_reference(&die, DW_AT_signature, &die); /* it stands in a type unit */
 	struct type **known = types_by_origin_find(&types->from_dwarf, (uintptr_t)die.addr);
@@ -25,42 +26,43 @@ static struct type *described_type(struct types *types, Dwarf_Die die, struct de
 	descent = (struct descent){ descent.depth + 1, die_language(&die) ?: descent.language };
 	struct type *type = convert(types, &die, descent);
 	type->language = type->language ?: descent.language;
-	type->is_passed_oddly |= dwarf_hasattr(&die, DW_AT_GNU_vector) ||
+	type->is_passed_oddly |= die_has_own(&die, DW_AT_GNU_vector) ||
 				 die_number(&die, DW_AT_alignment, 0) > types->word_size;
 	types_by_origin_insert(&types->from_dwarf, (uintptr_t)die.addr, NULL)->value = type;
 	return type;
 }
 
-static struct type *referenced_type(struct types *types, Dwarf_Die *die, struct descent descent)
+static struct type *referenced_type(struct types *types, const struct die *die,
+				    struct descent descent)
 {
-	Dwarf_Die referenced;
+	struct die referenced;
 	if (descent.depth > MAX_TYPE_DEPTH || !die_reference(die, DW_AT_type, &referenced))
 		return type_new(types, TYPE_OPAQUE, "void", 0);
 	return described_type(types, referenced, descent);
 }
 
-struct type *type_from_dwarf(struct types *types, Dwarf_Die *die, enum language language)
+struct type *type_from_dwarf(struct types *types, const struct die *die, enum language language)
 {
 	return described_type(types, *die, (struct descent){ .language = language });
 }
 
-struct type *type_of_entry(struct types *types, Dwarf_Die *die)
+struct type *type_of_entry(struct types *types, const struct die *die)
 {
 	return referenced_type(types, die, (struct descent){ .language = die_language(die) });
 }
 
-static struct type *type_of_part(const struct type *whole, Dwarf_Die *part)
+static struct type *type_of_part(const struct type *whole, const struct die *part)
 {
 	return referenced_type(whole->owner, part, (struct descent){ .language = whole->language });
 }
 
-static uint64_t member_byte_offset(Dwarf_Die *die)
+static uint64_t member_byte_offset(const struct die *die)
 {
 	Dwarf_Attribute attribute;
 	Dwarf_Op *ops;
 	size_t count;
 	Dwarf_Word offset;
-	if (!dwarf_attr(die, DW_AT_data_member_location, &attribute))
+	if (!dwarf_attr(LIBDW(die), DW_AT_data_member_location, &attribute))
 		return 0;
 	if (dwarf_formudata(&attribute, &offset) == 0)
 		return offset;
@@ -68,16 +70,16 @@ static uint64_t member_byte_offset(Dwarf_Die *die)
 	return plain ? ops[0].number : 0;
 }
 
-static struct member read_member(const struct type *whole, Dwarf_Die *die)
+static struct member read_member(const struct type *whole, const struct die *die)
 {
 	struct member member = {
-		.name = dwarf_diename(die),
+		.name = die_name(die),
 		.type = type_of_part(whole, die),
 		.offset = die_number(die, DW_AT_data_bit_offset, 8 * member_byte_offset(die)),
 		.bits = (unsigned)die_number(die, DW_AT_bit_size, 0),
 		.is_virtual_base = die_number(die, DW_AT_virtuality, 0) != 0,
 	};
-	if (dwarf_hasattr(die, DW_AT_bit_offset)) {
+	if (die_has_own(die, DW_AT_bit_offset)) {
 		/* The older way counts from the most significant bit of a unit of storage. */
 		uint64_t from_top = die_number(die, DW_AT_bit_offset, 0);
 		uint64_t unit = 8 * die_number(die, DW_AT_byte_size, member.type->size);
@@ -88,32 +90,32 @@ static struct member read_member(const struct type *whole, Dwarf_Die *die)
 }
 
 /* Compilers differ in how they tell of methods, nested types, bitfields and virtual tables. */
-static bool next_part(struct die_children *children, Dwarf_Die *out)
+static bool next_part(struct die_children *children, struct die *out)
 {
 	while (die_children_next(children, out)) {
-		int tag = dwarf_tag(out);
+		unsigned tag = die_tag(out);
 		if (tag == DW_TAG_enumerator ||
-		    (tag == DW_TAG_member && !dwarf_hasattr(out, DW_AT_declaration) &&
-		     !dwarf_hasattr(out, DW_AT_bit_size) && !dwarf_hasattr(out, DW_AT_artificial)))
+		    (tag == DW_TAG_member && !die_has_own(out, DW_AT_declaration) &&
+		     !die_has_own(out, DW_AT_bit_size) && !die_has_own(out, DW_AT_artificial)))
 			return true;
 	}
 	return false;
 }
 
-bool same_layout(Dwarf_Die *a, Dwarf_Die *b)
+bool same_layout(const struct die *a, const struct die *b)
 {
-	if (dwarf_bytesize(a) != dwarf_bytesize(b))
+	if (die_number(a, DW_AT_byte_size, 0) != die_number(b, DW_AT_byte_size, 0))
 		return false;
 	/* Most are one header's definition, met again. */
 	uint64_t line = die_number(a, DW_AT_decl_line, 0);
 	bool is_repeat = line && line == die_number(b, DW_AT_decl_line, 0);
 	struct die_children in_a = die_children_of(a), in_b = die_children_of(b);
 	for (unsigned compared = 0; !is_repeat || compared < PARTS_OF_A_REPEAT; compared++) {
-		Dwarf_Die x, y;
+		struct die x, y;
 		bool has_x = next_part(&in_a, &x), has_y = next_part(&in_b, &y);
 		if (!has_x || !has_y)
 			return has_x == has_y;
-		if (!string_equal(dwarf_diename(&x), dwarf_diename(&y)) ||
+		if (!string_equal(die_name(&x), die_name(&y)) ||
 		    member_byte_offset(&x) != member_byte_offset(&y) ||
 		    die_number(&x, DW_AT_const_value, 0) != die_number(&y, DW_AT_const_value, 0))
 			return false;
@@ -131,12 +133,12 @@ static bool find_definition(struct type *type)
 	const char *qualified = NULL;
 	vec_each (entry, &found) {
 		if (entry->dwarf == dwarf_cu_getdwarf(type->die.cu) &&
-		    entry->offset == dwarf_dieoffset(&type->die))
+		    entry->offset == dwarf_dieoffset(LIBDW(&type->die)))
 			qualified = entry->name;
 	}
-	Dwarf_Die definition = { 0 };
+	struct die definition = { 0 };
 	vec_each (entry, &found) {
-		Dwarf_Die other;
+		struct die other;
 		if (entry->is_declaration || !qualified || strcmp(entry->name, qualified) != 0 ||
 		    !skimmed_die(entry, &other))
 			continue;
@@ -149,13 +151,14 @@ static bool find_definition(struct type *type)
 	return definition.addr != NULL;
 }
 
-static struct variant read_variant(const struct type *type, Dwarf_Die *die, Dwarf_Die *member)
+static struct variant read_variant(const struct type *type, const struct die *die,
+				   const struct die *member)
 {
 	struct variant variant = { read_member(type, member) };
 	Dwarf_Attribute value;
 	Dwarf_Sword signed_value;
 	const struct type *tag = type->discriminant.type;
-	variant.is_default = !tag || !dwarf_attr(die, DW_AT_discr_value, &value);
+	variant.is_default = !tag || !dwarf_attr(LIBDW(die), DW_AT_discr_value, &value);
 	if (variant.is_default)
 		return variant;
 	/* A negative one may be written in fewer bytes than it has. */
@@ -166,14 +169,15 @@ static struct variant read_variant(const struct type *type, Dwarf_Die *die, Dwar
 	return variant;
 }
 
-static void read_variants(struct type *type, Dwarf_Die *part)
+static void read_variants(struct type *type, const struct die *part)
 {
-	Dwarf_Die member;
+	struct die member;
 	if (die_reference(part, DW_AT_discr, &member))
 		type->discriminant = read_member(type, &member);
 	die_each_child (child, part) {
-		if (dwarf_tag(&child) == DW_TAG_variant && dwarf_child(&child, &member) == 0 &&
-		    dwarf_diename(&member))
+		struct die_children parts = die_children_of(&child);
+		if (die_tag(&child) == DW_TAG_variant && die_children_next(&parts, &member) &&
+		    die_name(&member))
 			vec_push_in(&type->owner->arena, &type->variants,
 				    read_variant(type, &child, &member));
 	}
@@ -186,7 +190,7 @@ static void complete_aggregate(struct type *type)
 		type->size = die_number(&type->die, DW_AT_byte_size, 0);
 	}
 	die_each_child (child, &type->die) {
-		int tag = dwarf_tag(&child);
+		unsigned tag = die_tag(&child);
 		type->has_methods |= tag == DW_TAG_subprogram || tag == DW_TAG_inheritance;
 		if (tag == DW_TAG_variant_part)
 			read_variants(type, &child);
@@ -199,15 +203,15 @@ static void complete_aggregate(struct type *type)
 static void complete_enum(struct type *type)
 {
 	die_each_child (child, &type->die) {
-		const char *name = dwarf_diename(&child);
-		if (dwarf_tag(&child) == DW_TAG_enumerator && name)
+		const char *name = die_name(&child);
+		if (die_tag(&child) == DW_TAG_enumerator && name)
 			vec_push_in(&type->owner->arena, &type->enumerators,
 				    (struct enumerator){
 					    name, die_number(&child, DW_AT_const_value, 0) });
 	}
 }
 
-static struct type *convert_base(struct types *types, Dwarf_Die *die, const char *name,
+static struct type *convert_base(struct types *types, const struct die *die, const char *name,
 				 uint64_t size)
 {
 	uint64_t encoding = die_number(die, DW_AT_encoding, 0);
@@ -227,11 +231,11 @@ static struct type *convert_base(struct types *types, Dwarf_Die *die, const char
 	return type;
 }
 
-static struct type *convert_enum(struct types *types, Dwarf_Die *die, struct descent descent,
+static struct type *convert_enum(struct types *types, const struct die *die, struct descent descent,
 				 struct type *type)
 {
 	type->complete = complete_enum;
-	if (dwarf_hasattr(die, DW_AT_type)) {
+	if (die_has_own(die, DW_AT_type)) {
 		const struct type *underlying = referenced_type(types, die, descent);
 		type->is_signed = underlying->is_signed;
 		type->size = type->size ? type->size : underlying->size;
@@ -242,13 +246,14 @@ static struct type *convert_enum(struct types *types, Dwarf_Die *die, struct des
 	return type;
 }
 
-static bool is_variable(Dwarf_Die *die, unsigned attribute)
+static bool is_variable(const struct die *die, unsigned attribute)
 {
-	return dwarf_hasattr_integrate(die, attribute) &&
+	return die_has(die, attribute) &&
 	       die_number(die, attribute, 0) != die_number(die, attribute, 1);
 }
 
-static struct type *array_over(struct type *element, Dwarf_Die *range, enum language language)
+static struct type *array_over(struct type *element, const struct die *range,
+			       enum language language)
 {
 	bool from_one = language == LANGUAGE_FORTRAN || language == LANGUAGE_ADA ||
 			language == LANGUAGE_PASCAL;
@@ -262,16 +267,17 @@ static struct type *array_over(struct type *element, Dwarf_Die *range, enum lang
 	array->lower_bound = (int64_t)lower;
 	array->is_dynamic = !has_lower || is_variable(range, DW_AT_byte_stride) ||
 			    die_number(range, DW_AT_byte_stride, element->size) != element->size ||
-			    dwarf_hasattr(range, DW_AT_bit_stride);
+			    die_has_own(range, DW_AT_bit_stride);
 	return array;
 }
 
-static struct type *convert_array(struct types *types, Dwarf_Die *die, struct descent descent)
+static struct type *convert_array(struct types *types, const struct die *die,
+				  struct descent descent)
 {
-	Dwarf_Die ranges[MAX_TYPE_DEPTH];
+	struct die ranges[MAX_TYPE_DEPTH];
 	size_t dimensions = 0;
 	die_each_child (child, die) {
-		if (dwarf_tag(&child) == DW_TAG_subrange_type && dimensions < COUNT(ranges))
+		if (die_tag(&child) == DW_TAG_subrange_type && dimensions < COUNT(ranges))
 			ranges[dimensions++] = child;
 	}
 	uint64_t usual = descent.language == LANGUAGE_FORTRAN ? DW_ORD_col_major : DW_ORD_row_major;
@@ -283,16 +289,17 @@ static struct type *convert_array(struct types *types, Dwarf_Die *die, struct de
 	for (size_t i = 0; i < dimensions; i++)
 		type = array_over(type, &ranges[by_column ? i : dimensions - 1 - i],
 				  descent.language);
-	type->is_dynamic |= dwarf_hasattr(die, DW_AT_data_location) ||
+	type->is_dynamic |= die_has_own(die, DW_AT_data_location) ||
 			    die_number(die, DW_AT_bit_stride, bits) != bits;
 	return type;
 }
 
-static struct type *convert_pointer(struct types *types, Dwarf_Die *die, struct descent descent)
+static struct type *convert_pointer(struct types *types, const struct die *die,
+				    struct descent descent)
 {
 	struct type *type = type_new_pointer(types, referenced_type(types, die, descent));
-	const char *name = dwarf_diename(die);
-	if (dwarf_tag(die) != DW_TAG_pointer_type || (name && name[0] == '&'))
+	const char *name = die_name(die);
+	if (die_tag(die) != DW_TAG_pointer_type || (name && name[0] == '&'))
 		type->kind = TYPE_REFERENCE;
 	if (name)
 		type->name = name;
@@ -301,25 +308,25 @@ static struct type *convert_pointer(struct types *types, Dwarf_Die *die, struct 
 	return type;
 }
 
-static struct type *convert_tagged(struct types *types, Dwarf_Die *die, enum type_kind kind,
+static struct type *convert_tagged(struct types *types, const struct die *die, enum type_kind kind,
 				   const char *keyword)
 {
-	const char *tag = dwarf_diename(die);
+	const char *tag = die_name(die);
 	struct type *type = type_new(
 		types, kind, arena_printf(&types->arena, "%s %s", keyword, tag ? tag : "{...}"),
 		die_number(die, DW_AT_byte_size, 0));
 	type->tag = tag;
 	type->die = *die;
-	type->is_declaration = dwarf_hasattr(die, DW_AT_declaration);
+	type->is_declaration = die_has_own(die, DW_AT_declaration);
 	type->complete = complete_aggregate;
 	return type;
 }
 
-static struct type *convert(struct types *types, Dwarf_Die *die, struct descent descent)
+static struct type *convert(struct types *types, const struct die *die, struct descent descent)
 {
-	const char *name = dwarf_diename(die);
+	const char *name = die_name(die);
 	uint64_t size = die_number(die, DW_AT_byte_size, 0);
-	switch (dwarf_tag(die)) {
+	switch (die_tag(die)) {
 	case DW_TAG_base_type:
 		return convert_base(types, die, name ? name : "", size);
 	case DW_TAG_typedef:
@@ -363,12 +370,12 @@ struct type *type_template_argument(struct type *type, size_t index)
 	if (!type_complete(type)->die.addr)
 		return NULL;
 	die_each_child (child, &type->die) {
-		if (dwarf_tag(&child) == DW_TAG_template_type_parameter && !index--)
+		if (die_tag(&child) == DW_TAG_template_type_parameter && !index--)
 			return type_of_part(type, &child);
-		if (dwarf_tag(&child) != DW_TAG_GNU_template_parameter_pack)
+		if (die_tag(&child) != DW_TAG_GNU_template_parameter_pack)
 			continue;
 		die_each_child (packed, &child) {
-			if (dwarf_tag(&packed) == DW_TAG_template_type_parameter && !index--)
+			if (die_tag(&packed) == DW_TAG_template_type_parameter && !index--)
 				return type_of_part(type, &packed);
 		}
 	}

@@ -1,8 +1,8 @@
 #include "kernel/loaded_files.h"
 
+#include <elf.h>
 #include <errno.h>
 #include <fcntl.h>
-#include <gelf.h>
 #include <inttypes.h>
 #include <spawn.h>
 #include <sys/mman.h>
@@ -44,16 +44,14 @@ static const char *interpreter_of(struct arena *arena, const char *path)
 static const char *loader_of(struct arena *arena, const char *path)
 {
 	AUTO(binary) *bin = NULL;
-	GElf_Phdr header;
+	struct segment segment;
 	if (!error_tolerate(binary_open(path, &(struct search){ 0 }, &bin)))
 		return NULL;
 	struct bytes image = binary_image(bin);
-	for (int i = 0; gelf_getphdr(binary_elf(bin), i, &header); i++) {
-		if (header.p_type == PT_INTERP && header.p_offset < image.size)
-			return arena_strndup(arena, (const char *)image.at + header.p_offset,
-					     image.size - header.p_offset);
-	}
-	return NULL;
+	if (!binary_segment(bin, PT_INTERP, &segment) || segment.offset >= image.size)
+		return NULL;
+	return arena_strndup(arena, (const char *)image.at + segment.offset,
+			     image.size - segment.offset);
 }
 
 /* The program's own loader knows its rules best. With --list, it runs none of the program. */

@@ -28,9 +28,9 @@ static bool address_of(struct probe_binary *probed, struct arena *arena,
 static void statements_at(struct probe_binary *probed, const struct site *site, struct scopes *out)
 {
 	struct program *program = &probed->program;
-	Dwarf_Die holder = site->scope.function.die, unit;
+	struct die holder = site->scope.function.die, unit;
 	const struct line_table *table = line_table_of(program->lines, &holder);
-	if (!table || !dwarf_diecu(&holder, &unit, NULL, NULL))
+	if (!table || !die_unit(&holder, &unit))
 		return;
 	AUTO(line_rows) rows = { 0 };
 	AUTO(strings) files = { 0 };
@@ -48,7 +48,7 @@ static void statements_at(struct probe_binary *probed, const struct site *site, 
 /* Of those that begin at one address, the event's name may tell which was meant. */
 static unsigned merit(struct scope *scope, const struct definition *probe)
 {
-	const char *name = dwarf_diename(&scope->function.die);
+	const char *name = die_name(&scope->function.die);
 	bool is_named = name && strstr(probe->event, name + strspn(name, "_"));
 	bool is_first = scope->line == die_number(&scope->function.die, DW_AT_decl_line, 0);
 	return (is_named ? 2u : 0) + is_first;
@@ -56,7 +56,7 @@ static unsigned merit(struct scope *scope, const struct definition *probe)
 
 static const char *function_name_at(struct arena *arena, const struct site *site)
 {
-	Dwarf_Die die = site->scope.function.die;
+	struct die die = site->scope.function.die;
 	if (site->symbol && !site_is_inlined(site))
 		return site->has_scope && (site->scope.line || site->scope.at_entry)
 			       ? symbol_source_name(arena, site->symbol->name)
@@ -64,14 +64,14 @@ static const char *function_name_at(struct arena *arena, const struct site *site
 	const char *linkage_name = site->has_scope ? die_linkage_name(&die) : NULL;
 	if (linkage_name && linkage_name[0] == '_' && strchr("ZR", linkage_name[1]))
 		return symbol_source_name(arena, linkage_name);
-	const char *name = site->has_scope ? dwarf_diename(&die) : NULL;
+	const char *name = site->has_scope ? die_name(&die) : NULL;
 	return name ?: arena_printf(arena, "0x%" PRIx64, site->address);
 }
 
 void describe_site(struct probe_binary *probed, const struct site *site, struct text *out)
 {
 	AUTO(arena) scratch = { 0 };
-	Dwarf_Die die = site->scope.function.die;
+	struct die die = site->scope.function.die;
 	struct position declared = site->has_scope
 					   ? position_of_declaration(probed->program.lines, &die)
 					   : (struct position){ 0 };

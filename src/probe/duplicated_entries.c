@@ -10,14 +10,14 @@ struct unit_scan {
 	const struct line_rows *rows;
 };
 
-static uint64_t distance_to_code(Dwarf_Die *die, uint64_t address)
+static uint64_t distance_to_code(const struct die *die, uint64_t address)
 {
 	uint64_t least = UINT64_MAX;
-	Dwarf_Addr base, start, end;
-	for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;) {
-		if (address >= start && address < end)
+	die_each_range (range, die) {
+		if (address >= range.start && address < range.end)
 			return 0;
-		least = MIN(least, address < start ? start - address : address - end + 1);
+		least = MIN(least, address < range.start ? range.start - address
+							 : address - range.end + 1);
 	}
 	return least;
 }
@@ -75,7 +75,7 @@ void functions_add_duplicated_entries(struct probe_binary *probed, struct functi
 	AUTO(arena) scratch = { 0 };
 	AUTO(unit_copies) groups = { 0 };
 	for (size_t i = 0; i < functions->count; i++) {
-		Dwarf_Die *die = &functions->at[i].instance.die;
+		const struct die *die = &functions->at[i].instance.die;
 		if (!functions->at[i].is_described)
 			continue;
 		/* Instances of one template share their position. */
@@ -90,13 +90,13 @@ void functions_add_duplicated_entries(struct probe_binary *probed, struct functi
 			if (functions->at[*index].instance.is_inlined)
 				inlined = &functions->at[*index];
 		}
-		Dwarf_Die *die = inlined ? &inlined->instance.die : NULL;
+		const struct die *die = inlined ? &inlined->instance.die : NULL;
 		const struct line_table *table =
 			die ? line_table_of(probed->program.lines, die) : NULL;
 		if (!table)
 			continue;
 		struct position name = position_of_declaration(probed->program.lines, die);
-		if (!name.column || strchr(dwarf_diename(die) ?: "<", '<'))
+		if (!name.column || strchr(die_name(die) ?: "<", '<'))
 			continue;
 		line_table_rows(table, &rows);
 		if (line_rows_mark_statements(&rows))

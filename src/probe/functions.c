@@ -149,13 +149,13 @@ static void describe_symbols(struct finder *finder)
 	}
 }
 
-static bool copy_of_entry(struct finder *finder, const struct skimmed *entry, Dwarf_Die *die,
+static bool copy_of_entry(struct finder *finder, const struct skimmed *entry, const struct die *die,
 			  struct function *out)
 {
-	Dwarf_Die holder = { 0 };
-	bool is_inlined = dwarf_tag(die) == DW_TAG_inlined_subroutine;
+	struct die holder = { 0 };
+	bool is_inlined = die_tag(die) == DW_TAG_inlined_subroutine;
 	if (!entry->is_concrete || die_language(die) == LANGUAGE_ASSEMBLER ||
-	    (is_inlined && !dwarf_offdie(entry->dwarf, entry->holder, &holder)) ||
+	    (is_inlined && !skimmed_holder(entry, &holder)) ||
 	    !instance_of(&finder->probed->program, die, &holder, &out->instance))
 		return false;
 	out->is_described = true;
@@ -169,10 +169,10 @@ static bool copy_of_entry(struct finder *finder, const struct skimmed *entry, Dw
 }
 
 /* A header's checking wrapper, such as that of memcpy, goes on to call the function itself. */
-static bool is_wrapper(Dwarf_Die *die)
+static bool is_wrapper(const struct die *die)
 {
 	return die_flag(die, DW_AT_artificial) && die_flag(die, DW_AT_external) &&
-	       !die_linkage_name(die) && !dwarf_hasattr_integrate(die, DW_AT_object_pointer);
+	       !die_linkage_name(die) && !die_has(die, DW_AT_object_pointer);
 }
 
 static void match_entries(struct finder *finder, const char *base)
@@ -181,7 +181,7 @@ static void match_entries(struct finder *finder, const char *base)
 	struct skim_query query = { SKIM_FUNCTIONS, { &base, 1 }, finder->wanted.is_glob };
 	skim(finder->probed->program.info, &query, finder->arena, &found);
 	vec_each (entry, &found) {
-		Dwarf_Die die;
+		struct die die;
 		if (entry->is_declaration || (finder->is_defined && !entry->is_concrete) ||
 		    !skimmed_die(entry, &die) || is_wrapper(&die))
 			continue;
@@ -201,7 +201,7 @@ static const char *other_name(const struct finder *finder, struct match *match)
 	if (!match->by_symbol || !match->function.is_described ||
 	    (finder->is_defined && !finder->wanted.is_glob))
 		return NULL;
-	const char *name = dwarf_diename(&match->function.instance.die);
+	const char *name = die_name(&match->function.instance.die);
 	return name && !(finder->wanted.is_glob && glob_matches(finder->wanted.base, name)) ? name
 											    : NULL;
 }
@@ -224,14 +224,14 @@ static void match_aliases(struct finder *finder)
 		skim(finder->probed->program.info, &(struct skim_query){ SKIM_FUNCTIONS, names },
 		     finder->arena, &found);
 	vec_each (entry, &found) {
-		Dwarf_Die die;
+		struct die die;
 		const char *name =
-			entry->is_concrete && skimmed_die(entry, &die) ? dwarf_diename(&die) : NULL;
+			entry->is_concrete && skimmed_die(entry, &die) ? die_name(&die) : NULL;
 		const size_t *index = name ? matches_by_name_find(&aliases, name) : NULL;
 		if (!index)
 			continue;
 		struct match match = finder->matches.at[*index];
-		Dwarf_Die *known = &match.function.instance.die;
+		const struct die *known = &match.function.instance.die;
 		const char *linkage = die_linkage_name(&die),
 			   *known_linkage = die_linkage_name(known);
 		match.by_symbol = false;

@@ -97,15 +97,8 @@ static bool known_start_before(struct probe_binary *probed, const struct symbol 
 		*out = symbol->address;
 		return true;
 	}
-	Dwarf_CFI *cfi = dwarf_getcfi_elf(binary_elf(probed->bin));
-	Dwarf_Frame *frame = NULL;
-	Dwarf_Addr start = 0;
-	if (dwarf_cfi_addrframe(cfi, address, &frame) == 0)
-		dwarf_frame_info(frame, &start, NULL, NULL);
-	free(frame);
-	dwarf_cfi_end(cfi);
-	*out = start;
-	return start != 0;
+	*out = frame_start_at(probed->bin, address);
+	return *out != 0;
 }
 
 static const char *spell(struct arena *arena, const struct symbol *symbol, uint64_t address)

@@ -11,7 +11,7 @@ static void add_sites(struct probe_binary *probed, const struct source_range *ra
 		      const struct scopes *scopes, struct sites *out)
 {
 	vec_each (scope, scopes) {
-		const char *name = range->function ?: dwarf_diename(&scope->function.die) ?: range->file;
+		const char *name = range->function ?: die_name(&scope->function.die) ?: range->file;
 		vec_push(out, site_of_scope(probed, name, scope));
 	}
 }

@@ -27,11 +27,9 @@ static void add_ranges(const struct site *site, const char *name, struct text *o
 		found = string_equal(variable->name, name) ? variable : found;
 	AUTO(numbers) bounds = { 0 };
 	if (found && !variable_ranges(&found->die, &bounds)) {
-		Dwarf_Addr base, start, end;
-		for (ptrdiff_t at = 0;
-		     (at = dwarf_ranges(&found->block, at, &base, &start, &end)) > 0;) {
-			vec_push(&bounds, start);
-			vec_push(&bounds, end);
+		die_each_range (range, &found->block) {
+			vec_push(&bounds, range.start);
+			vec_push(&bounds, range.end);
 		}
 	}
 	if (bounds.count)

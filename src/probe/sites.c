@@ -77,26 +77,26 @@ static struct error *add_offset_site(struct probe_binary *probed, const struct f
 /* Unlike a static or a C++ function, these are known by their name to be one and the same. */
 static bool is_one_of_a_kind(struct function *function)
 {
-	Dwarf_Die *die = &function->instance.die;
+	const struct die *die = &function->instance.die;
 	if (function->is_implementation || !function->is_described)
 		return function->is_implementation;
 	const char *symbol = die_linkage_name(die) ?: "";
 	return die_flag(die, DW_AT_external) && !starts_with(symbol, "_Z") &&
-	       !starts_with(symbol, "_R") && !dwarf_hasattr_integrate(die, DW_AT_object_pointer);
+	       !starts_with(symbol, "_R") && !die_has(die, DW_AT_object_pointer);
 }
 
 /* A header's inline version of a function, and each implementation of an IFUNC, names the
  * parameters in its own way, or in assembler not at all. */
-static Dwarf_Die model_for(struct functions *functions, struct function *function)
+static struct die model_for(struct functions *functions, struct function *function)
 {
 	if ((!function->is_implementation && !function_is_inlined(function)) ||
 	    !is_one_of_a_kind(function))
-		return (Dwarf_Die){ 0 };
+		return (struct die){ 0 };
 	vec_each (other, functions) {
 		if (other->is_described && !other->instance.is_inlined && is_one_of_a_kind(other))
 			return other->instance.die;
 	}
-	return (Dwarf_Die){ 0 };
+	return (struct die){ 0 };
 }
 
 static struct error *function_sites_find(struct probe_binary *probed, struct arena *arena,

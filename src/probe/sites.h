@@ -17,8 +17,8 @@ struct site {
 	bool is_return;
 	const char *provider, *marker_arguments; /* of an SDT marker; or NULL */
 	uint64_t semaphore; /* its address; or 0 */
-	Dwarf_Die
-		model; /* another definition of the function, which names its parameters; or zero */
+	/* Another definition of the function, which names its parameters; or zero. */
+	struct die model;
 };
 
 DEFINE_VEC(sites, struct site)

@@ -2,10 +2,10 @@
 
 #include <inttypes.h>
 
-static void add_copy(struct arena *arena, struct source_range *range, Dwarf_Die *die)
+static void add_copy(struct arena *arena, struct source_range *range, const struct die *die)
 {
-	Dwarf_Die root;
-	bool is_known = !dwarf_diecu(die, &root, NULL, NULL);
+	struct die root;
+	bool is_known = !die_unit(die, &root);
 	for (size_t i = range->units.count; i-- && !is_known;)
 		is_known = range->units.at[i].cu == root.cu;
 	if (!is_known)
@@ -18,9 +18,9 @@ static void add_copy(struct arena *arena, struct source_range *range, Dwarf_Die 
 bool source_range_of_scope(struct probe_binary *probed, struct arena *arena,
 			   const struct scope *scope, struct source_range *out)
 {
-	Dwarf_Die die = scope->function.die;
+	struct die die = scope->function.die;
 	struct position position = position_of_declaration(probed->program.lines, &die);
-	*out = (struct source_range){ dwarf_diename(&die), position.file, position.line };
+	*out = (struct source_range){ die_name(&die), position.file, position.line };
 	add_copy(arena, out, &die);
 	return position.file && out->function;
 }

@@ -42,7 +42,7 @@ static struct named_lvalue local_of(const struct lookup *lookup, struct variable
 
 static void name_as_in_model(const struct lookup *lookup, struct variables *variables)
 {
-	Dwarf_Die model = lookup->site->model;
+	struct die model = lookup->site->model;
 	if (!model.addr)
 		return;
 	struct parameters named =
@@ -63,7 +63,7 @@ static void add_described(const struct lookup *lookup, const char *only, struct 
 	vec_each (variable, &variables) {
 		if (!variable->name || (only && strcmp(variable->name, only) != 0) ||
 		    scope_precedes(&lookup->site->scope, variable) ||
-		    dwarf_hasattr(&variable->die, DW_AT_declaration))
+		    die_has_own(&variable->die, DW_AT_declaration))
 			continue;
 		struct named_lvalue local = local_of(lookup, variable), *earlier = NULL;
 		vec_each (other, out)
@@ -88,7 +88,7 @@ static void add_described(const struct lookup *lookup, const char *only, struct 
 static bool site_prototype(const struct lookup *lookup, struct prototype *out)
 {
 	const struct site *site = lookup->site;
-	Dwarf_Die die = site->has_scope ? site->scope.function.die : site->model;
+	struct die die = site->has_scope ? site->scope.function.die : site->model;
 	bool is_described = site->has_scope || (die.addr && site->scope.at_entry);
 	if (is_described)
 		*out = prototype_of_function(&lookup->probed->program, lookup->arena, &die);

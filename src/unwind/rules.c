@@ -1,6 +1,6 @@
 #include "unwind/rules.h"
 
-#include <gelf.h>
+#include <elf.h>
 
 #include "base/table.h"
 #include "base/words.h"
@@ -35,13 +35,10 @@ static struct cfi empty_cfi(const struct arch *arch)
 /* By way of the program headers, which outlast any stripping. */
 static struct cfi_section find_eh_frame_header(struct binary *bin)
 {
-	GElf_Phdr segment;
-	for (int i = 0; gelf_getphdr(binary_elf(bin), i, &segment); i++) {
-		if (segment.p_type == PT_GNU_EH_FRAME)
-			return (struct cfi_section){ binary_bytes_at(bin, segment.p_vaddr),
-						     segment.p_vaddr };
-	}
-	return (struct cfi_section){ 0 };
+	struct segment segment;
+	if (!binary_segment(bin, PT_GNU_EH_FRAME, &segment))
+		return (struct cfi_section){ 0 };
+	return (struct cfi_section){ binary_bytes_at(bin, segment.address), segment.address };
 }
 
 struct rules *rules_new(struct binary *bin, bool is_vdso)
@@ -111,13 +108,13 @@ static const struct signal_return *find_signal_return(struct rules *rules, uint6
 /* Start-up code often has no CFI to say that it is the root: ld.so's has none on x86-64. */
 static bool is_start_code(struct rules *rules, uint64_t address, const struct symbol *function)
 {
-	GElf_Ehdr header;
+	uint64_t entry = binary_entry_point(rules->bin);
 	struct cfi_row row;
-	if (!gelf_getehdr(binary_elf(rules->bin), &header) || !header.e_entry)
+	if (!entry)
 		return false;
 	if (function)
-		return function->address == header.e_entry;
-	return address - header.e_entry < START_CODE_SIZE && !find_row(rules, header.e_entry, &row);
+		return function->address == entry;
+	return address - entry < START_CODE_SIZE && !find_row(rules, entry, &row);
 }
 
 /* Linkers' stubs only jump on. */

@@ -89,7 +89,7 @@ static void check_names(const char *compiler, const char *afterwards)
 	};
 	AUTO(built) built = { 0 };
 	AUTO_FREE char *commands = memory_printf(
-		"C='%s -g -w '$P/named_types.cpp; $C -c -o b.o && $C -DFIRST b.o -o app%s",
+		"C='%s -g '$P/named_types.cpp; $C -c -o b.o && $C -DFIRST b.o -o app%s",
 		compiler, afterwards);
 	build(commands, &built);
 	struct types *types = &built.program.types;
@@ -122,7 +122,7 @@ TEST(the_nearest_of_a_name_is_found)
 {
 	check_names("g++", "");
 	check_names("clang++", "");
-	check_names("g++ -flto", "");
+	check_names("g++ -flto -Wno-odr", "");
 	check_names("g++", " && dwz app");
 }
 

@@ -1,5 +1,6 @@
 /* DWARF expressions: the input is the location of a variable, and the frame base as well. */
 #include "debuginfo/expression.h"
+#include "debuginfo/libdw.h"
 #include "sections.h"
 
 enum { UNIT = 1, BASE_TYPE, FUNCTION, VARIABLE };
@@ -50,10 +51,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 	};
 	AUTO(binary) *bin = binary_of_sections(sections, COUNT(sections));
 	AUTO(debuginfo) *info = NULL;
-	Dwarf_Die function, variable;
+	struct die function, variable;
 	if (!bin || !error_tolerate(debuginfo_open(bin, &info)) ||
-	    !dwarf_offdie(debuginfo_dwarf(info), function_at, &function) ||
-	    !dwarf_offdie(debuginfo_dwarf(info), variable_at, &variable))
+	    !die_at_offset(debuginfo_dwarf(info), function_at, &function) ||
+	    !die_at_offset(debuginfo_dwarf(info), variable_at, &variable))
 		abort();
 	AUTO(arena) arena = { 0 };
 	struct expression_site site = { &arena, info, &function, 0x1000, size % 2 };
