@@ -203,7 +203,9 @@ static const struct node *plan_load(struct capture *capture, const struct term *
 
 const struct node *capture_term(struct capture *capture, const struct term *term, bool is_text)
 {
-	struct node node = { term->kind, term->width, term->number, .reason = term->reason };
+	struct node node = { term->kind, term->width,
+			     term->kind == TERM_OPERATION ? term->op : term->number,
+			     .reason = term->reason };
 	switch (term->kind) {
 	case TERM_NAMED:
 		return term->name[0] == '@'
@@ -212,7 +214,7 @@ const struct node *capture_term(struct capture *capture, const struct term *term
 	case TERM_REGISTER:
 		return plan_register(capture, term);
 	case TERM_LOAD:
-		return plan_load(capture, term->a, term->width / 8, is_text, term->number);
+		return plan_load(capture, term->a, term->width / 8, is_text, term->in_user_memory);
 	case TERM_AT_ENTRY:
 		return plan_entry_value(capture, term->a);
 	case TERM_ADDRESS:

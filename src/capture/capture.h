@@ -19,7 +19,6 @@ struct slot {
 };
 
 DEFINE_VEC(slots, struct slot *)
-DEFINE_VEC(terms, const struct term *)
 
 struct capture;
 struct node;

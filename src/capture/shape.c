@@ -33,7 +33,7 @@ static const struct term *number_of(const struct lookup *lookup, struct lvalue l
 	if (!lvalue.in_user_memory || number->kind != TERM_LOAD)
 		return number;
 	struct term load = *number;
-	load.number = true;
+	load.in_user_memory = true;
 	return ARENA_COPY(lookup->arena, &load, 1);
 }
 

@@ -156,8 +156,8 @@ static struct shape *layout_shape(struct shaping *shaping, struct lvalue lvalue,
 	const struct term *length = lvalue_number(lookup, end);
 	if (layout->ends_by_pointer)
 		length = term_operation(
-			lookup->arena, OP_UNSIGNED_DIV,
-			term_operation(lookup->arena, DW_OP_minus, length,
+			lookup->arena, OP_DIVIDE_UNSIGNED,
+			term_operation(lookup->arena, OP_SUBTRACT, length,
 				       lvalue_number(lookup, pointer)),
 			term_constant(lookup->arena, type_complete(pointer.type->target)->size));
 	return shape_of_counted(shaping, pointer, length, layout->is_text, level);

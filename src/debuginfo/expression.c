@@ -115,28 +115,27 @@ static struct operand typed(const struct run *run, const struct code *code, Dwar
 	return (struct operand){ term, 8 * (unsigned)size, !is_signed, false };
 }
 
-static void run_binary(const struct run *run, struct state *state, unsigned op)
+static void run_binary(const struct run *run, struct state *state, enum term_op op)
 {
 	struct arena *arena = run->site->arena;
 	struct operand b = pop(run, state), a = pop(run, state);
-	bool compares = op >= DW_OP_eq && op <= DW_OP_ne;
-	bool as_unsigned = op == DW_OP_shr || (op == DW_OP_mod && a.is_generic) ||
-			   (a.is_unsigned && op != DW_OP_shra);
-	if (compares || op == DW_OP_div || op == DW_OP_mod || op == DW_OP_shr || op == DW_OP_shra) {
+	bool compares = op >= OP_EQUAL, divides = op == OP_DIVIDE || op == OP_MODULO_UNSIGNED;
+	bool as_unsigned = op == OP_SHIFT_RIGHT || (op == OP_MODULO_UNSIGNED && a.is_generic) ||
+			   (a.is_unsigned && op != OP_SHIFT_SIGNED);
+	if (compares || divides || op == OP_SHIFT_RIGHT || op == OP_SHIFT_SIGNED) {
 		a.term = widened(arena, a, as_unsigned);
 		b.term = widened(arena, b, as_unsigned);
-	} else if (op == DW_OP_shl) {
+	} else if (op == OP_SHIFT_LEFT) {
 		b.term = widened(arena, b, true);
 	}
 	if (compares && as_unsigned) {
-		const struct term *top_bit = term_constant(arena, UINT64_C(1) << 63);
-		a.term = term_operation(arena, DW_OP_xor, a.term, top_bit);
-		b.term = term_operation(arena, DW_OP_xor, b.term, top_bit);
+		a.term = term_with(arena, OP_XOR, a.term, UINT64_C(1) << 63);
+		b.term = term_with(arena, OP_XOR, b.term, UINT64_C(1) << 63);
 	}
-	if (op == DW_OP_div && as_unsigned)
-		op = OP_UNSIGNED_DIV;
-	else if (op == DW_OP_mod && !as_unsigned)
-		op = OP_SIGNED_MOD;
+	if (op == OP_DIVIDE && as_unsigned)
+		op = OP_DIVIDE_UNSIGNED;
+	else if (op == OP_MODULO_UNSIGNED && !as_unsigned)
+		op = OP_MODULO;
 	a.term = term_operation(arena, op, a.term, b.term);
 	push(state, compares ? generic(run, a.term) : a);
 }
@@ -146,17 +145,17 @@ static void run_unary(const struct run *run, struct state *state, const Dwarf_Op
 	struct arena *arena = run->site->arena;
 	struct operand a = pop(run, state);
 	const struct term *zero = term_constant(arena, 0);
-	const struct term *negated = term_operation(arena, DW_OP_minus, zero, a.term);
+	const struct term *negated = term_operation(arena, OP_SUBTRACT, zero, a.term);
 	if (op->atom == DW_OP_plus_uconst)
 		a.term = term_offset(arena, a.term, (int64_t)op->number);
 	else if (op->atom == DW_OP_neg)
 		a.term = negated;
 	else if (op->atom == DW_OP_not)
-		a.term = term_operation(arena, DW_OP_xor, a.term, term_constant(arena, UINT64_MAX));
+		a.term = term_operation(arena, OP_XOR, a.term, term_constant(arena, UINT64_MAX));
 	else if (!a.is_unsigned)
-		a.term = term_choice(
-			arena, term_operation(arena, DW_OP_lt, widened(arena, a, false), zero),
-			negated, a.term);
+		a.term = term_choice(arena,
+				     term_operation(arena, OP_LESS, widened(arena, a, false), zero),
+				     negated, a.term);
 	push(state, a);
 }
 
@@ -378,11 +377,13 @@ static void run_operation(struct run *run, const struct code *code, struct state
 			   widened(run->site->arena, from, from.is_unsigned || from.is_generic)));
 		break;
 	}
-	default:
-		if (is_binary_operation(op->atom))
-			run_binary(run, state, op->atom);
+	default: {
+		enum term_op binary;
+		if (term_op_of_dwarf(op->atom, &binary))
+			run_binary(run, state, binary);
 		else
 			state->failure = NOT_UNDERSTOOD;
+	}
 	}
 }
 
@@ -472,9 +473,9 @@ static const struct location *run_location(struct run *run, const struct code *c
 		if (op->atom == DW_OP_bit_piece && op->number2) {
 			const struct term *shift = term_constant(arena, op->number2);
 			piece = piece.kind == PIECE_VALUE
-					? (struct piece){ .term = term_operation(arena, DW_OP_shr,
-										 piece.term,
-										 shift) }
+					? (struct piece){ .term = term_operation(
+								  arena, OP_SHIFT_RIGHT, piece.term,
+								  shift) }
 					: unknown_piece(run, NOT_UNDERSTOOD);
 		}
 		piece.bits = op->atom == DW_OP_piece ? 8 * op->number : op->number;

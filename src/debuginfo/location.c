@@ -1,7 +1,5 @@
 #include "debuginfo/location.h"
 
-#include <dwarf.h>
-
 #include "base/cursor.h"
 
 const struct location *location_of_piece(struct arena *arena, struct piece piece)
@@ -139,5 +137,5 @@ const struct term *location_read(struct arena *arena, const struct arch *arch,
 	const struct term *high = arch->big_endian ? first : rest;
 	const struct term *low = arch->big_endian ? rest : first;
 	const struct term *shift = term_constant(arena, arch->big_endian ? bits - here : here);
-	return term_operation(arena, DW_OP_or, term_operation(arena, DW_OP_shl, high, shift), low);
+	return term_operation(arena, OP_OR, term_operation(arena, OP_SHIFT_LEFT, high, shift), low);
 }

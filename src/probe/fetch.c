@@ -45,7 +45,7 @@ struct fetch fetch_word(const struct lookup *lookup, const struct term *term)
 		if (term->width != 64)
 			return out_of_reach(
 				"behind a 32-bit pointer in memory, which the kernel cannot follow");
-		return fetch_memory(lookup, term->a, term->number);
+		return fetch_memory(lookup, term->a, term->in_user_memory);
 	case TERM_AT_ENTRY:
 		return fetch_entry_value(lookup, term->a);
 	default:

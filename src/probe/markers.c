@@ -113,7 +113,7 @@ static const struct term *parse_displacement(const struct lookup *lookup, const 
 						   ? term_constant(arena, (uint64_t)number)
 						   : data_symbol_address(lookup->probed->bin, arena,
 									 part + (*part == '+'));
-		sum = term_operation(arena, DW_OP_plus, sum,
+		sum = term_operation(arena, OP_ADD, sum,
 				     value ?: term_unknown(arena, NOT_UNDERSTOOD));
 	}
 	return sum;
@@ -128,7 +128,7 @@ static const struct term *parse_address(const struct lookup *lookup, char *text)
 	const char *base = strsep(&text, ",)]"), *second = strsep(&text, ",)]"),
 		   *scale = strsep(&text, ")]");
 	if (*base && strcmp(base, "%rip") != 0)
-		address = term_operation(arena, DW_OP_plus, parse_register(lookup, base), address);
+		address = term_operation(arena, OP_ADD, parse_register(lookup, base), address);
 	second = second ? second + strspn(second, " #") : "";
 	if (!*second)
 		return address;
@@ -136,8 +136,9 @@ static const struct term *parse_address(const struct lookup *lookup, char *text)
 	const struct term *index =
 		is_number ? parse_displacement(lookup, second) : parse_register(lookup, second);
 	if (scale && *scale)
-		index = term_operation(arena, DW_OP_mul, index, parse_displacement(lookup, scale));
-	return term_operation(arena, DW_OP_plus, address, index);
+		index = term_operation(arena, OP_MULTIPLY, index,
+				       parse_displacement(lookup, scale));
+	return term_operation(arena, OP_ADD, address, index);
 }
 
 static const struct location *parse_operand(const struct lookup *lookup, char *text, uint64_t size)

@@ -140,9 +140,12 @@ static struct error *parse_dereference(const struct lookup *lookup, const char *
 	TRY(parse_value(lookup, arena_strndup(arena, open + 1, strlen(open) - 2), depth + 1,
 			&inner));
 	if (inner.is_address)
-		inner.term = inner.in_user_memory ? term_load_user(arena, inner.term)
-						  : term_load(arena, inner.term,
-							      8u * lookup->probed->arch->word_size);
+		inner.term = inner.in_user_memory
+				     ? term_make(arena, (struct term){ TERM_LOAD, .width = 64,
+								       .in_user_memory = true,
+								       .a = inner.term })
+				     : term_load(arena, inner.term,
+						 8u * lookup->probed->arch->word_size);
 	*out = (struct raw_value){ term_offset(arena, inner.term,
 					       (int64_t)(*text == '-' ? -offset : offset)),
 				   true, text[1] == 'u' };

@@ -70,7 +70,8 @@ static uint64_t combine(struct evaluation *e, uint8_t op)
 		a = (uint64_t)sign_extend(a, e->bits);
 		b = (uint64_t)sign_extend(b, e->bits);
 	}
-	e->c.failed |= !is_binary_operation(op) || !term_apply(op, a, b, &result);
+	enum term_op binary;
+	e->c.failed |= !term_op_of_dwarf(op, &binary) || !term_apply(binary, a, b, &result);
 	return result;
 }
 

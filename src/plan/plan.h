@@ -1,0 +1,86 @@
+/* plan/plan.h: where breakpoints go, and what is done at each. A plan is plain data in an arena.
+ * It has no back end's words in it: a back end turns it into snapshots, and plan/hits.h turns
+ * those into hits. */
+#pragma once
+
+#include "plan/reads.h"
+#include "probe/calls.h"
+
+/* One event as the user sees it: a --probe, or one function of its glob. */
+struct probe_plan {
+	size_t index;
+	const char *group, *name;
+	struct strings value_names;
+	bool is_return; /* its hits are at the ends of calls */
+	bool is_timed; /* and each has a result and a duration */
+};
+
+/* The calls of one copy of a function, for one probe. An action finds a call that is under way by
+ * this, the process, and its frame's `owner` and `frame`. */
+struct call_plan {
+	size_t index;
+	const struct probe_plan *probe;
+	struct terms kept; /* the numbers that later actions want through TERM_AT_ENTRY */
+	bool has_exits; /* else a call stays until the next one takes its frame */
+	bool has_loops;
+};
+
+enum action_kind {
+	ACTION_LOOP_END, /* takes back ACTION_LOOP: the jump was not taken */
+	ACTION_ENTRY, /* a call begins, unless ACTION_LOOP came before: this only takes that back */
+	ACTION_HIT, /* leaves the call, if there is one, as it is */
+	ACTION_LOOP, /* the call may be about to pass its entry again */
+	ACTION_HAND_OVER, /* the call may be about to go on in another function */
+	ACTION_RETURN, /* the call ends */
+	ACTION_TAIL_RETURN, /* the call ends, if it was handed over */
+};
+
+struct action {
+	size_t index; /* in the plan */
+	enum action_kind kind;
+	const struct breakpoint *breakpoint;
+	const struct probe_plan *probe;
+	const struct call_plan *call; /* NULL for an ACTION_HIT that stands alone */
+	struct call_frame frame; /* if it has a call */
+	const struct term *guard; /* the action is skipped if this is zero; or NULL */
+	/* The hit, or the call that begins here, is not wanted if this is zero; or NULL. Leaving it
+	 * out in the kernel is optional, and safe by itself only where there is no `call`. */
+	const struct term *filter;
+	struct needs needs; /* of all its terms, the above included */
+	bool with_stack;
+	bool is_blind; /* it hands over to code whose returns have no breakpoints */
+	const struct display *display; /* what its hit shows; NULL if it makes none */
+};
+
+DEFINE_VEC(actions, struct action *)
+
+struct breakpoint {
+	size_t index;
+	struct probe_binary *probed;
+	/* Terms are as at this address. With `is_return` it is the kernel's return probe. */
+	struct site site;
+	/* Where it is put, which is further on if that is cheaper. No input differs there but the
+	 * stack pointer, which is `sp_delta` more. */
+	uint64_t placed_at;
+	int64_t sp_delta;
+	struct actions actions; /* in the order in which they are done */
+};
+
+DEFINE_VEC(breakpoints, struct breakpoint *)
+DEFINE_VEC(probe_plans, struct probe_plan *)
+
+struct plan {
+	struct probe_plans probes;
+	struct breakpoints breakpoints; /* no two of a kind are placed at one address */
+	struct actions actions;
+	size_t call_count;
+	/* As the user set it; else 0, and a back end that pays for each byte may cut text short. */
+	uint32_t max_bytes;
+};
+
+/* What a back end yields: the actions of one breakpoint that one snapshot serves. */
+struct raw_hit {
+	struct action *const *actions;
+	size_t action_count;
+	const struct snapshot *snapshot;
+};

@@ -1,0 +1,180 @@
+#include "plan/reads.h"
+
+#define MAX_GAP 32 /* between loads that are read as one */
+#define MAX_JOINED_SIZE 512
+#define MAX_WHOLE_ELEMENT 256 /* an array of larger ones is read member by member */
+
+/* A list of reads under construction. Those of the lists around it are done too. */
+struct collector {
+	struct needs *needs;
+	struct arena *arena;
+	struct reads *reads;
+	const struct collector *outer;
+	const struct walk *whole_array; /* whose elements are all read already; or NULL */
+};
+
+static void collect(const struct collector *collector, const struct term *term);
+
+static void add_once(struct arena *arena, struct terms *terms, const struct term *term)
+{
+	vec_each (known, terms) {
+		if (term_equal(*known, term))
+			return;
+	}
+	vec_push_in(arena, terms, term);
+}
+
+static struct read *add_read(const struct collector *collector, struct read read)
+{
+	vec_push_in(collector->arena, collector->reads, ARENA_COPY(collector->arena, &read, 1));
+	return *vec_last(collector->reads);
+}
+
+static struct collector nested(const struct collector *collector, struct reads *reads)
+{
+	return (struct collector){ collector->needs, collector->arena, reads, collector };
+}
+
+/* False unless a constant lies between them. */
+static bool find_distance(const struct term *from, const struct term *to, int64_t *out)
+{
+	int64_t from_offset, to_offset;
+	from = term_base(from, &from_offset);
+	to = term_base(to, &to_offset);
+	bool is_fixed =
+		from->kind == to->kind && (to->kind == TERM_ADDRESS || to->kind == TERM_CONSTANT);
+	*out = (int64_t)(is_fixed ? to->number - from->number
+				  : (uint64_t)to_offset - (uint64_t)from_offset);
+	return (is_fixed || term_equal(from, to)) && *out == (int32_t)*out;
+}
+
+/* Whether `known` does the job of `wanted`, if need be after growing. */
+static bool serves(struct read *known, const struct read *wanted, bool may_grow)
+{
+	int64_t start;
+	if (known->kind != wanted->kind || known->in_user_memory != wanted->in_user_memory ||
+	    known->is_text != wanted->is_text || !term_equal(known->length, wanted->length) ||
+	    !find_distance(known->address, wanted->address, &start) ||
+	    (start && (wanted->is_text || wanted->length)))
+		return false;
+	int64_t end = start + wanted->size, size = MAX(end, known->size) - MIN(start, 0);
+	if (size == known->size)
+		return true;
+	if (!may_grow || end + MAX_GAP < 0 || start > known->size + MAX_GAP ||
+	    (start && size > MAX_JOINED_SIZE))
+		return false;
+	known->address = start < 0 ? wanted->address : known->address;
+	known->size = (uint32_t)size;
+	return true;
+}
+
+static bool is_in_element(const struct walk *array, const struct read *read)
+{
+	int64_t offset;
+	const struct term *base = term_base(read->address, &offset);
+	return base->kind == TERM_CURSOR && base->walk == array && offset >= 0 &&
+	       (uint64_t)offset + read->size <= array->stride;
+}
+
+/* To read where a check would have failed does no harm, and needs less of a back end. */
+static const struct term *drop_check(UNUSED struct term_rewriter *rewriter, const struct term *part)
+{
+	return part->kind == TERM_CHOICE && part->c->kind == TERM_UNKNOWN ? part->b : part;
+}
+
+static void add_memory(const struct collector *collector, struct read wanted)
+{
+	wanted.address = term_rewrite(&(struct term_rewriter){ collector->arena, drop_check },
+				      wanted.address);
+	for (const struct collector *list = collector; list; list = list->outer) {
+		if (list->whole_array && is_in_element(list->whole_array, &wanted))
+			return;
+		vec_each (known, list->reads) {
+			if (serves(*known, &wanted, list == collector))
+				return;
+		}
+	}
+	add_read(collector, wanted);
+}
+
+static struct read read_of(const struct term *term)
+{
+	struct read read = { READ_MEMORY, term->a, .in_user_memory = term->in_user_memory,
+			     .is_text = term->kind != TERM_LOAD };
+	if (term->kind == TERM_LOAD) {
+		read.size = term->width / 8;
+	} else if (term->kind == TERM_STRING) {
+		read.kind = READ_STRING;
+		read.size = (uint32_t)MIN(term->number ?: UINT64_MAX, term->width + 1);
+	} else if (term->b->kind == TERM_CONSTANT) {
+		read.size = (uint32_t)MIN(term->b->number, term->width);
+	} else {
+		read.size = term->width;
+		read.length = term->b;
+	}
+	return read;
+}
+
+static void add_guarded(const struct collector *collector, const struct term *guard,
+			struct reads body)
+{
+	if (body.count)
+		add_read(collector, (struct read){ READ_IF, .guard = guard, .body = body });
+}
+
+static void collect_choice(const struct collector *collector, const struct term *term)
+{
+	collect(collector, term->a);
+	if (term->c->kind == TERM_UNKNOWN) {
+		collect(collector, term->b);
+		return;
+	}
+	struct reads then = { 0 }, otherwise = { 0 };
+	struct collector inner = nested(collector, &then);
+	collect(&inner, term->b);
+	add_guarded(collector, term->a, then);
+	inner.reads = &otherwise;
+	collect(&inner, term->c);
+	add_guarded(collector, term_with(collector->arena, OP_EQUAL, term->a, 0), otherwise);
+}
+
+static void collect_walk(const struct collector *collector, const struct walk *walk)
+{
+	for (size_t i = 0; i < walk->state_count; i++)
+		collect(collector, walk->start[i]);
+	struct read read = { READ_WALK, .walk = walk };
+	struct collector test = nested(collector, &read.test), body = nested(&test, &read.body);
+	collect(&test, walk->goes_on);
+	collect(&body, walk->has_item);
+	for (size_t i = 0; i < walk->state_count; i++)
+		collect(&body, walk->next[i]);
+	if (read.test.count || read.body.count)
+		add_read(collector, read);
+}
+
+static void collect(const struct collector *collector, const struct term *term)
+{
+	struct needs *needs = collector->needs;
+	if (!term)
+		return;
+	if (term_is_input(term)) {
+		add_once(collector->arena, &needs->inputs, term);
+	} else if (term->kind == TERM_AT_ENTRY) {
+		add_once(collector->arena, &needs->at_entry, term->a);
+	} else if (term->kind == TERM_CHOICE) {
+		collect_choice(collector, term);
+	} else if (term->kind == TERM_COUNT) {
+		collect_walk(collector, term->walk);
+	} else {
+		needs->comm |= term->kind == TERM_COMM;
+		collect(collector, term->a);
+		collect(collector, term->b);
+		if (term->kind == TERM_LOAD || term->kind == TERM_STRING || term->kind == TERM_SPAN)
+			add_memory(collector, read_of(term));
+	}
+}
+
+void needs_add_term(struct needs *needs, struct arena *arena, const struct term *term)
+{
+	collect(&(struct collector){ needs, arena, &needs->reads }, term);
+}
