@@ -1,6 +1,6 @@
 /* Planning what to fetch. */
 #include "capture/capture_parts.h"
-#include "probe/fetch.h"
+#include "probe/fetch_lvalue.h"
 
 #define MAX_BLOCK_SIZE (MAX_CAST_ELEMENTS * WORD_SIZE)
 #define MAX_GAP 32 /* between loads of one block */
@@ -76,8 +76,8 @@ static const struct node *plan_register(struct capture *capture, const struct te
 	struct register_slot *added = ARENA_NEW(capture->lookup.arena, struct register_slot);
 	added->term = term;
 	add_slot(capture, &added->slot,
-		 (struct slot){ SLOT_FIXED, fetch_word(&capture->lookup, term).text, "x64",
-				WORD_SIZE });
+		 (struct slot){ SLOT_FIXED, fetch_word(FETCHER_OF(&capture->lookup), term).text,
+				"x64", WORD_SIZE });
 	vec_push_in(capture->lookup.arena, &capture->registers, added);
 	return make(capture, (struct node){ TERM_REGISTER, .slot = &added->slot });
 }
@@ -168,8 +168,9 @@ static const char *why_out_of_reach(struct capture *capture, const struct term *
 	    (base->kind == TERM_BITS && base->a->kind == TERM_AT_ENTRY))
 		return "behind a pointer that the function no longer holds";
 	const char *reason =
-		fetch_typed(&capture->lookup,
-			    fetch_memory(&capture->lookup, address, in_user_memory), LONGEST_TYPE)
+		fetch_typed(FETCHER_OF(&capture->lookup),
+			    fetch_memory(FETCHER_OF(&capture->lookup), address, in_user_memory),
+			    LONGEST_TYPE)
 			.reason;
 	return reason && base->kind == TERM_OPERATION
 		       ? "behind a computed pointer, which the kernel cannot follow"
@@ -247,7 +248,8 @@ const struct string_node *capture_string(struct capture *capture, const struct t
 	if (string->reason)
 		return string;
 	add_slot(capture, &string->slot,
-		 string_slot(SLOT_TEXT, fetch_memory(&capture->lookup, address, false).text,
+		 string_slot(SLOT_TEXT,
+			     fetch_memory(FETCHER_OF(&capture->lookup), address, false).text,
 			     in_user_memory));
 	if (capture->lookup.probed->kind == PROBED_USER)
 		string->head = plan_load(capture, address, STRING_HEAD_SIZE, true, false);
@@ -285,7 +287,7 @@ struct slot *capture_for_filter(struct capture *capture, const char *typed_expre
 static const char *expression_at(struct capture *capture, const struct base *base, int64_t offset,
 				 bool in_user_memory)
 {
-	return fetch_memory(&capture->lookup,
+	return fetch_memory(FETCHER_OF(&capture->lookup),
 			    term_offset(capture->lookup.arena, base->term, offset), in_user_memory)
 		.text;
 }

@@ -2,7 +2,7 @@
 
 #include "base/log.h"
 #include "base/words.h"
-#include "probe/fetch.h"
+#include "probe/fetch_lvalue.h"
 #include "probe/hazards.h"
 
 struct planner {

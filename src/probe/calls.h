@@ -18,7 +18,8 @@ struct call_frame {
 enum call_point_kind {
 	CALL_RETURN, /* a return instruction of the function, cold parts included */
 	CALL_TAIL_JUMP, /* a jump, maybe conditional, out of the function to a known target */
-	CALL_BLIND_JUMP, /* a jump that may leave it, or a tail target, for code that is not known */
+	CALL_BLIND_JUMP, /* a jump that may leave it, or a tail target, for code that is not known
+			  */
 	CALL_TAIL_RETURN, /* a return of a function that it tail-calls, maybe in another file */
 	CALL_LOOP, /* a jump that may go back to the entry site */
 	CALL_LOOP_END, /* the instruction after such a conditional jump: it was not taken */

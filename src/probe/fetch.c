@@ -13,46 +13,48 @@ static struct fetch out_of_reach(const char *reason)
 	return (struct fetch){ .reason = reason, .is_beyond_trace = true };
 }
 
-static struct fetch fetch_entry_value(const struct lookup *lookup, const struct term *term)
+static struct fetch fetch_entry_value(const struct fetcher *fetcher, const struct term *term)
 {
-	const struct convention *convention = &lookup->probed->arch->convention;
-	bool kernel_keeps_it = lookup->site->is_return && lookup->probed->kind != PROBED_USER;
+	const struct convention *convention = &fetcher->probed->arch->convention;
+	bool kernel_keeps_it = fetcher->site->is_return && fetcher->probed->kind != PROBED_USER;
 	for (size_t i = 0; kernel_keeps_it && i < convention->argument_count; i++) {
 		if (term->kind == TERM_REGISTER && term->number == convention->arguments[i])
-			return (struct fetch){ arena_printf(lookup->arena, "$arg%zu", i + 1) };
+			return (struct fetch){ arena_printf(fetcher->arena, "$arg%zu", i + 1) };
 	}
 	return fetch_refusal(ONLY_AS_CALLED);
 }
 
-struct fetch fetch_word(const struct lookup *lookup, const struct term *term)
+struct fetch fetch_word(const struct fetcher *fetcher, const struct term *term)
 {
-	const struct arch *arch = lookup->probed->arch;
+	const struct arch *arch = fetcher->probed->arch;
 	switch (term->kind) {
 	case TERM_UNKNOWN:
 		return out_of_reach(term->reason);
 	case TERM_CONSTANT:
-		return (struct fetch){ arena_printf(lookup->arena, "\\%" PRId64,
+		return (struct fetch){ arena_printf(fetcher->arena, "\\%" PRId64,
 						    (int64_t)term->number) };
 	case TERM_REGISTER:
-		if (lookup->site->is_return && term->number == arch->convention.results[0] &&
+		if (fetcher->site->is_return && term->number == arch->convention.results[0] &&
 		    !arch->convention.retval_may_be_negated)
 			return (struct fetch){ RETVAL };
-		return (struct fetch){ arena_printf(lookup->arena, "%%%s",
+		return (struct fetch){ arena_printf(fetcher->arena, "%%%s",
 						    arch_reg(arch, term->number)->fetch_name) };
 	case TERM_NAMED:
 		return (struct fetch){ term->name };
+	case TERM_CONTEXT:
+		return fetch_refusal("a fact about the thread, which the kernel cannot fetch");
 	case TERM_LOAD:
 		if (term->width != 64)
 			return out_of_reach(
 				"behind a 32-bit pointer in memory, which the kernel cannot follow");
-		return fetch_memory(lookup, term->a, term->in_user_memory);
+		return fetch_memory(fetcher, term->a, term->in_user_memory);
 	case TERM_AT_ENTRY:
-		return fetch_entry_value(lookup, term->a);
+		return fetch_entry_value(fetcher, term->a);
 	default:
 		/* The upper half of a 32-bit program's register is zero. */
 		if (term->kind == TERM_BITS && !term->number &&
 		    term->width == 8u * arch->word_size && term->a->kind == TERM_REGISTER)
-			return fetch_word(lookup, term->a);
+			return fetch_word(fetcher, term->a);
 		return fetch_refusal("computed from other values, which the kernel cannot do");
 	}
 }
@@ -85,9 +87,9 @@ static const struct symbol *plain_symbol_before(struct probe_binary *probed,
 	return found;
 }
 
-static struct fetch fetch_kernel_global(const struct lookup *lookup, uint64_t address)
+static struct fetch fetch_kernel_global(const struct fetcher *fetcher, uint64_t address)
 {
-	struct probe_binary *probed = lookup->probed;
+	struct probe_binary *probed = fetcher->probed;
 	struct section section;
 	if (!binary_section_at(probed->bin, address, &section) || strstr(section.name, "percpu"))
 		return out_of_reach("per-CPU, out of a probe's reach");
@@ -96,57 +98,57 @@ static struct fetch fetch_kernel_global(const struct lookup *lookup, uint64_t ad
 					    : plain_symbol_before(probed, &section, address);
 	if (!base || (probed->kind == PROBED_MODULE && is_hidden_by_kernel(probed, base)))
 		return out_of_reach("in memory that no symbol of its own leads to");
-	return (struct fetch){ arena_printf(lookup->arena, "@%s%+" PRId64, base->name,
+	return (struct fetch){ arena_printf(fetcher->arena, "@%s%+" PRId64, base->name,
 					    (int64_t)(address - base->address)) };
 }
 
-static struct fetch fetch_global(const struct lookup *lookup, uint64_t address)
+static struct fetch fetch_global(const struct fetcher *fetcher, uint64_t address)
 {
-	if (lookup->probed->kind != PROBED_USER)
-		return fetch_kernel_global(lookup, address);
+	if (fetcher->probed->kind != PROBED_USER)
+		return fetch_kernel_global(fetcher, address);
 	/* This way is the same in all kernels. At a return, the pc is the caller's. */
-	const char *pc = lookup->probed->arch->pc_fetch_name;
-	int64_t from_pc = (int64_t)(address - lookup->site->address);
-	if (pc && !lookup->site->is_return && from_pc == (int32_t)from_pc)
-		return (struct fetch){ arena_printf(lookup->arena, "%+" PRId64 "(%%%s)", from_pc,
+	const char *pc = fetcher->probed->arch->pc_fetch_name;
+	int64_t from_pc = (int64_t)(address - fetcher->site->address);
+	if (pc && !fetcher->site->is_return && from_pc == (int32_t)from_pc)
+		return (struct fetch){ arena_printf(fetcher->arena, "%+" PRId64 "(%%%s)", from_pc,
 						    pc) };
 	/* The kernel counts from the probe's address less its offset in the file. */
 	uint64_t offset = 0;
-	binary_address_to_offset(lookup->probed->bin, lookup->site->address, &offset);
-	int64_t distance = (int64_t)(address - lookup->site->address + offset);
-	return (struct fetch){ distance < 0 ? arena_printf(lookup->arena, "@+%" PRId64, distance)
-					    : arena_printf(lookup->arena, "@+0x%" PRIx64,
+	binary_address_to_offset(fetcher->probed->bin, fetcher->site->address, &offset);
+	int64_t distance = (int64_t)(address - fetcher->site->address + offset);
+	return (struct fetch){ distance < 0 ? arena_printf(fetcher->arena, "@+%" PRId64, distance)
+					    : arena_printf(fetcher->arena, "@+0x%" PRIx64,
 							   (uint64_t)distance) };
 }
 
-struct fetch fetch_memory(const struct lookup *lookup, const struct term *address,
+struct fetch fetch_memory(const struct fetcher *fetcher, const struct term *address,
 			  bool in_user_memory)
 {
 	int64_t offset;
 	const struct term *base = term_base(address, &offset);
 	if (base->kind == TERM_ADDRESS)
-		return fetch_global(lookup, base->number);
+		return fetch_global(fetcher, base->number);
 	if (base->kind == TERM_CONSTANT)
-		return (struct fetch){ arena_printf(lookup->arena, "@0x%" PRIx64, base->number) };
+		return (struct fetch){ arena_printf(fetcher->arena, "@0x%" PRIx64, base->number) };
 	if (base->kind == TERM_NAMED && base->name[0] == '@')
-		return (struct fetch){ offset ? arena_printf(lookup->arena, "%s%+" PRId64,
+		return (struct fetch){ offset ? arena_printf(fetcher->arena, "%s%+" PRId64,
 							     base->name, offset)
 					      : base->name };
-	struct fetch fetch = fetch_word(lookup, base);
+	struct fetch fetch = fetch_word(fetcher, base);
 	fetch.is_beyond_trace = !fetch.text;
 	if (fetch.text)
 		fetch.text =
-			arena_printf(lookup->arena, "%c%s%" PRIu64 "(%s)", offset < 0 ? '-' : '+',
+			arena_printf(fetcher->arena, "%c%s%" PRIu64 "(%s)", offset < 0 ? '-' : '+',
 				     in_user_memory ? "u" : "",
 				     offset < 0 ? -(uint64_t)offset : (uint64_t)offset, fetch.text);
 	return fetch;
 }
 
-struct fetch fetch_typed(const struct lookup *lookup, struct fetch fetch, const char *type)
+struct fetch fetch_typed(const struct fetcher *fetcher, struct fetch fetch, const char *type)
 {
 	if (!fetch.text)
 		return fetch;
-	fetch.text = arena_printf(lookup->arena, "%s:%s", fetch.text, type);
+	fetch.text = arena_printf(fetcher->arena, "%s:%s", fetch.text, type);
 	fetch.field_type = type;
 	size_t dereferences = 0;
 	for (const char *at = fetch.text; *at; at++)
@@ -154,18 +156,4 @@ struct fetch fetch_typed(const struct lookup *lookup, struct fetch fetch, const 
 	if (strlen(fetch.text) > MAX_EXPRESSION_SIZE || dereferences > MAX_DEREFERENCES)
 		return out_of_reach("behind more pointers than the kernel will follow");
 	return fetch;
-}
-
-bool fetch_reaches(const struct lookup *lookup, struct lvalue lvalue)
-{
-	if (!type_is_aggregate(lvalue.type) && lvalue.type->kind != TYPE_ARRAY &&
-	    lvalue.type->kind != TYPE_FLOAT)
-		return fetch_lvalue(lookup, lvalue, NULL).text;
-	vec_each (piece, lvalue.location) {
-		if (piece->kind == PIECE_BYTES ||
-		    (piece->kind == PIECE_VALUE && fetch_word(lookup, piece->term).text) ||
-		    (piece->kind == PIECE_MEMORY && fetch_memory(lookup, piece->term, false).text))
-			return true;
-	}
-	return false;
 }

@@ -1,9 +1,16 @@
 /* probe/fetch.h: values as the kernel's fetch arguments, where those can say them exactly. */
 #pragma once
 
-#include "probe/lvalues.h"
+#include "probe/sites.h"
 
 #define ONLY_AS_CALLED "known only by what the function was called with"
+
+/* Where a value is fetched. Results live in the arena. */
+struct fetcher {
+	struct probe_binary *probed;
+	struct arena *arena;
+	const struct site *site;
+};
 
 /* An expression, or why there can be none. */
 struct fetch {
@@ -19,14 +26,9 @@ static inline struct fetch fetch_refusal(const char *reason)
 }
 
 /* Of a register, a constant, or a word that a chain of pointers leads to. Without a type. */
-struct fetch fetch_word(const struct lookup *lookup, const struct term *term);
+struct fetch fetch_word(const struct fetcher *fetcher, const struct term *term);
 /* Of what lies at `address`. Without a type. */
-struct fetch fetch_memory(const struct lookup *lookup, const struct term *address,
+struct fetch fetch_memory(const struct fetcher *fetcher, const struct term *address,
 			  bool in_user_memory);
 /* Adds ":TYPE", and checks the kernel's limits. */
-struct fetch fetch_typed(const struct lookup *lookup, struct fetch fetch, const char *type);
-
-/* `cast` is as the user gave it; or NULL for the type's own. */
-struct fetch fetch_lvalue(const struct lookup *lookup, struct lvalue lvalue, const char *cast);
-/* Whether any part of it can be fetched. */
-bool fetch_reaches(const struct lookup *lookup, struct lvalue lvalue);
+struct fetch fetch_typed(const struct fetcher *fetcher, struct fetch fetch, const char *type);

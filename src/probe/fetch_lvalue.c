@@ -1,7 +1,7 @@
 /* Lvalues as typed fetch arguments. */
 #include <inttypes.h>
 
-#include "probe/fetch.h"
+#include "probe/fetch_lvalue.h"
 
 static struct fetch refuse_type(const struct lookup *lookup, const struct type *type,
 				const char *why)
@@ -34,12 +34,12 @@ static struct fetch fetch_bitfield(const struct lookup *lookup, const struct ter
 	unsigned container = whole->width;
 	struct fetch fetch;
 	if (whole->kind == TERM_LOAD) {
-		fetch = fetch_memory(lookup, whole->a, in_user_memory);
+		fetch = fetch_memory(FETCHER_OF(lookup), whole->a, in_user_memory);
 	} else {
-		fetch = fetch_word(lookup, whole);
+		fetch = fetch_word(FETCHER_OF(lookup), whole);
 		container = bits->number + bits->width > 32 ? 64 : 32;
 	}
-	fetch = fetch_typed(lookup, fetch,
+	fetch = fetch_typed(FETCHER_OF(lookup), fetch,
 			    arena_printf(lookup->arena, "b%u@%u/%u", bits->width,
 					 (unsigned)bits->number, container));
 	fetch.field_type = integer_type(lookup, 'u', container);
@@ -64,14 +64,15 @@ static struct fetch fetch_number(const struct lookup *lookup, const struct term 
 		if (letter == 's' && number->kind == TERM_LOAD && bits < width)
 			letter = 'u';
 		const struct term *address = term_offset(lookup->arena, whole->a, skipped / 8);
-		return fetch_typed(lookup, fetch_memory(lookup, address, in_user_memory),
+		return fetch_typed(FETCHER_OF(lookup),
+				   fetch_memory(FETCHER_OF(lookup), address, in_user_memory),
 				   integer_type(lookup, letter, bits));
 	}
-	struct fetch word = fetch_word(lookup, whole);
+	struct fetch word = fetch_word(FETCHER_OF(lookup), whole);
 	bool is_bitfield = number->kind == TERM_BITS && (shift || bits != width);
 	if (is_bitfield && (word.text || whole->kind == TERM_LOAD))
 		return fetch_bitfield(lookup, number, letter, in_user_memory);
-	return fetch_typed(lookup, word, integer_type(lookup, letter, width));
+	return fetch_typed(FETCHER_OF(lookup), word, integer_type(lookup, letter, width));
 }
 
 static struct fetch fetch_integer(const struct lookup *lookup, struct lvalue lvalue,
@@ -126,7 +127,8 @@ static struct fetch fetch_content(const struct lookup *lookup, struct lvalue lva
 	if (!address)
 		return fetch_refusal(
 			missing ?: "not in memory, so the kernel can read only one element at a time");
-	return fetch_typed(lookup, fetch_memory(lookup, address, lvalue.in_user_memory), type);
+	return fetch_typed(FETCHER_OF(lookup),
+			   fetch_memory(FETCHER_OF(lookup), address, lvalue.in_user_memory), type);
 }
 
 static bool holds_text(const struct lookup *lookup, const struct type *type)
@@ -216,5 +218,23 @@ struct fetch fetch_lvalue(const struct lookup *lookup, struct lvalue lvalue, con
 		return fetch_integer(lookup, lvalue, &cast);
 	if (!holds_address(lookup, lvalue.type))
 		return refuse_type(lookup, lvalue.type, "which is no address");
-	return fetch_typed(lookup, fetch_word(lookup, lvalue_number(lookup, lvalue)), cast_text);
+	return fetch_typed(FETCHER_OF(lookup),
+			   fetch_word(FETCHER_OF(lookup), lvalue_number(lookup, lvalue)),
+			   cast_text);
+}
+
+bool fetch_reaches(const struct lookup *lookup, struct lvalue lvalue)
+{
+	if (!type_is_aggregate(lvalue.type) && lvalue.type->kind != TYPE_ARRAY &&
+	    lvalue.type->kind != TYPE_FLOAT)
+		return fetch_lvalue(lookup, lvalue, NULL).text;
+	vec_each (piece, lvalue.location) {
+		if (piece->kind == PIECE_BYTES ||
+		    (piece->kind == PIECE_VALUE &&
+		     fetch_word(FETCHER_OF(lookup), piece->term).text) ||
+		    (piece->kind == PIECE_MEMORY &&
+		     fetch_memory(FETCHER_OF(lookup), piece->term, false).text))
+			return true;
+	}
+	return false;
 }

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 
 #include "base/words.h"
-#include "probe/fetch.h"
+#include "probe/fetch_lvalue.h"
 #include "probe/listings.h"
 
 static void add_spans(const struct site *site, const struct numbers *bounds, struct text *out)

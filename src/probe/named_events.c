@@ -2,7 +2,7 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "probe/events.h"
-#include "probe/fetch.h"
+#include "probe/fetch_lvalue.h"
 #include "probe/source_ranges.h"
 
 static struct error *hint_live_lines(const struct lookup *at, const struct argument *argument,

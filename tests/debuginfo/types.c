@@ -89,8 +89,8 @@ static void check_names(const char *compiler, const char *afterwards)
 	};
 	AUTO(built) built = { 0 };
 	AUTO_FREE char *commands = memory_printf(
-		"C='%s -g '$P/named_types.cpp; $C -c -o b.o && $C -DFIRST b.o -o app%s",
-		compiler, afterwards);
+		"C='%s -g '$P/named_types.cpp; $C -c -o b.o && $C -DFIRST b.o -o app%s", compiler,
+		afterwards);
 	build(commands, &built);
 	struct types *types = &built.program.types;
 	for (size_t i = 0; i < COUNT(rows); i++) {
