@@ -7,7 +7,7 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/words.h"
-#include "kernel/off_cpu.h"
+#include "process/off_cpu.h"
 #include "process/unwinding.h"
 
 static bool is_pipe_mode(const struct record_options *options)
@@ -50,7 +50,9 @@ static struct error *open_stages(struct session *session, const struct record_op
 	bool switch_records = live->switch_records;
 	size_t index = off_cpu_request(&session->requests, live);
 	TRY(session_open(session));
-	session->source = off_cpu_wrap(session->source, session->live, index, switch_records);
+	struct thread_states *threads = session_follow_threads(session);
+	session->source =
+		off_cpu_wrap(session->source, threads, session->live, index, switch_records);
 	return NULL;
 }
 

@@ -4,11 +4,14 @@
 
 #include "base/log.h"
 #include "base/words.h"
+#include "kernel/probes.h"
 #include "process/unwinding.h"
 
 void session_drop(struct session *session)
 {
 	source_free(session->source);
+	if (session->has_probes)
+		probes_sweep(session->tracefs, true);
 	interrupts_free(session->interrupts);
 	tracefs_free(session->tracefs);
 	event_requests_drop(&session->requests);
@@ -109,6 +112,13 @@ struct error *session_open(struct session *session)
 	session->source = session->unwinding = unwinding_wrap(session->live, rules);
 	live_tell_mappings(session->live, machine_listener(unwinding_machine(session->unwinding)));
 	return NULL;
+}
+
+struct thread_states *session_follow_threads(struct session *session)
+{
+	struct thread_states *threads;
+	session->source = thread_states_wrap(session->source, &threads);
+	return threads;
 }
 
 void session_report_losses(const struct session *session)

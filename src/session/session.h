@@ -10,6 +10,7 @@
 #pragma once
 
 #include "kernel/live.h"
+#include "process/thread_states.h"
 
 #define SESSION_DEFAULT_EVENT "cycles:P"
 
@@ -23,6 +24,7 @@ struct session {
 	size_t latest_events; /* the first request of the last -e */
 	size_t cgroups_given;
 	bool all_user, all_kernel;
+	bool has_probes; /* in probes_own_group: they are removed with the session */
 
 	/* Set by session_open. `live` is inside `source`, which is the unwinding stage. Whoever
 	 * wraps `source` in another stage stores that one here, to be freed with the session.
@@ -46,6 +48,8 @@ void session_settle_events(struct session *session);
 MUST_USE struct error *session_hold_interrupts(struct session *session);
 /* With no request, samples CPU cycles, or the CPU clock where they cannot be counted. */
 MUST_USE struct error *session_open(struct session *session);
+/* Adds the stage that knows each thread's state, after those that are there. */
+struct thread_states *session_follow_threads(struct session *session);
 
 /* Warns of lost records and cut stacks, with the way to avoid them. */
 void session_report_losses(const struct session *session);

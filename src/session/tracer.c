@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "kernel/system_files.h"
 #include "process/unwinding.h"
+#include "session/syscalls.h"
 
 void tracer_drop(struct tracer *tracer)
 {
@@ -35,12 +36,9 @@ static struct error *request_syscalls(struct tracer *tracer)
 		tracer->syscalls == SYSCALLS_ON || table->has_choice || !has_others;
 	if (!tracer->options.has_syscalls)
 		return NULL;
-	if (!session->tracefs)
-		TRY(tracefs_open(&session->tracefs));
-	table->tracefs = session->tracefs;
-	struct syscall_options options = { !tracer->options.only_summary, tracer->kernel_stacks };
-	return syscall_events_request(&tracer->syscall_events, options, &session->arena,
-				      &session->requests);
+	struct syscall_options options = { .strings = !tracer->options.only_summary,
+					   .kernel_stacks = tracer->kernel_stacks };
+	return session_add_syscalls(session, &tracer->syscall_events, options);
 }
 
 /* Showing what the terminal does to show a line would never end. */
@@ -95,7 +93,8 @@ static struct error *open_stages(struct tracer *tracer)
 	};
 	tracer->listener.take = take_call;
 	tracer->pairing =
-		syscall_pairing_new(&tracer->syscall_events, machine, &tracer->listener, pairing);
+		syscall_pairing_new(&tracer->syscall_events, machine,
+				    session_follow_threads(session), &tracer->listener, pairing);
 	return NULL;
 }
 

@@ -5,7 +5,6 @@
  * (An event probe could read them too, but perf_event_open gets none of its hits.) */
 #pragma once
 
-#include "kernel/request.h"
 #include "perfdata/record.h"
 #include "syscall/table.h"
 
@@ -23,22 +22,18 @@ DEFINE_VEC(syscall_event_list, struct syscall_event)
 /* Initialise `table`, and zero the rest. */
 struct syscall_events {
 	struct syscall_table table;
-	struct syscall_event_list by_index; /* of the requests */
-	bool has_probe;
+	struct syscall_event_list by_index; /* of the recording's events */
 };
 
-/* Removes its probe, so its events must be closed first, and `table.tracefs` still open. */
 void syscall_events_drop(struct syscall_events *events);
 
-struct syscall_options {
-	bool strings;
-	bool kernel_stacks; /* the way out of the kernel is the same for every call */
-};
-
-/* Appends the requests for the chosen calls. Only returns take the session's stacks. */
-MUST_USE struct error *syscall_events_request(struct syscall_events *events,
-					      struct syscall_options options, struct arena *arena,
-					      struct event_requests *requests);
+/* Says what the event with that index is for: any role but SYSCALL_OWN_ENTRY. */
+MUST_USE struct error *syscall_events_add(struct syscall_events *events, size_t index,
+					  enum syscall_role role,
+					  const struct tracepoint *tracepoint);
+/* The same for a described call's own tracepoint. False, and no change, if it has no strings. */
+bool syscall_events_add_own_entry(struct syscall_events *events, size_t index,
+				  const struct syscall *call);
 
 enum syscall_role syscall_events_role(const struct syscall_events *events,
 				      const struct event *event);

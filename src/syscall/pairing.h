@@ -12,8 +12,9 @@ struct pairing_options {
 	bool with_blocked_calls; /* give an item of PART_ENTRY for a call that blocks for long */
 };
 
-/* Borrows `events`, `machine` and `listener`. */
+/* Borrows all but `options`. */
 struct syscall_pairing *syscall_pairing_new(struct syscall_events *events, struct machine *machine,
+					    struct thread_states *threads,
 					    struct item_listener *listener,
 					    struct pairing_options options);
 void syscall_pairing_free(struct syscall_pairing *pairing); /* accepts NULL */

@@ -5,8 +5,7 @@
 #include "base/table.h"
 #include "kernel/tracefs.h"
 #include "perfdata/tracepoint.h"
-
-#define SYSCALL_MAX_ARGUMENTS 6
+#include "process/thread_states.h"
 
 struct syscall {
 	size_t index; /* dense, from 0 */

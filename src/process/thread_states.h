@@ -1,0 +1,43 @@
+/* process/thread_states.h: the stage that knows what each thread is doing: whether it runs, where
+ * it left the CPU, and which system call it is in. Later stages read the states, and add what they
+ * learn from their own samples.
+ *
+ * A record takes effect when the next one is asked for. Whoever handles it therefore sees the
+ * state that it ends: how long a thread slept, or the call that it exits in. */
+#pragma once
+
+#include "base/table.h"
+#include "base/text.h"
+#include "perfdata/source.h"
+
+#define SYSCALL_MAX_ARGUMENTS 6
+
+/* Known only where the events bring records of context switches. */
+enum run_state { THREAD_UNKNOWN, THREAD_RUNNING, THREAD_RUNNABLE, THREAD_ASLEEP };
+
+struct open_syscall {
+	bool is_open; /* without it, only the strings count: they may come just before the entry */
+	size_t index; /* in the table of system calls */
+	uint64_t time, registers[SYSCALL_MAX_ARGUMENTS];
+	uint32_t pid, tid, cpu;
+	const char *comm;
+	uint64_t noticed_ns; /* by our clock, when it was first found blocked; or 0 */
+	bool was_shown;
+	uint8_t known_strings, cut_strings; /* a bit for each argument */
+	struct text strings[SYSCALL_MAX_ARGUMENTS];
+};
+
+struct thread_state {
+	enum run_state run;
+	bool is_32_bit;
+	/* The sample taken as it left the CPU. The stack is emptied when it runs again. */
+	struct record departure;
+	struct numbers departure_stack;
+	struct open_syscall syscall;
+};
+
+DEFINE_NUMBER_TABLE(thread_states, struct thread_state) /* by thread id */
+
+/* Wraps and owns `inner`. `*states` is the stage's own, and starts empty: a thread is followed
+ * from when a later stage inserts it until it exits. */
+struct source *thread_states_wrap(struct source *inner, struct thread_states **states);

@@ -1,0 +1,77 @@
+#include "session/syscalls.h"
+
+#include "base/log.h"
+#include "kernel/path_probe.h"
+#include "syscall/values.h"
+
+static struct error *add_event(struct session *session, struct syscall_events *events,
+			       enum syscall_role role, const char *name)
+{
+	TRY(session_add_events(session, name));
+	struct event_request *request = vec_last(&session->requests);
+	request->stack.mode = role == SYSCALL_EXIT ? STACK_DEFAULT : STACK_NONE;
+	if (role == SYSCALL_OWN_ENTRY)
+		return NULL;
+	if (role != SYSCALL_COPY) {
+		request->filter = syscall_table_filter(&events->table, &session->arena);
+		/* With any register comes the word size of the program, on which the numbers
+		 * depend. */
+		request->attr.sample_type |= PERF_SAMPLE_REGS_USER;
+		request->attr.sample_regs_user = 1;
+	}
+	const struct tracepoint *tracepoint;
+	TRY(tracepoint_parse(events->table.store, request->tracepoint_group,
+			     request->tracepoint_format, &tracepoint));
+	return syscall_events_add(events, session->requests.count - 1, role, tracepoint);
+}
+
+static bool takes_strings(struct syscall_table *table, struct syscall *call)
+{
+	if (!call->is_chosen || call->is_32_bit)
+		return false;
+	syscall_describe(table, call);
+	for (size_t i = 0; call->entry && i < call->argument_count; i++) {
+		if (syscall_takes_string(call, i))
+			return true;
+	}
+	return false;
+}
+
+static struct error *add_string_events(struct session *session, struct syscall_events *events)
+{
+	AUTO(syscalls) calls = { 0 };
+	vec_each (call, &events->table.all) {
+		if (takes_strings(&events->table, *call))
+			vec_push(&calls, *call);
+	}
+	if (!calls.count)
+		return NULL;
+	size_t before = session->requests.count;
+	TRY(session_hold_interrupts(session));
+	const char *probe = path_probe_add(session->tracefs, &session->arena);
+	session->has_probes |= probe != NULL;
+	if (probe)
+		TRY(add_event(session, events, SYSCALL_COPY, probe));
+	vec_each (call, &calls) {
+		if (syscall_events_add_own_entry(events, session->requests.count, *call))
+			TRY(add_event(session, events, SYSCALL_OWN_ENTRY,
+				      arena_printf(&session->arena, "syscalls:%s",
+						   (*call)->entry->name)));
+	}
+	if (session->requests.count == before)
+		log_notice(
+			"path names are shown as addresses: reading them takes a kprobe, which cannot be added here");
+	return NULL;
+}
+
+struct error *session_add_syscalls(struct session *session, struct syscall_events *events,
+				   struct syscall_options options)
+{
+	if (!session->tracefs)
+		TRY(tracefs_open(&session->tracefs));
+	events->table.tracefs = session->tracefs;
+	TRY(add_event(session, events, SYSCALL_ENTRY, "raw_syscalls:sys_enter"));
+	TRY(add_event(session, events, SYSCALL_EXIT, "raw_syscalls:sys_exit"));
+	vec_last(&session->requests)->attr.exclude_callchain_kernel = !options.kernel_stacks;
+	return options.strings ? add_string_events(session, events) : NULL;
+}
