@@ -58,7 +58,7 @@ core = declare_dependency(
 	include_directories: includes, dependencies: libraries)
 
 # `sonde test` unwinds through these functions, and needs their names when sonde is stripped.
-executable('sonde', run_command(list_files, 'commands', check: true).stdout().split(),
+executable('sonde', 'src/cmd/main.c',
 	link_args: '-Wl,--export-dynamic-symbol=sonde_chain_*',
 	dependencies: core)
 

@@ -3,7 +3,7 @@
 #include "base/file.h"
 #include "cmd/commands.h"
 
-enum { FLAG_UNPACK = FLAG_FIRST_LONG, FLAG_ALL, FLAG_SYMFS, FLAG_WITH_VMLINUX };
+enum { FLAG_UNPACK = FLAG_FIRST_LONG, FLAG_ALL, FLAG_WITH_VMLINUX };
 
 #define DEFAULT_RECORDING "perf.data"
 #define SUFFIX ".tar.bz2"

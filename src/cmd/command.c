@@ -7,6 +7,7 @@
 #include <stdio.h>
 
 #include "base/words.h"
+#include "cmd/released_flags.h"
 
 #define HELP_COLUMN 30
 
@@ -42,8 +43,8 @@ static void build_tables(const struct command *command, struct getopt_tables *ta
 	for (size_t i = 0; i < command->flag_count; i++) {
 		const struct flag *flag = &command->flags[i];
 		int colons = flag_value_is_optional(flag) ? optional_argument : flag->value != NULL;
-		if (flag->id < FLAG_FIRST_LONG) {
-			text_add_char(&tables->letters, (char)flag->id);
+		if (flag_letter(flag)) {
+			text_add_char(&tables->letters, flag_letter(flag));
 			text_add_repeated(&tables->letters, ':', (size_t)colons);
 		}
 		if (flag->name)
@@ -59,7 +60,46 @@ static void build_tables(const struct command *command, struct getopt_tables *ta
 								  NULL, CODE_PERF_ONLY });
 	}
 	vec_push(&tables->names, (struct option){ "help", no_argument, NULL, CODE_HELP });
-	vec_push(&tables->names, (struct option){ 0 });
+}
+
+/* The one of `names` that is `word`, or else starts with it; or NULL. */
+static const char *sole_match(struct arena *arena, const char *names, const char *word)
+{
+	AUTO(strings) all = { 0 };
+	string_split(arena, names, " ", &all);
+	const char *match = NULL;
+	size_t count = 0;
+	vec_each (name, &all) {
+		if (strcmp(*name, word) == 0)
+			return *name;
+		if (starts_with(*name, word) && !count++)
+			match = *name;
+	}
+	return count == 1 ? match : NULL;
+}
+
+/* If a release took `word` for a flag, makes it another name of that, ahead of all others. */
+static void keep_abbreviation(const struct command *command, const char *word,
+			      struct getopt_tables *tables)
+{
+	if (!skip_prefix(&word, "--") || !*word)
+		return;
+	word = arena_strndup(&tables->arena, word, strcspn(word, "="));
+	const char *meant = NULL;
+	for (size_t i = 0; i < released_flags_count && !meant; i++) {
+		if (strcmp(released_flags[i].command, command->name) == 0)
+			meant = sole_match(&tables->arena, released_flags[i].names, word);
+	}
+	vec_each (option, &tables->names) {
+		if (string_equal(option->name, meant) && strcmp(word, meant) != 0) {
+			struct option alias = { word, option->has_arg, NULL, option->val };
+			vec_push(&tables->names, alias);
+			memmove(tables->names.at + 1, tables->names.at,
+				(tables->names.count - 1) * sizeof alias);
+			tables->names.at[0] = alias;
+			return;
+		}
+	}
 }
 
 static const struct flag *flag_by_code(const struct command *command, int code)
@@ -67,7 +107,7 @@ static const struct flag *flag_by_code(const struct command *command, int code)
 	if (code >= FIRST_LONG_CODE)
 		return &command->flags[code - FIRST_LONG_CODE];
 	for (size_t i = 0; i < command->flag_count; i++) {
-		if (command->flags[i].id == code)
+		if (flag_letter(&command->flags[i]) == code)
 			return &command->flags[i];
 	}
 	return NULL;
@@ -94,6 +134,9 @@ struct error *command_parse(int argc, char **argv, struct invocation *call, bool
 	const struct command *command = call->command;
 	AUTO(getopt_tables) tables = { 0 };
 	build_tables(command, &tables);
+	for (int i = 1; i < argc; i++)
+		keep_abbreviation(command, argv[i], &tables);
+	vec_push(&tables.names, (struct option){ 0 });
 	call->operands = NEW_ARRAY(char *, (size_t)argc + 1);
 	optind = 0;
 	opterr = 0;
@@ -133,8 +176,8 @@ struct error *command_parse(int argc, char **argv, struct invocation *call, bool
 static void add_flag_help(const struct flag *flag, struct text *out)
 {
 	size_t start = out->count;
-	if (flag->id < FLAG_FIRST_LONG)
-		text_printf(out, "  -%c%s", flag->id, flag->name ? ", " : "");
+	if (flag_letter(flag))
+		text_printf(out, "  -%c%s", flag_letter(flag), flag->name ? ", " : "");
 	else
 		text_add(out, "      ");
 	if (flag->name)
@@ -169,7 +212,7 @@ struct flag_spelling flag_spelling(const struct flag *flag)
 	if (flag->name)
 		snprintf(spelling.text, sizeof spelling.text, "--%s", flag->name);
 	else
-		snprintf(spelling.text, sizeof spelling.text, "-%c", flag->id);
+		snprintf(spelling.text, sizeof spelling.text, "-%c", flag_letter(flag));
 	return spelling;
 }
 

@@ -1,19 +1,89 @@
-/* cmd/command.h: a command is a table of flags and a function. The table gives parsing and help.
- * Flags named "quiet" and "verbose" have set the level of the log before the function runs. */
+/* cmd/command.h: a command is a table of flags and a function. The table gives parsing, help and
+ * completion. The function goes through the flags that were given, and switches on their ids.
+ * It passes the ids that it does not know to the functions that fill shared settings, such as
+ * session_flag and view_flag. Those pass over what they do not know. */
 #pragma once
 
 #include "base/error.h"
 #include "base/text.h"
 
-/* A flag's id is its letter. One with no letter counts up from here. */
-#define FLAG_FIRST_LONG 256
+/* A flag's id says what it means. Most are the flag's letter. These are for the flags that several
+ * commands have, with no letter or with different ones. */
+enum {
+	/* These two have set the level of the log before a command runs. */
+	FLAG_QUIET = 'q',
+	FLAG_VERBOSE = 'v',
+
+	FLAG_ALWAYS_SO = 256, /* asks for what sonde does anyway */
+
+	/* What is watched */
+	FLAG_ALL_KERNEL,
+	FLAG_ALL_USER,
+	FLAG_CALL_GRAPH,
+	FLAG_FILTER,
+	FLAG_MAX_STACK,
+	FLAG_NO_INHERIT,
+
+	/* Probes */
+	FLAG_DEPTH,
+	FLAG_MAX_SITES,
+	FLAG_MODULE,
+	FLAG_NOT_INLINED,
+	FLAG_PROBE,
+	FLAG_SOURCE,
+
+	/* Files and names */
+	FLAG_DEMANGLE,
+	FLAG_NO_DEMANGLE,
+	FLAG_FORCE,
+	FLAG_INLINE,
+	FLAG_NO_INLINE,
+	FLAG_INPUT,
+	FLAG_KALLSYMS,
+	FLAG_SYMFS,
+	FLAG_VMLINUX,
+
+	/* Which samples are shown */
+	FLAG_ONLY_COMMS,
+	FLAG_ONLY_CPUS,
+	FLAG_ONLY_DSOS,
+	FLAG_ONLY_FRAMES,
+	FLAG_ONLY_PIDS,
+	FLAG_ONLY_SYMBOLS,
+	FLAG_ONLY_SYMBOLS_WITH,
+	FLAG_ONLY_TIDS,
+	FLAG_ONLY_TIMES,
+
+	/* Tables */
+	FLAG_CHILDREN,
+	FLAG_NO_CHILDREN,
+	FLAG_COLUMNS,
+	FLAG_COLUMN_WIDTHS,
+	FLAG_PERCENTAGE,
+	FLAG_PERCENT_LIMIT,
+	FLAG_SEPARATOR,
+	FLAG_SHOW_PERIOD,
+	FLAG_SHOW_SAMPLES,
+	FLAG_SORT,
+	FLAG_STDIO,
+	FLAG_TUI,
+
+	FLAG_FIRST_LONG, /* a command's own count up from here */
+};
 
 struct flag {
 	int id;
 	const char *name; /* without dashes; or NULL */
 	const char *value; /* its name in the help, in brackets if it may be left out; or NULL */
 	const char *help; /* NULL hides it */
+	char letter; /* if it has one, and its id is not that */
 };
+
+/* 0 if it has none. */
+static inline char flag_letter(const struct flag *flag)
+{
+	return (char)(flag->id < FLAG_ALWAYS_SO ? flag->id : flag->letter);
+}
 
 struct given_flag {
 	int id;

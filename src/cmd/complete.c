@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/words.h"
-#include "cmd/child.h"
+#include "selftest/child.h"
 
 struct completion {
 	struct arena arena;
@@ -75,8 +75,8 @@ static void offer_value(struct completion *completion, const struct flag *flag)
 	if (string_equal(flag->name, "event") || string_equal(flag->name, "del"))
 		offer_events(completion);
 	else if (string_equal(flag->name, "probe") ||
-		 (is_command(completion, "probe") && flag->id < FLAG_FIRST_LONG &&
-		  strchr("aDLV", flag->id)))
+		 (is_command(completion, "probe") && flag_letter(flag) &&
+		  strchr("aDLV", flag_letter(flag))))
 		offer_functions(completion);
 }
 
@@ -86,8 +86,8 @@ static void offer_flags(struct completion *completion)
 		const struct flag *flag = &completion->command->flags[i];
 		if (flag->help && flag->name)
 			offer(completion, flag_spelling(flag).text, flag->help);
-		if (flag->help && flag->id < FLAG_FIRST_LONG)
-			offer(completion, (char[]){ '-', (char)flag->id, '\0' }, flag->help);
+		if (flag->help && flag_letter(flag))
+			offer(completion, (char[]){ '-', flag_letter(flag), '\0' }, flag->help);
 	}
 }
 
@@ -102,7 +102,7 @@ static const struct flag *flag_with_value(const struct command *command, const c
 			size_t length = strcspn(word + 2, "=");
 			bool matches = is_long ? flag->name && strlen(flag->name) == length &&
 							 !strncmp(flag->name, word + 2, length)
-					       : flag->id == *letter;
+					       : flag_letter(flag) == *letter;
 			if (!matches || !flag->value)
 				continue;
 			const char *rest = is_long ? word + 2 + length : letter + 1;

@@ -11,7 +11,8 @@ enum {
 };
 
 static const struct flag flags[] = {
-	{ 'i', "input", "FILE", "the recording (default perf.data); - is standard input" },
+	{ FLAG_INPUT, "input", "FILE", "the recording (default perf.data); - is standard input",
+	  'i' },
 	{ 'o', "output", "FILE", "where to write (default standard output)" },
 	{ FLAG_FORMAT, "format", "NAME",
 	  "folded, svg, pprof or firefox (default: by -o's ending)" },
@@ -23,12 +24,12 @@ static const struct flag flags[] = {
 	{ FLAG_ICICLE, "icicle", NULL, "svg: draw from the top, without reversing the stacks" },
 	{ FLAG_TITLE, "title", "TEXT", "svg: the heading" },
 	{ 'e', "event", "NAME,...", "only these events" },
-	{ 'c', "comms", "NAME,...", "only these commands" },
-	{ 'C', "cpu", "LIST", "only these CPUs" },
+	{ FLAG_ONLY_COMMS, "comms", "NAME,...", "only these commands", 'c' },
+	{ FLAG_ONLY_CPUS, "cpu", "LIST", "only these CPUs", 'C' },
 	VIEW_FILE_FLAGS,
-	{ FLAG_VIEW, "max-stack", "N", "use the innermost N frames of each stack" },
+	{ FLAG_ONLY_FRAMES, "max-stack", "N", "use the innermost N frames of each stack" },
 	VIEW_INLINE_FLAGS,
-	{ 'k', "vmlinux", "FILE", "the kernel's image" },
+	{ FLAG_VMLINUX, "vmlinux", "FILE", "the kernel's image", 'k' },
 	VIEW_SYMBOL_FLAGS,
 };
 

@@ -16,7 +16,7 @@ static const struct flag flags[] = {
 	{ 'o', "output", "FILE", "write here" },
 	/* sonde's events have no descriptions to show or hide. */
 	{ 'd', "desc", NULL, NULL },
-	{ 'v', "long-desc", NULL, NULL },
+	{ FLAG_ALWAYS_SO, "long-desc", NULL, NULL, 'v' },
 	{ FLAG_NO_DESC, "no-desc", NULL, NULL },
 };
 

@@ -55,13 +55,13 @@ static int take_global_options(int argc, char **argv)
 	return at;
 }
 
-/* For every command that has --quiet or --verbose. The last one holds. */
+/* The last one holds. */
 static void choose_log_level(const struct given_flags *flags)
 {
 	vec_each (given, flags) {
-		if (string_equal(given->flag->name, "quiet"))
+		if (given->id == FLAG_QUIET)
 			log_set_level(LOG_QUIET);
-		else if (string_equal(given->flag->name, "verbose"))
+		else if (given->id == FLAG_VERBOSE)
 			log_set_level(LOG_VERBOSE);
 	}
 }

@@ -1,21 +1,20 @@
 #include "cmd/probe_flags.h"
 
-bool one_shot_takes(struct one_shot *probes, const struct given_flag *given)
-{
-	if (given->id == 'e' || given->id == FLAG_PROBE)
-		probes->takes_filter = given->id == FLAG_PROBE;
-	return given->id == 'x' || (given->id >= FLAG_PROBE && given->id <= FLAG_NOT_INLINED) ||
-	       (given->id == FLAG_FILTER && probes->takes_filter);
-}
-
-struct error *one_shot_flag(struct one_shot *probes, const struct given_flag *given)
+struct error *one_shot_flag(struct one_shot *probes, struct session *session,
+			    const struct given_flag *given)
 {
 	uint64_t number = 0;
 	switch (given->id) {
+	case 'e':
+		probes->takes_filter = false;
+		return session_flag(session, given);
 	case FLAG_PROBE:
+		probes->takes_filter = true;
 		probe_requests_add(&probes->shots, given->value);
 		break;
 	case FLAG_FILTER: {
+		if (!probes->takes_filter)
+			return session_flag(session, given);
 		const char **condition = &vec_last(&probes->shots)->condition;
 		*condition = *condition ? arena_printf(&probes->arena, "(%s) && (%s)", *condition,
 						       given->value)
@@ -40,8 +39,11 @@ struct error *one_shot_flag(struct one_shot *probes, const struct given_flag *gi
 		TRY(flag_number(given, 1, MOST_SITES, &number));
 		probes->sites.most = number;
 		break;
-	default:
+	case FLAG_NOT_INLINED:
 		probes->sites.no_inlines = true;
+		break;
+	default:
+		return session_flag(session, given);
 	}
 	return NULL;
 }

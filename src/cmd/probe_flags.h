@@ -4,16 +4,6 @@
 #include "cmd/session_flags.h"
 #include "session/probes.h"
 
-enum {
-	FLAG_PROBE = FLAG_FIRST_LONG + 0x500,
-	FLAG_MODULE,
-	FLAG_VMLINUX,
-	FLAG_SOURCE,
-	FLAG_DEPTH,
-	FLAG_MAX_SITES,
-	FLAG_NOT_INLINED
-};
-
 /* clang-format off */
 #define ONE_SHOT_FLAGS \
 	{ FLAG_PROBE, "probe", "SPEC", "probe this place, and show these values: 'FUNC[:LINE] VALUE...'" }, \
@@ -26,6 +16,6 @@ enum {
 	{ FLAG_NOT_INLINED, "no-inlines", NULL, "leave out inlined copies of a probed function" }
 /* clang-format on */
 
-/* Whether the flag is one of the above, or a --filter that follows a --probe. Ask for each. */
-bool one_shot_takes(struct one_shot *probes, const struct given_flag *given);
-MUST_USE struct error *one_shot_flag(struct one_shot *probes, const struct given_flag *given);
+/* A --filter belongs to the --probe before it, if any. Other flags go on to session_flag. */
+MUST_USE struct error *one_shot_flag(struct one_shot *probes, struct session *session,
+				     const struct given_flag *given);

@@ -19,7 +19,6 @@ enum {
 	FLAG_STRICT_FREQ,
 	FLAG_EXCLUDE_SELF,
 	FLAG_DRY_RUN,
-	FLAG_ALWAYS_SO,
 };
 
 static const struct flag flags[] = {
@@ -29,7 +28,7 @@ static const struct flag flags[] = {
 	SESSION_SAMPLING_FLAGS,
 	SESSION_STACK_FLAGS,
 	{ FLAG_OFF_CPU, "off-cpu", NULL, "also record where threads block, and for how long" },
-	{ 'i', "no-inherit", NULL, "do not follow new threads and processes" },
+	{ FLAG_NO_INHERIT, "no-inherit", NULL, "do not follow new threads and processes", 'i' },
 	{ 'D', "delay", "MS|FROM-TO,...", "start after this long, or record only in these spans" },
 	{ 'o', "output", "FILE", "write here (default perf.data); - is standard output" },
 	{ 'z', "compression-level", "[LEVEL]", "compress with zstd, at level 1 to 22 (default 1)" },
@@ -126,10 +125,10 @@ static uint64_t sample_fields_of(int flag)
 	}
 }
 
-static struct error *take_flag(const struct given_flag *given, struct record_options *settings,
-			       struct session *session)
+static struct error *take_flag(struct recorder *recorder, const struct given_flag *given)
 {
-	struct live_options *options = &session->options;
+	struct record_options *settings = &recorder->options;
+	struct live_options *options = &recorder->session.options;
 	uint64_t level = 1;
 	switch (given->id) {
 	case 'o':
@@ -146,9 +145,6 @@ static struct error *take_flag(const struct given_flag *given, struct record_opt
 		return set_delay(given->value, &options->toggle_ms);
 	case 'k':
 		return set_clock(given->value, options);
-	case 'i':
-		options->target.no_inherit = true;
-		break;
 	case FLAG_SWITCH_EVENTS:
 		options->switch_records = true;
 		break;
@@ -169,7 +165,7 @@ static struct error *take_flag(const struct given_flag *given, struct record_opt
 		break;
 	default:
 		options->extra_sample_type |= sample_fields_of(given->id);
-		return session_flag(session, given);
+		return one_shot_flag(&recorder->probes, &recorder->session, given);
 	}
 	return NULL;
 }
@@ -184,9 +180,7 @@ static struct error *run_session(struct invocation *call, int *status)
 	vec_each (given, &call->flags) {
 		strict_frequency |= given->id == FLAG_STRICT_FREQ;
 		dry_run |= given->id == FLAG_DRY_RUN;
-		TRY(one_shot_takes(&recorder.probes, given)
-			    ? one_shot_flag(&recorder.probes, given)
-			    : take_flag(given, &recorder.options, session));
+		TRY(take_flag(&recorder, given));
 	}
 	TRY(session_set_target(session, call->operands));
 	if (strict_frequency && session->options.frequency > sampling_max_frequency())

@@ -1,19 +1,11 @@
 #include <unistd.h>
 
 #include "cmd/commands.h"
+#include "cmd/view_flags.h"
 #include "session/script.h"
 
 enum {
-	FLAG_PID = FLAG_FIRST_LONG,
-	FLAG_TID,
-	FLAG_TIME,
-	FLAG_DSOS,
-	FLAG_MAX_STACK,
-	FLAG_INLINE,
-	FLAG_NO_INLINE,
-	FLAG_DEMANGLE,
-	FLAG_NO_DEMANGLE,
-	FLAG_FULL_SOURCE_PATH,
+	FLAG_FULL_SOURCE_PATH = FLAG_FIRST_LONG,
 	FLAG_SHOW_KERNEL_PATH,
 	FLAG_NS,
 	FLAG_RELTIME,
@@ -24,18 +16,15 @@ enum {
 	FLAG_SHOW_MMAP,
 	FLAG_SHOW_TASK,
 	FLAG_SHOW_SWITCH,
-	FLAG_SYMFS,
-	FLAG_KALLSYMS,
-	FLAG_NO_ITRACE,
 };
 
 static const struct flag flags[] = {
-	{ 'i', "input", "FILE", "the recording (default perf.data; - is standard input)" },
+	{ FLAG_INPUT, "input", "FILE", "the recording (default perf.data; - is standard input)",
+	  'i' },
 	{ 'F', "fields", "FIELD,...", "the fields to print; +FIELD adds, -FIELD removes" },
 	{ 'G', "hide-call-graph", NULL, "print no stacks" },
-	{ FLAG_MAX_STACK, "max-stack", "N", "print at most N physical frames of each stack" },
-	{ FLAG_INLINE, "inline", NULL, NULL },
-	{ FLAG_NO_INLINE, "no-inline", NULL, "leave inlined calls out of stacks" },
+	{ FLAG_ONLY_FRAMES, "max-stack", "N", "print at most N physical frames of each stack" },
+	VIEW_INLINE_FLAGS,
 	{ FLAG_DEMANGLE, "demangle", NULL, NULL },
 	{ FLAG_NO_DEMANGLE, "no-demangle", NULL, "show names as the symbol table has them" },
 	{ FLAG_FULL_SOURCE_PATH, "full-source-path", NULL, "show the folders of source files" },
@@ -46,21 +35,21 @@ static const struct flag flags[] = {
 	{ FLAG_HEADER, "header", NULL, "first print what the recording says of itself" },
 	{ FLAG_HEADER_ONLY, "header-only", NULL, "print only that" },
 	{ 'c', "comms", "NAME,...", "only threads with these names" },
-	{ FLAG_PID, "pid", "PID,...", "only these processes" },
-	{ FLAG_TID, "tid", "TID,...", "only these threads" },
+	{ FLAG_ONLY_PIDS, "pid", "PID,...", "only these processes" },
+	{ FLAG_ONLY_TIDS, "tid", "TID,...", "only these threads" },
 	{ 'C', "cpu", "CPU,...", "only these CPUs, such as 0,2-5" },
-	{ FLAG_TIME, "time", "START,STOP", "only this time; or a share, such as 10%/2" },
+	{ FLAG_ONLY_TIMES, "time", "START,STOP", "only this time; or a share, such as 10%/2" },
 	{ 'S', "symbols", "NAME,...", "only samples in these functions" },
-	{ FLAG_DSOS, "dsos", "FILE,...", "only samples in these binaries" },
+	{ FLAG_ONLY_DSOS, "dsos", "FILE,...", "only samples in these binaries" },
 	{ FLAG_SHOW_LOST, "show-lost-events", NULL, "show where events were lost" },
 	{ FLAG_SHOW_MMAP, "show-mmap-events", NULL, "show files being mapped" },
 	{ FLAG_SHOW_TASK, "show-task-events", NULL, "show forks, new names and exits" },
 	{ FLAG_SHOW_SWITCH, "show-switch-events", NULL, "show context switches" },
 	{ FLAG_SYMFS, "symfs", "FOLDER", "look for binaries under this folder" },
-	{ 'k', "vmlinux", "FILE", "the kernel's image" },
+	{ FLAG_VMLINUX, "vmlinux", "FILE", "the kernel's image", 'k' },
 	{ FLAG_KALLSYMS, "kallsyms", "FILE", "the kernel's symbols" },
-	{ FLAG_NO_ITRACE, "no-itrace", NULL, NULL }, /* sonde never decodes hardware traces */
-	{ 'f', "force", NULL, "read files that belong to another user" },
+	{ FLAG_ALWAYS_SO, "no-itrace", NULL, NULL }, /* sonde never decodes hardware traces */
+	{ FLAG_FORCE, "force", NULL, "read files that belong to another user", 'f' },
 	{ 'v', "verbose", NULL, "say more of what is done" },
 };
 
@@ -76,15 +65,8 @@ static void take_setting(struct script_request *request, const struct given_flag
 {
 	struct script_options *script = &request->format;
 	switch (given->id) {
-	case 'i':
-		request->reader.path = given->value;
-		break;
 	case 'G':
 		script->hide_stacks = true;
-		break;
-	case FLAG_DEMANGLE:
-	case FLAG_NO_DEMANGLE:
-		request->machine.no_demangle = given->id == FLAG_NO_DEMANGLE;
 		break;
 	case FLAG_FULL_SOURCE_PATH:
 		script->full_source_path = true;
@@ -113,20 +95,8 @@ static void take_setting(struct script_request *request, const struct given_flag
 	case FLAG_SHOW_SWITCH:
 		script->side_bands |= SIDE_BAND_SWITCH;
 		break;
-	case FLAG_SYMFS:
-		request->machine.search.symfs = given->value;
-		break;
-	case 'k':
-		request->machine.search.vmlinux = given->value;
-		break;
-	case FLAG_KALLSYMS:
-		request->machine.search.kallsyms = given->value;
-		break;
-	case 'f':
-		request->reader.force = request->machine.force = true;
-		break;
 	default:
-		break;
+		files_flag(&request->reader, &request->machine, given);
 	}
 }
 
@@ -137,7 +107,7 @@ static struct error *take_flag(struct script_request *request, const struct give
 	switch (given->id) {
 	case 'F':
 		return script_fields_parse(&script->fields, given->value);
-	case FLAG_MAX_STACK:
+	case FLAG_ONLY_FRAMES:
 		return flag_number(given, 0, INT32_MAX, &script->max_stack);
 	case FLAG_RELTIME:
 		return set_time_origin(script, TIME_FROM_FIRST_SAMPLE);
@@ -145,17 +115,17 @@ static struct error *take_flag(struct script_request *request, const struct give
 		return set_time_origin(script, TIME_FROM_PREVIOUS_SAMPLE);
 	case 'c':
 		return filter_add_comms(filter, given->value);
-	case FLAG_PID:
+	case FLAG_ONLY_PIDS:
 		return filter_add_pids(filter, given->value);
-	case FLAG_TID:
+	case FLAG_ONLY_TIDS:
 		return filter_add_tids(filter, given->value);
 	case 'C':
 		return filter_add_cpus(filter, given->value);
-	case FLAG_TIME:
+	case FLAG_ONLY_TIMES:
 		return filter_add_times(filter, given->value);
 	case 'S':
 		return filter_add_names(&filter->arena, given->value, &request->symbols);
-	case FLAG_DSOS:
+	case FLAG_ONLY_DSOS:
 		return filter_add_names(&filter->arena, given->value, &request->files);
 	default:
 		take_setting(request, given);

@@ -4,17 +4,6 @@
 #include "cmd/command.h"
 #include "session/session.h"
 
-/* A command's table takes the groups that it wants, or lists single flags with these ids.
- * The ids that have no letter lie above those of any command. */
-enum {
-	FLAG_FILTER = FLAG_FIRST_LONG + 0x400,
-	FLAG_CALL_GRAPH,
-	FLAG_MAX_STACK,
-	FLAG_ALL_USER,
-	FLAG_ALL_KERNEL,
-	FLAG_NO_INHERIT, /* for a command whose -i means something else */
-};
-
 /* clang-format off */
 #define SESSION_TARGET_FLAGS \
 	{ 'a', "all-cpus", NULL, "watch all processes" }, \
@@ -41,7 +30,6 @@ enum {
 	{ FLAG_MAX_STACK, "max-stack", "N", "keep the innermost N frames; alone, implies -g" }
 /* clang-format on */
 
-/* Takes one of the flags above, or FLAG_NO_INHERIT, and passes over any other. */
 MUST_USE struct error *session_flag(struct session *session, const struct given_flag *given);
 /* Gives `err`, which may be NULL, perf's exit status for a session that could not be run. */
 MUST_USE struct error *session_failure(struct invocation *call, struct error *err);

@@ -15,13 +15,12 @@ enum {
 	FLAG_NO_BIG_NUM,
 	FLAG_APPEND,
 	FLAG_LOG_FD,
-	FLAG_ALWAYS_SO,
 };
 
 static const struct flag flags[] = {
 	SESSION_EVENT_FLAGS,
 	SESSION_TARGET_FLAGS,
-	{ 'i', "no-inherit", NULL, "do not follow new threads and processes" },
+	{ FLAG_NO_INHERIT, "no-inherit", NULL, "do not follow new threads and processes", 'i' },
 	{ 'd', "detailed", NULL, "add cache events; up to three times for more" },
 	{ 'n', "null", NULL, "count nothing, and only take the time" },
 	{ 'r', "repeat", "N", "run the command N times and give means; 0 is until Ctrl-C" },
@@ -61,9 +60,6 @@ static struct error *take_flag(const struct given_flag *given, struct stat_optio
 		return flag_number(given, 0, MAX_MS, &settings->delay_ms);
 	case FLAG_LOG_FD:
 		return flag_number(given, 1, INT32_MAX, &settings->log_fd);
-	case 'i':
-		session->options.target.no_inherit = true;
-		break;
 	case 'd':
 		settings->detail++;
 		break;

@@ -12,20 +12,20 @@ static const struct flag flags[] = {
 	SESSION_EVENT_FLAGS,
 	SESSION_SAMPLING_FLAGS,
 	SESSION_STACK_FLAGS,
-	{ 'i', "no-inherit", NULL, "do not watch child processes" },
+	{ FLAG_NO_INHERIT, "no-inherit", NULL, "do not watch child processes", 'i' },
 	{ 'd', "delay", "SECONDS", "the time between updates (default 2)" },
 	{ 'E', "entries", "N", "show this many rows" },
 	{ 'z', "zero", NULL, "forget all at each update, instead of fading it" },
 	{ 'K', "hide_kernel_symbols", NULL, "hide the kernel's functions" },
 	{ 'U', "hide_user_symbols", NULL, "hide the functions of programs" },
 	VIEW_TABLE_FLAGS,
-	{ FLAG_VIEW, "fields", "KEY,...", "the columns: sort keys, overhead, sample, period" },
-	{ FLAG_VIEW, "comms", "NAME,...", "only these commands" },
-	{ FLAG_VIEW, "dsos", "NAME,...", "only these programs and libraries" },
-	{ FLAG_VIEW, "symbols", "NAME,...", "only these functions" },
+	{ FLAG_COLUMNS, "fields", "KEY,...", "the columns: sort keys, overhead, sample, period" },
+	{ FLAG_ONLY_COMMS, "comms", "NAME,...", "only these commands" },
+	{ FLAG_ONLY_DSOS, "dsos", "NAME,...", "only these programs and libraries" },
+	{ FLAG_ONLY_SYMBOLS, "symbols", "NAME,...", "only these functions" },
 	VIEW_INLINE_FLAGS,
-	{ 'k', "vmlinux", "FILE", "the kernel's image" },
-	{ FLAG_VIEW, "force", NULL, "read other users' maps of generated code" },
+	{ FLAG_VMLINUX, "vmlinux", "FILE", "the kernel's image", 'k' },
+	{ FLAG_FORCE, "force", NULL, "read other users' maps of generated code" },
 	VIEW_SYMBOL_FLAGS,
 };
 
@@ -49,13 +49,7 @@ static struct error *take_flag(struct top *top, const struct given_flag *given)
 		TRY(flag_number(given, 1, INT32_MAX, &rows));
 		display->table.row_limit = rows;
 		return NULL;
-	case 'C': /* these choose what to watch, where a report's filter */
-	case 'p':
-	case 't':
-	case FLAG_MAX_STACK:
-		return session_flag(&top->session, given);
 	default:
-		top->session.options.target.no_inherit |= given->id == 'i';
 		top->kept_eighths = given->id == 'z' ? 0 : top->kept_eighths;
 		display->ranking.focus.hide_kernel |= given->id == 'K';
 		display->ranking.focus.hide_user |= given->id == 'U';

@@ -18,7 +18,6 @@ enum {
 	FLAG_NO_SYSCALLS,
 	FLAG_FILTER_PIDS,
 	FLAG_KERNEL_STACKS,
-	FLAG_ALWAYS_SO,
 };
 
 static const struct flag flags[] = {
@@ -82,10 +81,9 @@ static struct error *set_delay(const struct given_flag *given, struct numbers *t
 static struct error *take_flag(struct tracer *tracer, const struct given_flag *given)
 {
 	struct trace_options *options = &tracer->options;
-	if (one_shot_takes(&tracer->probes, given))
-		return one_shot_flag(&tracer->probes, given);
 	switch (given->id) {
 	case 'e':
+		tracer->probes.takes_filter = false;
 		return trace_choose(&tracer->session, &tracer->syscall_events.table, given->value);
 	case FLAG_DURATION:
 		tracer->has_duration = true;
@@ -128,7 +126,7 @@ static struct error *take_flag(struct tracer *tracer, const struct given_flag *g
 		tracer->cgroup = given->value;
 		break;
 	default:
-		return session_flag(&tracer->session, given);
+		return one_shot_flag(&tracer->probes, &tracer->session, given);
 	}
 	return NULL;
 }

@@ -4,57 +4,6 @@
 
 #define WIDEST_COLUMN 4096
 
-static bool is_named(const struct given_flag *given, const char *name)
-{
-	return strcmp(given->flag->name, name) == 0;
-}
-
-static void take_switch(struct view *view, const struct given_flag *given)
-{
-	struct table_style *table = &view->display.table;
-	const struct {
-		const char *on, *off;
-		bool *value;
-	} switches[] = {
-		{ "force", "", &view->reader.force },
-		{ "force", "", &view->machine.force },
-		{ "no-demangle", "demangle", &view->machine.no_demangle },
-		{ "children", "no-children", &view->children },
-		{ "stdio", "tui", &view->as_text },
-		{ "quiet", "", &table->quiet },
-		{ "show-nr-samples", "", &table->with_samples },
-		{ "show-total-period", "", &table->with_period },
-	};
-	for (size_t i = 0; i < COUNT(switches); i++) {
-		if (is_named(given, switches[i].on) || is_named(given, switches[i].off))
-			*switches[i].value = is_named(given, switches[i].on);
-	}
-	if (is_named(given, "no-inline"))
-		view->profile.inlining = INLINE_NEVER;
-	else if (is_named(given, "inline"))
-		view->profile.inlining = view->usual_inlining;
-}
-
-static void take_word(struct view *view, const struct given_flag *given)
-{
-	const struct {
-		const char *name, **value;
-	} words[] = {
-		{ "input", &view->reader.path },
-		{ "symfs", &view->machine.search.symfs },
-		{ "vmlinux", &view->machine.search.vmlinux },
-		{ "kallsyms", &view->machine.search.kallsyms },
-		{ "sort", &view->sort },
-		{ "fields", &view->fields },
-		{ "time", &view->time },
-		{ "symbol-filter", &view->display.ranking.focus.symbol_part },
-	};
-	for (size_t i = 0; i < COUNT(words); i++) {
-		if (is_named(given, words[i].name))
-			*words[i].value = given->value;
-	}
-}
-
 static struct error *take_widths(struct view *view, const struct given_flag *given)
 {
 	AUTO(strings) words = { 0 };
@@ -68,58 +17,114 @@ static struct error *take_widths(struct view *view, const struct given_flag *giv
 	return NULL;
 }
 
-static struct error *take_table_value(struct view *view, const struct given_flag *given)
+static struct error *table_flag(struct view *view, const struct given_flag *given)
 {
 	struct table_style *table = &view->display.table;
 	const char *value = given->value;
-	if (is_named(given, "column-widths"))
+	switch (given->id) {
+	case FLAG_SORT:
+		view->sort = value;
+		break;
+	case FLAG_COLUMNS:
+		view->fields = value;
+		break;
+	case FLAG_COLUMN_WIDTHS:
 		return take_widths(view, given);
-	if (is_named(given, "percent-limit")) {
+	case FLAG_CHILDREN:
+	case FLAG_NO_CHILDREN:
+		view->children = given->id == FLAG_CHILDREN;
+		break;
+	case FLAG_STDIO:
+	case FLAG_TUI:
+		view->as_text = given->id == FLAG_STDIO;
+		break;
+	case FLAG_PERCENT_LIMIT:
 		if (!string_to_percent(value, &table->percent_limit))
 			return error_new(ERR_USAGE, "--percent-limit takes 0 to 100, not '%s'",
 					 value);
 		table->graph.threshold = table->percent_limit;
-	} else if (is_named(given, "percentage")) {
+		break;
+	case FLAG_PERCENTAGE:
 		view->display.ranking.relative = strcmp(value, "relative") == 0;
 		if (!view->display.ranking.relative && strcmp(value, "absolute") != 0)
 			return error_new(ERR_USAGE,
 					 "--percentage takes absolute or relative, not '%s'",
 					 value);
-	} else if (is_named(given, "field-separator")) {
+		break;
+	case FLAG_SEPARATOR:
 		table->separator = value;
 		if (!value[0] || strchr(value, '.'))
 			return error_new(ERR_USAGE,
 					 "a field separator cannot be empty or hold a dot");
+		break;
+	default:
+		table->quiet |= given->id == FLAG_QUIET;
+		table->with_samples |= given->id == FLAG_SHOW_SAMPLES;
+		table->with_period |= given->id == FLAG_SHOW_PERIOD;
 	}
 	return NULL;
 }
 
+void files_flag(struct reader_options *reader, struct machine_options *machine,
+		const struct given_flag *given)
+{
+	switch (given->id) {
+	case FLAG_INPUT:
+		reader->path = given->value;
+		break;
+	case FLAG_FORCE:
+		reader->force = machine->force = true;
+		break;
+	case FLAG_SYMFS:
+		machine->search.symfs = given->value;
+		break;
+	case FLAG_VMLINUX:
+		machine->search.vmlinux = given->value;
+		break;
+	case FLAG_KALLSYMS:
+		machine->search.kallsyms = given->value;
+		break;
+	case FLAG_DEMANGLE:
+	case FLAG_NO_DEMANGLE:
+		machine->no_demangle = given->id == FLAG_NO_DEMANGLE;
+		break;
+	}
+}
+
 struct error *view_flag(struct view *view, const struct given_flag *given)
 {
-	if (!given->flag->name)
-		return NULL;
-	if (!given->value) {
-		take_switch(view, given);
-		return NULL;
-	}
 	struct focus *focus = &view->display.ranking.focus;
-	take_word(view, given);
-	if (is_named(given, "comms"))
+	uint64_t frames;
+	switch (given->id) {
+	case FLAG_ONLY_COMMS:
 		return filter_add_comms(&view->threads, given->value);
-	if (is_named(given, "pid"))
+	case FLAG_ONLY_PIDS:
 		return filter_add_pids(&view->threads, given->value);
-	if (is_named(given, "tid"))
+	case FLAG_ONLY_TIDS:
 		return filter_add_tids(&view->threads, given->value);
-	if (is_named(given, "cpu"))
+	case FLAG_ONLY_CPUS:
 		return filter_add_cpus(&view->window, given->value);
-	if (is_named(given, "dsos"))
+	case FLAG_ONLY_DSOS:
 		return filter_add_names(&view->arena, given->value, &focus->dsos);
-	if (is_named(given, "symbols"))
+	case FLAG_ONLY_SYMBOLS:
 		return filter_add_names(&view->arena, given->value, &focus->symbols);
-	if (is_named(given, "max-stack")) {
-		uint64_t frames;
+	case FLAG_ONLY_SYMBOLS_WITH:
+		focus->symbol_part = given->value;
+		return NULL;
+	case FLAG_ONLY_TIMES:
+		view->time = given->value;
+		return NULL;
+	case FLAG_ONLY_FRAMES:
 		TRY(flag_number(given, 0, INT32_MAX, &frames));
 		view->profile.max_stack = MIN(frames, PROFILE_MAX_DEPTH);
+		return NULL;
+	case FLAG_INLINE:
+	case FLAG_NO_INLINE:
+		view->profile.inlining =
+			given->id == FLAG_INLINE ? view->usual_inlining : INLINE_NEVER;
+		return NULL;
+	default:
+		files_flag(&view->reader, &view->machine, given);
+		return table_flag(view, given);
 	}
-	return take_table_value(view, given);
 }

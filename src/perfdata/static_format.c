@@ -241,9 +241,9 @@ static _Noreturn void run_trial(const struct recording *recording,
 	_exit(write(verdict_fd, &verdict, 1) != 1);
 }
 
-enum trial static_format_try(const struct recording *recording, const struct tracepoint *tracepoint,
-			     struct bytes example, struct kernel_namer *namer,
-			     struct static_format **out)
+enum format_trial static_format_try(const struct recording *recording,
+				    const struct tracepoint *tracepoint, struct bytes example,
+				    struct kernel_namer *namer, struct static_format **out)
 {
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) != 0)
@@ -259,7 +259,7 @@ enum trial static_format_try(const struct recording *recording, const struct tra
 	if (child > 0)
 		TEMP_FAILURE_RETRY(waitpid(child, NULL, 0));
 	if (verdict != TRIAL_PASSED)
-		return (enum trial)verdict;
+		return (enum format_trial)verdict;
 	*out = load(recording, tracepoint);
 	if (*out && namer)
 		tep_set_function_resolver((*out)->library, name_function, namer);

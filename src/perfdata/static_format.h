@@ -7,12 +7,12 @@
 
 struct static_format;
 
-enum trial { TRIAL_PASSED, TRIAL_REFUSED, TRIAL_CRASHED };
+enum format_trial { TRIAL_PASSED, TRIAL_REFUSED, TRIAL_CRASHED };
 
 /* `*out` is set if it passes. `example` is one sample's data; `namer` may be NULL. */
-enum trial static_format_try(const struct recording *recording, const struct tracepoint *tracepoint,
-			     struct bytes example, struct kernel_namer *namer,
-			     struct static_format **out);
+enum format_trial static_format_try(const struct recording *recording,
+				    const struct tracepoint *tracepoint, struct bytes example,
+				    struct kernel_namer *namer, struct static_format **out);
 /* False, with nothing printed, if `raw` is not safe to hand over. */
 bool static_format_print(struct static_format *format, struct bytes raw, struct text *out);
 void static_format_free(struct static_format *format); /* accepts NULL */

@@ -187,8 +187,8 @@ static void try_library(struct tracepoint_printer *printer, const struct tracepo
 	printing->library_tried = true;
 	if (printer->crashed_trials >= MAX_CRASHED_TRIALS)
 		return;
-	enum trial trial = static_format_try(printer->recording, tracepoint, example,
-					     printer->namer, &printing->library);
+	enum format_trial trial = static_format_try(printer->recording, tracepoint, example,
+						    printer->namer, &printing->library);
 	printer->crashed_trials += trial == TRIAL_CRASHED;
 	if (trial != TRIAL_PASSED)
 		log_debug("the print format of %s:%s cannot be used", tracepoint->group,

@@ -4,9 +4,9 @@
 #include "base/file.h"
 #include "base/words.h"
 #include "binary/kernel_files.h"
-#include "cmd/doctor.h"
 #include "kernel/abilities.h"
 #include "selftest/cases.h"
+#include "selftest/debug_info.h"
 
 #define BLACKLIST "/sys/kernel/debug/kprobes/blacklist"
 

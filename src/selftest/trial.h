@@ -2,7 +2,7 @@
  * commands, and the trial removes the probes and the recording that it leaves. */
 #pragma once
 
-#include "cmd/child.h"
+#include "selftest/child.h"
 
 struct trial {
 	struct arena arena;

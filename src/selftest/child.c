@@ -1,4 +1,4 @@
-#include "cmd/child.h"
+#include "selftest/child.h"
 
 #include <errno.h>
 #include <fcntl.h>

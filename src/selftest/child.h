@@ -1,4 +1,4 @@
-/* cmd/child.h: running another sonde, with no shell between, and taking what it prints. */
+/* selftest/child.h: running another sonde, with no shell between, and taking what it prints. */
 #pragma once
 
 #include "base/text.h"

@@ -1,4 +1,4 @@
-/* cmd/doctor.h: the checks of debug info that `test` shares with `doctor`. As those of
+/* selftest/debug_info.h: which debug info this machine has, for `doctor` and `test`. As those of
  * kernel/abilities.h, each gives NULL, or the lack and how to mend it. */
 #pragma once
 
