@@ -10,7 +10,7 @@ add_project_arguments(
 		'-Wno-missing-field-initializers'),
 	language: 'c')
 add_project_arguments('-fstack-protector-strong', language: 'c')
-add_project_link_arguments('-Wl,-z,relro,-z,now', '-Wl,--build-id', language: 'c')
+add_project_link_arguments('-Wl,-z,relro,-z,now', '-Wl,--build-id', '-Wl,--gc-sections', language: 'c')
 if get_option('static')
 	add_project_arguments('-DSONDE_STATIC', language: 'c')
 	add_project_link_arguments('-static-pie', language: 'c')
@@ -26,6 +26,9 @@ libraries = [
 	dependency('libdw'),
 	dependency('libtraceevent', include_type: 'system'),
 	dependency('libbpf'),
+	# Shared, it would load a dozen libraries at every start. Static, and with --gc-sections,
+	# it needs only the compressors that follow.
+	cc.find_library('archive', static: true),
 	dependency('libzstd'),
 	dependency('liblzma'),
 	dependency('libdeflate'),

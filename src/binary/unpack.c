@@ -1,54 +1,18 @@
 /* ELF files that are compressed whole: kernel modules and .gnu_debugdata. */
+#include <archive.h>
 #include <libdeflate.h>
-#include <lzma.h>
-#include <zstd.h>
-#include <zstd_errors.h>
 
 #include "binary/internal.h"
 
-#define XZ_MEMORY_LIMIT (UINT64_C(256) << 20)
-
-enum outcome { UNPACKED, NEEDS_ROOM, DAMAGED };
-
-static enum outcome unpack_xz(struct bytes file, struct text *out)
-{
-	uint64_t memory = XZ_MEMORY_LIMIT;
-	size_t read = 0;
-	lzma_ret result = lzma_stream_buffer_decode(&memory, 0, NULL, file.at, &read, file.size,
-						    (uint8_t *)out->at, &out->count, out->capacity);
-	return result == LZMA_OK ? UNPACKED : result == LZMA_BUF_ERROR ? NEEDS_ROOM : DAMAGED;
-}
-
-static enum outcome unpack_zstd(struct bytes file, struct text *out)
-{
-	size_t size = ZSTD_decompress(out->at, out->capacity, file.at, file.size);
-	if (ZSTD_isError(size))
-		return ZSTD_getErrorCode(size) == ZSTD_error_dstSize_tooSmall ? NEEDS_ROOM
-									      : DAMAGED;
-	out->count = size;
-	return UNPACKED;
-}
-
-static enum outcome unpack_gzip(struct bytes file, struct text *out)
-{
-	struct libdeflate_decompressor *state = libdeflate_alloc_decompressor();
-	if (!state)
-		return DAMAGED;
-	enum libdeflate_result result = libdeflate_gzip_decompress(
-		state, file.at, file.size, out->at, out->capacity, &out->count);
-	libdeflate_free_decompressor(state);
-	if (result == LIBDEFLATE_INSUFFICIENT_SPACE)
-		return NEEDS_ROOM;
-	return result == LIBDEFLATE_SUCCESS ? UNPACKED : DAMAGED;
-}
+#define CHUNK_SIZE ((size_t)256 << 10)
 
 static const struct format {
 	const char *name, *magic;
-	enum outcome (*unpack)(struct bytes file, struct text *out);
+	int (*support)(struct archive *reader);
 } formats[] = {
-	{ "xz", "\3757zXZ", unpack_xz },
-	{ "zstd", "\x28\xb5\x2f\xfd", unpack_zstd },
-	{ "gzip", "\x1f\x8b", unpack_gzip },
+	{ "xz", "\3757zXZ", archive_read_support_filter_xz },
+	{ "zstd", "\x28\xb5\x2f\xfd", archive_read_support_filter_zstd },
+	{ "gzip", "\x1f\x8b", archive_read_support_filter_gzip },
 };
 
 static const struct format *format_of(struct bytes file)
@@ -71,21 +35,34 @@ uint64_t unpacked_size_limit(uint64_t size)
 	return (UINT64_C(64) << 20) + 64 * size;
 }
 
+/* libarchive does not look at gzip's checksum, which its size follows at the very end. */
+static bool gzip_is_intact(struct bytes file, const struct text *content)
+{
+	struct cursor trailer = cursor_from(file, file.size - 8, HOST_IS_BIG_ENDIAN);
+	return cursor_u32(&trailer) == libdeflate_crc32(0, content->at, content->count);
+}
+
 struct error *unpack(const char *name, struct bytes file, struct text *out)
 {
 	const struct format *format = format_of(file);
-	uint64_t limit = unpacked_size_limit(file.size);
-	/* Room that is never written costs nothing, so the first guess is generous. */
-	for (uint64_t room = 16 * (uint64_t)file.size;; room = MIN(4 * room, limit)) {
-		text_drop(out);
-		*out = (struct text){ .at = malloc(room), .capacity = room };
-		enum outcome outcome = out->at ? format->unpack(file, out) : NEEDS_ROOM;
-		if (outcome == UNPACKED)
-			return NULL;
-		if (outcome == DAMAGED)
-			return error_new(ERR_INVALID, "%s holds damaged %s data", name,
-					 format->name);
-		if (room >= limit)
-			return error_new(ERR_LIMIT, "%s is too large when decompressed", name);
+	struct archive *reader = archive_read_new();
+	struct archive_entry *entry;
+	format->support(reader);
+	archive_read_support_format_raw(reader);
+	bool opened = archive_read_open_memory(reader, file.at, file.size) == ARCHIVE_OK &&
+		      archive_filter_count(reader) == 2 && /* the format's, and the source */
+		      archive_read_next_header(reader, &entry) == ARCHIVE_OK;
+	ssize_t size = opened ? 1 : -1;
+	while (size > 0 && out->count <= unpacked_size_limit(file.size)) {
+		vec_reserve(out, CHUNK_SIZE);
+		size = archive_read_data(reader, out->at + out->count, CHUNK_SIZE);
+		out->count += (size_t)MAX(size, 0);
 	}
+	bool is_gzip = opened && archive_filter_code(reader, 0) == ARCHIVE_FILTER_GZIP;
+	archive_read_free(reader);
+	if (size > 0)
+		return error_new(ERR_LIMIT, "%s is too large when decompressed", name);
+	if (size < 0 || (is_gzip && !gzip_is_intact(file, out)))
+		return error_new(ERR_INVALID, "%s holds damaged %s data", name, format->name);
+	return NULL;
 }

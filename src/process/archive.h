@@ -27,3 +27,4 @@ MUST_USE struct error *archive_unpack(struct arena *arena, const char *path, boo
 				      struct unpacked *out);
 
 #define ARCHIVE_SYMFS_SUFFIX ".files"
+#define ARCHIVE_CHUNK_SIZE (64 << 10)

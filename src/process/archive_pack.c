@@ -1,8 +1,12 @@
+#include <archive.h>
+#include <archive_entry.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <time.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
-#include "base/tar.h"
 #include "base/tree.h"
 #include "base/words.h"
 #include "binary/cache.h"
@@ -16,18 +20,69 @@ struct packer {
 	struct arena arena;
 	const struct archive_options *options;
 	struct machine *machine;
-	struct tar *tar;
+	const char *path;
+	struct draft draft;
+	struct archive *tar;
+	struct progress progress;
 	struct packed_names folders; /* of cache entries, by build id */
 	struct packed_names files;
 };
 
 static void packer_drop(struct packer *packer)
 {
-	tar_free(packer->tar);
+	archive_write_free(packer->tar);
+	draft_drop(&packer->draft);
+	progress_drop(&packer->progress);
 	machine_free(packer->machine);
 	packed_names_drop(&packer->folders);
 	packed_names_drop(&packer->files);
 	arena_drop(&packer->arena);
+}
+
+static struct error *check_written(const struct packer *packer, bool succeeded)
+{
+	int number = archive_errno(packer->tar);
+	return succeeded ? NULL
+			 : error_errno(number > 0 ? number : EIO, "cannot write %s", packer->path);
+}
+
+/* Starts a link if there is a `target`, else a file that is private to its owner. */
+static struct error *write_header(struct packer *packer, const char *name, const char *target,
+				  int64_t size)
+{
+	struct archive_entry *entry = archive_entry_new();
+	archive_entry_copy_pathname(entry, name);
+	archive_entry_copy_symlink(entry, target);
+	archive_entry_set_mode(entry, (target ? AE_IFLNK : AE_IFREG) | 0600);
+	archive_entry_set_size(entry, size);
+	archive_entry_set_mtime(entry, time(NULL), 0);
+	int result = archive_write_header(packer->tar, entry);
+	archive_entry_free(entry);
+	return check_written(packer, result >= ARCHIVE_WARN);
+}
+
+static struct error *write_content(struct packer *packer, const void *bytes, size_t size)
+{
+	progress_update(&packer->progress, (uint64_t)archive_filter_bytes(packer->tar, 0), 0);
+	return check_written(packer, archive_write_data(packer->tar, bytes, size) == (ssize_t)size);
+}
+
+static struct error *write_file(struct packer *packer, const char *name, int fd)
+{
+	struct stat info;
+	if (fstat(fd, &info) < 0)
+		return error_errno(errno, "cannot read %s", name);
+	TRY(write_header(packer, name, NULL, info.st_size));
+	char chunk[ARCHIVE_CHUNK_SIZE];
+	for (off_t done = 0; done < info.st_size;) {
+		ssize_t size =
+			pread(fd, chunk, MIN((size_t)(info.st_size - done), sizeof chunk), done);
+		if (size <= 0)
+			return error_errno(size ? errno : ENODATA, "cannot read %s", name);
+		TRY(write_content(packer, chunk, (size_t)size));
+		done += size;
+	}
+	return NULL;
 }
 
 static bool is_new_file(struct packer *packer, const char *name)
@@ -41,7 +96,7 @@ static struct error *pack_file(struct packer *packer, const char *name, const ch
 {
 	AUTO_FD fd = -1;
 	TRY(file_open_regular(source, NULL, &fd));
-	return is_new_file(packer, name) ? tar_add_file(packer->tar, name, fd) : NULL;
+	return is_new_file(packer, name) ? write_file(packer, name, fd) : NULL;
 }
 
 static struct error *pack_binary(struct packer *packer, const char *name, const struct binary *bin)
@@ -49,8 +104,11 @@ static struct error *pack_binary(struct packer *packer, const char *name, const 
 	if (*binary_path(bin) != '[')
 		return pack_file(packer, name, binary_path(bin));
 	/* The vDSO is in no file. */
-	return is_new_file(packer, name) ? tar_add_bytes(packer->tar, name, binary_image(bin))
-					 : NULL;
+	if (!is_new_file(packer, name))
+		return NULL;
+	struct bytes image = binary_image(bin);
+	TRY(write_header(packer, name, NULL, (int64_t)image.size));
+	return write_content(packer, image.at, image.size);
 }
 
 /* Gives the name of a file in the cache, and packs the link to its entry the first time. */
@@ -61,7 +119,7 @@ static struct error *cached_name(struct packer *packer, const char *path, const 
 	const char **folder = &packed_names_insert(&packer->folders, layout.link, NULL)->value;
 	if (!*folder) {
 		*folder = layout.folder;
-		TRY(tar_add_link(packer->tar, layout.link, layout.link_target));
+		TRY(write_header(packer, layout.link, layout.link_target, 0));
 	}
 	*out = arena_printf(&packer->arena, "%s/%s", *folder, cached_kind_name(kind));
 	return NULL;
@@ -150,10 +208,11 @@ struct error *archive_pack(const struct archive_options *options, const char *pa
 			   size_t *file_count)
 {
 	AUTO_FD recording = -1;
+	AUTO_FD folder = -1; /* outlives the draft */
 	AUTO(source) *source = NULL;
 	TRY(file_open_regular(options->input.path, NULL, &recording));
 	TRY(reader_open(&options->input, &source));
-	AUTO(packer) packer = { .options = options };
+	AUTO(packer) packer = { .options = options, .path = path, .progress.what = "Packing" };
 	packer.machine = machine_new(source->recording, &options->machine);
 	AUTO(hit_objects) hits = { 0 };
 	TRY(hits_collect(source, packer.machine, true, &hits));
@@ -161,16 +220,19 @@ struct error *archive_pack(const struct archive_options *options, const char *pa
 	struct stat existing;
 	if (lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode) && !S_ISLNK(existing.st_mode))
 		return error_new(ERR_INVALID, "%s is not a regular file", path);
-	AUTO_FD folder = open(path_folder(&packer.arena, path), O_PATH | O_DIRECTORY | O_CLOEXEC);
+	folder = open(path_folder(&packer.arena, path), O_PATH | O_DIRECTORY | O_CLOEXEC);
 	if (folder < 0)
 		return error_errno(errno, "cannot create %s", path);
-	AUTO(draft) draft = { 0 };
-	TRY(error_wrap(draft_open(folder, 0600, &draft), "%s", path));
-	packer.tar = tar_new_writer(draft.fd, path);
-	TRY(tar_add_file(packer.tar, path_base(options->input.path), recording));
+	TRY(error_wrap(draft_open(folder, 0600, &packer.draft), "%s", path));
+	packer.tar = archive_write_new();
+	archive_write_set_format_gnutar(packer.tar);
+	archive_write_add_filter_bzip2(packer.tar);
+	TRY(check_written(&packer,
+			  archive_write_open_fd(packer.tar, packer.draft.fd) == ARCHIVE_OK));
+	TRY(write_file(&packer, path_base(options->input.path), recording));
 	vec_each (hit, &hits)
 		TRY(pack_object(&packer, *hit));
-	TRY(tar_finish(packer.tar));
+	TRY(check_written(&packer, archive_write_close(packer.tar) == ARCHIVE_OK));
 	*file_count = packer.files.count;
-	return draft_publish(&draft, path_base(path));
+	return draft_publish(&packer.draft, path_base(path));
 }

@@ -1,8 +1,10 @@
+#include <archive.h>
+#include <archive_entry.h>
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "base/file.h"
 #include "base/log.h"
-#include "base/tar.h"
 #include "base/tree.h"
 #include "base/words.h"
 #include "binary/cache.h"
@@ -10,11 +12,38 @@
 
 struct unpacker {
 	struct arena *arena;
-	struct tar *tar;
+	const char *path;
+	struct archive *tar;
+	struct progress progress;
 	int here;
 	bool replace;
 	struct unpacked *result;
 };
+
+static void unpacker_drop(struct unpacker *unpacker)
+{
+	archive_read_free(unpacker->tar);
+	progress_drop(&unpacker->progress);
+}
+
+static struct error *damaged(const struct unpacker *unpacker)
+{
+	return error_new(ERR_INVALID, "%s is damaged, cut short, or not a .tar.bz2 file",
+			 unpacker->path);
+}
+
+static struct error *extract(struct unpacker *unpacker, const char *name, int fd)
+{
+	char chunk[ARCHIVE_CHUNK_SIZE];
+	for (ssize_t size; (size = archive_read_data(unpacker->tar, chunk, sizeof chunk));) {
+		if (size < 0)
+			return damaged(unpacker);
+		TRY(file_write_all(fd, name, chunk, (size_t)size));
+		progress_update(&unpacker->progress,
+				(uint64_t)archive_filter_bytes(unpacker->tar, 0), 0);
+	}
+	return NULL;
+}
 
 /* Takes PATH/ID/KIND apart. */
 static bool parse_cached_name(struct arena *arena, const char *name, struct cache_entry *entry,
@@ -34,7 +63,7 @@ static struct error *unpack_to_cache(struct unpacker *unpacker, const struct cac
 {
 	AUTO(draft) spool = { 0 };
 	TRY(draft_open(unpacker->here, 0600, &spool));
-	TRY(tar_extract(unpacker->tar, spool.fd));
+	TRY(extract(unpacker, entry->path, spool.fd));
 	return cache_import(spool.fd, entry->path, &entry->id, kind);
 }
 
@@ -54,7 +83,7 @@ static struct error *unpack_here(struct unpacker *unpacker, const char *name,
 	AUTO(draft) draft = { 0 };
 	TRY(tree_descend(unpacker->here, path_folder(unpacker->arena, name), true, &folder));
 	TRY(draft_open(folder, 0600, &draft));
-	TRY(tar_extract(unpacker->tar, draft.fd));
+	TRY(extract(unpacker, name, draft.fd));
 	if (must_be_recording && !is_recording(draft.fd))
 		return error_new(ERR_INVALID, "the archive holds %s, which is not a recording",
 				 name);
@@ -92,14 +121,27 @@ struct error *archive_unpack(struct arena *arena, const char *path, bool replace
 	AUTO_FD here = -1;
 	TRY(file_open_regular(path, NULL, &file));
 	TRY(tree_open(".", &here));
-	AUTO(tar) *tar = tar_new_reader(file, path);
-	struct unpacker unpacker = { arena, tar, here, replace, out };
 	*out = (struct unpacked){ 0 };
+	AUTO(unpacker) unpacker = { .arena = arena,
+				    .path = path,
+				    .tar = archive_read_new(),
+				    .progress.what = "Unpacking",
+				    .here = here,
+				    .replace = replace,
+				    .result = out };
+	archive_read_support_filter_bzip2(unpacker.tar);
+	archive_read_support_format_tar(unpacker.tar);
+	/* Reads on past the end mark, and so to the checksum of bzip2's last block. */
+	archive_read_set_format_option(unpacker.tar, "tar", "read_concatenated_archives", "1");
+	if (archive_read_open_fd(unpacker.tar, file, ARCHIVE_CHUNK_SIZE) != ARCHIVE_OK)
+		return damaged(&unpacker);
 	for (;;) {
-		const char *name;
-		TRY(tar_next(tar, &name));
-		if (!name)
-			return NULL;
-		TRY(unpack_file(&unpacker, name));
+		struct archive_entry *entry;
+		int result = archive_read_next_header(unpacker.tar, &entry);
+		if (result != ARCHIVE_OK && result != ARCHIVE_WARN)
+			return result == ARCHIVE_EOF ? NULL : damaged(&unpacker);
+		if (archive_entry_filetype(entry) == AE_IFREG && archive_entry_pathname(entry) &&
+		    !archive_entry_hardlink(entry) && !archive_entry_sparse_count(entry))
+			TRY(unpack_file(&unpacker, archive_entry_pathname(entry)));
 	}
 }

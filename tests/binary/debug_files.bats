@@ -115,6 +115,10 @@ teardown() {
 		run ! sonde buildid-cache -a brick.ko.$suffix
 		matches "holds damaged (xz|gzip|zstd) data|too large"
 	done
+	gzip -fk brick.ko
+	printf 1234 | dd of=brick.ko.gz bs=1 seek=$(($(stat -c %s brick.ko.gz) - 8)) conv=notrunc status=none
+	run ! sonde buildid-cache -a brick.ko.gz
+	has "holds damaged gzip data"
 }
 
 # serve [SECONDS]: a debuginfod on loopback for ./served, which takes so long over each file.

@@ -133,6 +133,9 @@ pack_and_leave() {
 	make_app -static
 	record_app
 	pack_and_leave
+	cp perf.data.tar.bz2 "$BATS_TEST_TMPDIR/whole"
+	truncate -s -3 "$BATS_TEST_TMPDIR/whole"
+	(cd "$BATS_TEST_TMPDIR" && run ! sonde archive --unpack -f whole && has "is damaged, cut short")
 	truncate -s 2000 perf.data.tar.bz2
 	run ! sonde archive --unpack
 	has "is damaged, cut short"
