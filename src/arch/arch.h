@@ -95,6 +95,9 @@ struct arch {
 	uint8_t link; /* holds the return address at entry; ARCH_NO_REG if the stack does */
 	uint8_t pc_perf_bit;
 	const char *pc_fetch_name; /* NULL if out of a probe's reach */
+	const char *thread_pointer_fetch_name; /* the same */
+	/* Where a program's memory ends within a word, the kernel's copy lacks that whole word. */
+	bool copies_whole_words;
 	/* By bit, perf's name of each register that a sample can hold. */
 	const char *const *perf_reg_names;
 	uint8_t perf_reg_count;

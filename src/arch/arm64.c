@@ -117,6 +117,7 @@ const struct arch arch_arm64 = {
 	.link = 30,
 	.pc_perf_bit = 32,
 	.pc_fetch_name = "pc",
+	.copies_whole_words = true,
 	.perf_reg_names = perf_reg_names,
 	.perf_reg_count = COUNT(perf_reg_names),
 	/* A program gets addresses above 48 bits only by asking for them. */

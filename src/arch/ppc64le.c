@@ -116,6 +116,7 @@ const struct arch arch_ppc64le = {
 	.link = LINK_REGISTER,
 	.pc_perf_bit = 32,
 	.pc_fetch_name = "nip",
+	.thread_pointer_fetch_name = "gpr13",
 	.perf_reg_names = perf_reg_names,
 	.perf_reg_count = COUNT(perf_reg_names),
 	.saves_below_stack_pointer = true,

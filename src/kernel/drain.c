@@ -52,17 +52,30 @@ static void tell_of_mapping(struct drain *drain, struct bytes bytes)
 		drain->listener->notice(drain->listener, &record.mmap);
 }
 
+static void add_gap(struct drain *drain, uint64_t start)
+{
+	struct gap_record gap = { { .type = RECORD_GAP, .size = sizeof gap },
+				  clock_read_ns(*drain->gap_clock) };
+	memcpy(add(drain, start, sizeof gap), &gap, sizeof gap);
+}
+
 static void empty_rings(struct drain *drain, struct rings *rings)
 {
 	vec_each (ring, rings) {
+		uint64_t complete_until = drain->candidate;
 		ring_look(ring);
 		for (struct bytes bytes; (bytes = ring_next(ring, drain->spare)).size;) {
+			uint64_t time = record_time(drain->recording, bytes);
 			if (rings == drain->tracking && drain->listener)
 				tell_of_mapping(drain, bytes);
 			if (bytes.size < TRIM_FROM_SIZE || !add_trimmed(drain, bytes))
-				memcpy(add(drain, record_time(drain->recording, bytes), bytes.size),
-				       bytes.at, bytes.size);
+				memcpy(add(drain, time, bytes.size), bytes.at, bytes.size);
+			if (!ring->crowded_from || ring->tail <= ring->crowded_from)
+				complete_until = time;
 		}
+		if (ring->crowded_from && rings == drain->samples && drain->gap_clock)
+			add_gap(drain, complete_until);
+		ring->crowded_from = 0;
 	}
 }
 

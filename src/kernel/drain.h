@@ -6,12 +6,21 @@
 #include "kernel/ring.h"
 #include "perfdata/source.h"
 
-/* Set the first five, and zero the rest. */
+/* Made up for the queue: samples from its time until `end` may be missing. */
+struct gap_record {
+	struct perf_event_header header;
+	uint64_t end;
+};
+
+#define RECORD_GAP (RECORD_IDLE - 1)
+
+/* Set the first six, and zero the rest. */
 struct drain {
 	const struct recording *recording;
 	struct rings *tracking, *samples;
 	struct queue *queue;
 	struct mapping_listener *listener; /* or NULL */
+	const int *gap_clock; /* that of the records; NULL if no gap records are wanted */
 
 	uint64_t latest; /* the greatest time of any record so far */
 	uint64_t candidate, candidate_since_ns; /* what `latest` was, and when */

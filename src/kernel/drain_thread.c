@@ -146,6 +146,7 @@ struct error *drain_thread_start(const struct drain_inputs *inputs, struct drain
 	drain->samples = &inputs->sampler->sample_rings;
 	drain->queue = inputs->queue;
 	drain->listener = inputs->listener;
+	drain->gap_clock = inputs->options->has_clock ? &inputs->options->clock : NULL;
 
 	add_polled(drainer, stop_fd);
 	add_polled(drainer, inputs->interrupts->fd);

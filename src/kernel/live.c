@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "kernel/drain.h"
 #include "kernel/drain_thread.h"
 #include "kernel/existing.h"
 #include "kernel/system_files.h"
@@ -25,7 +26,7 @@ struct live {
 	struct live_result result;
 	struct record record;
 	struct numbers scratch;
-	uint64_t last_time;
+	uint64_t last_time, gap_end;
 };
 
 static struct live *live_of(const struct source *source)
@@ -84,6 +85,12 @@ static void finish(struct live *live)
 static bool admit(struct live *live, const struct record *record)
 {
 	live->last_time = MAX(live->last_time, record->time);
+	if (record->type == RECORD_GAP) {
+		struct gap_record gap;
+		memcpy(&gap, record->bytes.at, sizeof gap);
+		live->gap_end = MAX(live->gap_end, gap.end);
+		return false;
+	}
 	if (record->type == PERF_RECORD_SAMPLE) {
 		if (live->options->exclude_self && record->pid == live->own_pid)
 			return false;
@@ -92,6 +99,8 @@ static bool admit(struct live *live, const struct record *record)
 		bool of_tracker = numbers_contain(&live->sampler.tracker_ids, record->lost.id);
 		*(of_tracker ? &live->result.lost_tracking : &live->result.lost) +=
 			record->lost.count;
+		if (!of_tracker)
+			live->gap_end = MAX(live->gap_end, record->time);
 	}
 	return true;
 }
@@ -228,6 +237,24 @@ void live_stop(struct source *source)
 	struct live *live = live_of(source);
 	if (live->drainer)
 		drain_thread_stop(live->drainer);
+}
+
+uint64_t live_gap_end(const struct source *source)
+{
+	return live_of(source)->gap_end;
+}
+
+void live_expect_additions(struct source *source, size_t like)
+{
+	source->recording->adopter = source->recording->events.at[like];
+}
+
+struct error *live_add(struct source *source, const struct event_request *tracepoint, uint32_t pid)
+{
+	struct event_request request = *tracepoint;
+	request.attr = source->recording->adopter->attr;
+	request.attr.config = tracepoint->attr.config;
+	return sampler_add(&live_of(source)->sampler, &request, pid);
 }
 
 struct live_result live_result(const struct source *source)

@@ -35,6 +35,18 @@ void live_tell_mappings(struct source *source, struct mapping_listener *listener
 MUST_USE struct error *live_start(struct source *source); /* fails if the command cannot be run */
 void live_stop(struct source *source); /* what was already recorded still comes */
 
+/* Samples between the latest record and this time may be missing; 0 if none were so far. A
+ * record of a loss comes only after it, so this foresees one only if the options have a clock. */
+uint64_t live_gap_end(const struct source *source);
+
+/* Opens a tracepoint while the session runs, on the threads of one process. It is sampled as the
+ * event at index `like` is, which must be named before the start. Its samples pass for that
+ * event's: their raw data tells them apart.
+ * It is no error if the process or the session has ended. */
+void live_expect_additions(struct source *source, size_t like);
+MUST_USE struct error *live_add(struct source *source, const struct event_request *tracepoint,
+				uint32_t pid);
+
 /* The counts are those so far; the rest is known once the source has ended. */
 struct live_result {
 	uint64_t samples, lost;

@@ -88,11 +88,20 @@ void ring_look(struct ring *ring)
 	ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
 }
 
+static void give_back_room(struct ring *ring)
+{
+	uint64_t limit = ring->control->data_tail + ring->size - ring->headroom;
+	__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_SEQ_CST);
+	if (!ring->crowded_from &&
+	    __atomic_load_n(&ring->control->data_head, __ATOMIC_SEQ_CST) >= limit)
+		ring->crowded_from = limit;
+}
+
 struct bytes ring_next(struct ring *ring, uint8_t *spare)
 {
 	bool at_end = ring->tail == ring->head;
 	if (at_end || ring->tail - ring->control->data_tail >= ring->size / TAIL_STEPS)
-		__atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+		give_back_room(ring);
 	if (at_end)
 		return (struct bytes){ 0 };
 

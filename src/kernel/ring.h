@@ -14,6 +14,10 @@ struct ring {
 	const uint8_t *data;
 	size_t size;
 	uint64_t head, tail; /* as far as the reader has looked, and has read */
+	/* The kernel drops a record that does not fit, and says so only with a later one. If the
+	 * ring had less room than `headroom`, records may be missing after `crowded_from`. */
+	size_t headroom;
+	uint64_t crowded_from; /* or 0; the reader resets it */
 };
 
 /* One ring a CPU, all of one size. */

@@ -10,6 +10,7 @@
 #include "perfdata/tracepoint.h"
 
 #define TRACKING_RING_SIZE ((size_t)256 << 10)
+#define SAMPLE_SIZE_LIMIT ((size_t)12 << 10) /* with raw data and a chain, but no stack copy */
 #define MAX_ATTACH_ATTEMPTS 3
 
 /* Halves the rings until they fit the limit on locked memory. */
@@ -101,6 +102,7 @@ static void close_events(struct sampler *sampler)
 {
 	counter_drop(&sampler->tracker);
 	counters_close(&sampler->counters);
+	counters_close(&sampler->added);
 	counter_drop(&sampler->anchor);
 }
 
@@ -158,6 +160,15 @@ static struct error *describe_events(struct sampler *sampler, const struct event
 	return NULL;
 }
 
+static void set_headroom(struct rings *rings, const struct event_requests *requests)
+{
+	size_t stack = 0;
+	vec_each (request, requests)
+		stack = MAX(stack, request->attr.sample_stack_user);
+	vec_each (ring, rings)
+		ring->headroom = MIN(ring->size / 2, SAMPLE_SIZE_LIMIT + stack);
+}
+
 struct error *sampler_open(struct event_requests *requests, const struct live_options *options,
 			   int command_pid, struct recording *recording, struct sampler *out)
 {
@@ -171,6 +182,7 @@ struct error *sampler_open(struct event_requests *requests, const struct live_op
 			       ? options->ring_pages * (size_t)getpagesize()
 			       : sampling_ring_size(requests, out->coverage.cpus.count)));
 	TRY(sampling_configure(options, out->sample_rings.at[0].size, requests));
+	set_headroom(&out->sample_rings, requests);
 	for (int attempt = 1;; attempt++) {
 		TRY(open_events(out, requests, options, &all_cpus, &recording->arena));
 		if (attempt == MAX_ATTACH_ATTEMPTS || !take_in_new_threads(out, &options->target))
@@ -178,6 +190,33 @@ struct error *sampler_open(struct event_requests *requests, const struct live_op
 		close_events(out);
 	}
 	return describe_events(out, requests, recording);
+}
+
+static struct error *add_counter(struct sampler *sampler, struct event_request *request,
+				 uint64_t pid)
+{
+	struct target target = { .pids = { &pid, 1 }, .cpus = sampler->coverage.cpus };
+	AUTO(coverage) coverage = { 0 };
+	TRY(coverage_resolve(&target, 0, true, &coverage));
+	struct perf_event_attr *attr = &request->attr;
+	sampling_adopt_tracking(&(struct perf_event_attr){ 0 }, attr);
+	attr->context_switch = attr->enable_on_exec = false;
+	attr->disabled = true;
+	AUTO(arena) scratch = { 0 };
+	vec_push(&sampler->added, (struct counter){ 0 });
+	struct counter *counter = vec_last(&sampler->added);
+	TRY(counter_open(request, &coverage, NULL, &scratch, counter));
+	TRY(rings_attach(&sampler->sample_rings, counter));
+	counter_enable(counter, true);
+	return NULL;
+}
+
+struct error *sampler_add(struct sampler *sampler, struct event_request *request, uint32_t pid)
+{
+	pthread_mutex_lock(&sampler->lock);
+	AUTO(error) *err = sampler->is_stopped ? NULL : add_counter(sampler, request, pid);
+	pthread_mutex_unlock(&sampler->lock);
+	return err && err->kind != ERR_NOT_FOUND ? TAKE(err) : NULL;
 }
 
 static uint64_t lost_by(const struct counter *counter)
@@ -190,7 +229,11 @@ static uint64_t lost_by(const struct counter *counter)
 
 void sampler_stop(struct sampler *sampler)
 {
+	pthread_mutex_lock(&sampler->lock);
+	sampler->is_stopped = true;
+	pthread_mutex_unlock(&sampler->lock);
 	counters_enable(&sampler->counters, false);
+	counters_enable(&sampler->added, false);
 	counter_enable(&sampler->tracker, false);
 	vec_each (counter, &sampler->counters)
 		vec_push(&sampler->lost, lost_by(counter));

@@ -3,6 +3,8 @@
  * samples cannot crowd them out, and so that they are known before sampling starts. */
 #pragma once
 
+#include <pthread.h>
+
 #include "kernel/live.h"
 #include "kernel/ring.h"
 
@@ -14,6 +16,9 @@ struct sampler {
 	struct perf_event_attr tracker_attr;
 	struct numbers tracker_ids;
 	struct counters counters; /* one for each request */
+	pthread_mutex_t lock; /* of the next two */
+	struct counters added;
+	bool is_stopped;
 	/* Set by sampler_stop: the records that found no room, of each counter and of the tracker.
 	 */
 	struct numbers lost;
@@ -25,6 +30,10 @@ struct sampler {
 MUST_USE struct error *sampler_open(struct event_requests *requests,
 				    const struct live_options *options, int command_pid,
 				    struct recording *recording, struct sampler *out);
+/* Opens one more event, started at once, on the threads of a process that may have ended. Another
+ * thread may stop and close the sampler meanwhile. */
+MUST_USE struct error *sampler_add(struct sampler *sampler, struct event_request *request,
+				   uint32_t pid);
 /* Stops all events for good. What is in the rings can still be read. */
 void sampler_stop(struct sampler *sampler);
 /* Gives up the events and rings, which takes the kernel some 50 ms for each tracepoint. */

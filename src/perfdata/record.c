@@ -71,7 +71,7 @@ static const struct event *find_event(const struct recording *recording, uint32_
 	struct event **found = events_by_id_find(&recording->events_by_id, id);
 	if (found)
 		return *found;
-	return type == PERF_RECORD_SAMPLE ? NULL : first;
+	return type == PERF_RECORD_SAMPLE ? recording->adopter : first;
 }
 
 uint64_t record_time(const struct recording *recording, struct bytes bytes)

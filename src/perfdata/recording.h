@@ -53,6 +53,7 @@ struct recording {
 	struct arena arena;
 	struct events events;
 	struct events_by_id events_by_id;
+	const struct event *adopter; /* takes the samples whose id no event has; or NULL */
 	struct file_ids file_ids;
 	struct file_id_indexes file_id_indexes; /* by path */
 	const struct arch *arch; /* NULL if sonde does not know it */
