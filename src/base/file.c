@@ -181,5 +181,7 @@ void output_drop(struct output *output)
 
 struct error *print_text(const struct text *text)
 {
-	return file_write_all(STDOUT_FILENO, "standard output", text->at, text->count);
+	AUTO(text) printable = { 0 };
+	text_add_printable_lines(&printable, text->at, text->count);
+	return file_write_all(STDOUT_FILENO, "standard output", printable.at, printable.count);
 }

@@ -63,5 +63,6 @@ MUST_USE static inline struct error *output_drain(struct output *output)
 	return output->text.count < OUTPUT_BUFFER_SIZE ? NULL : output_flush(output);
 }
 
-/* Writes all of `text` to standard output. */
+/* Writes a listing to standard output. Control characters other than newline and tab are escaped.
+ */
 MUST_USE struct error *print_text(const struct text *text);

@@ -44,13 +44,7 @@ PRINTF(2, 0) static void print(const char *prefix, const char *format, va_list l
 	AUTO_FREE char *message = memory_vprintf(format, list);
 	AUTO(text) line = { 0 };
 	text_add(&line, prefix);
-	for (const char *at = message; *at;) {
-		size_t size = strcspn(at, "\n\t");
-		text_add_printable(&line, at, size);
-		at += size;
-		if (*at)
-			text_add_char(&line, *at++);
-	}
+	text_add_printable_lines(&line, message, strlen(message));
 	text_add_char(&line, '\n');
 	erase_progress();
 	fputs(text_string(&line), stderr);

@@ -129,6 +129,19 @@ void text_add_printable(struct text *text, const char *bytes, size_t size)
 	add_escaped(text, bytes, size, PLAIN);
 }
 
+void text_add_printable_lines(struct text *text, const char *bytes, size_t size)
+{
+	for (size_t start = 0, end = 0; end <= size; end++) {
+		if (end < size && bytes[end] != '\n' && bytes[end] != '\t')
+			continue;
+		if (end > start)
+			text_add_printable(text, bytes + start, end - start);
+		if (end < size)
+			text_add_char(text, bytes[end]);
+		start = end + 1;
+	}
+}
+
 void text_add_quoted(struct text *text, const char *bytes, size_t size)
 {
 	text_add_char(text, '"');

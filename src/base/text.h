@@ -50,6 +50,8 @@ static inline void text_add_name(struct text *text, const char *name)
 {
 	text_add_printable(text, name, strlen(name));
 }
+/* The same, but newlines and tabs stay. */
+void text_add_printable_lines(struct text *text, const char *bytes, size_t size);
 /* A C literal: in double quotes, with quotes and backslashes escaped too. */
 void text_add_quoted(struct text *text, const char *bytes, size_t size);
 /* One word of a command that the user may paste into a shell. */

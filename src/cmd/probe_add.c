@@ -84,7 +84,9 @@ struct error *probe_print_definitions(struct probe_job *job)
 			log_warning(
 				"tracefs would split the path %s: add the probe with -a, or define it on a link",
 				definition->path);
-		definition_print(definition, &lines);
+		AUTO(text) line = { 0 };
+		definition_print(definition, &line);
+		text_add_printable(&lines, line.at, line.count);
 		text_add_char(&lines, '\n');
 	}
 	return print_text(&lines);

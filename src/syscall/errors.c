@@ -16,11 +16,14 @@ static const char *kernel_errno_name(int number)
 	return index < COUNT(kernel_errnos) ? kernel_errnos[index] : NULL;
 }
 
+bool errno_has_name(int number)
+{
+	return strerrorname_np(number) || kernel_errno_name(number);
+}
+
 const char *errno_name(int number)
 {
-	const char *name = strerrorname_np(number);
-	name = name ? name : kernel_errno_name(number);
-	return name ? name : "EUNKNOWN";
+	return strerrorname_np(number) ?: kernel_errno_name(number) ?: NAMELESS_ERRNO;
 }
 
 const char *errno_description(int number)

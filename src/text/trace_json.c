@@ -2,63 +2,78 @@
 
 #include "base/clock.h"
 #include "probe/spec.h"
+#include "profile/interner.h"
 #include "syscall/errors.h"
 #include "text/json.h"
 
 /* The way from a hit to one of its values, from the end: req, .peer, [2]. */
 struct trail {
 	const struct trail *before;
-	const char *name; /* NULL for an element */
-	size_t index;
+	const struct value *siblings;
+	size_t count, index;
+	bool is_element;
 };
 
 /* A list of the values that are unavailable, or of those that are cut. */
 struct gap_list {
 	bool of_cuts;
-	size_t count;
 	struct text *out;
+	struct interner paths; /* s.a may be asked for by itself, and be a part of s too */
 };
 
 static void add_path(const struct trail *trail, struct text *out)
 {
 	if (trail->before)
 		add_path(trail->before, out);
-	if (trail->name)
-		text_printf(out, "%s%s", trail->before ? "." : "", trail->name);
+	AUTO(text) scratch = { 0 };
+	if (!trail->is_element && trail->siblings[trail->index].name)
+		text_printf(out, "%s%s", trail->before ? "." : "",
+			    value_key(trail->siblings, trail->count, trail->index, &scratch));
 	else
 		text_printf(out, "[%zu]", trail->index);
 }
 
-static void find_gaps(struct gap_list *list, const struct value *value, const struct trail *trail)
+static void add_gap(struct gap_list *list, const struct value *value, const struct trail *trail)
 {
-	if (list->of_cuts ? value->is_cut : value->kind == VALUE_UNAVAILABLE) {
-		AUTO(text) path = { 0 };
-		add_path(trail, &path);
-		text_add(list->out, list->count++   ? ","
-				    : list->of_cuts ? ",\"cut\":["
-						    : ",\"unavailable\":{");
-		text_add_json(list->out, path.at, path.count);
-		if (!list->of_cuts) {
-			text_add_char(list->out, ':');
-			text_add_json(list->out, (const char *)value->text.at, value->text.size);
-		}
+	AUTO(text) path = { 0 };
+	add_path(trail, &path);
+	bool is_new;
+	bool is_first = interner_add(&list->paths, path.at, path.count, &is_new) == 0;
+	if (!is_new)
+		return;
+	text_add(list->out, !is_first ? "," : list->of_cuts ? ",\"cut\":[" : ",\"unavailable\":{");
+	text_add_json(list->out, path.at, path.count);
+	if (!list->of_cuts) {
+		text_add_char(list->out, ':');
+		text_add_json(list->out, (const char *)value->text.at, value->text.size);
 	}
-	for (size_t i = 0; i < value->count; i++) {
-		const char *name = value->kind == VALUE_LIST ? NULL : value->items[i].name;
-		find_gaps(list, &value->items[i], &(struct trail){ trail, name, i });
-	}
+}
+
+static void find_gaps(struct gap_list *list, const struct trail *trail)
+{
+	const struct value *value = &trail->siblings[trail->index];
+	if (list->of_cuts ? value->is_cut : value->kind == VALUE_UNAVAILABLE)
+		add_gap(list, value, trail);
+	for (size_t i = 0; i < value->count; i++)
+		find_gaps(list, &(struct trail){ trail, value->items, value->count, i,
+						 .is_element = value->kind == VALUE_LIST });
 }
 
 static void add_gaps(const struct hit *hit, bool of_cuts, struct text *out)
 {
 	struct gap_list list = { of_cuts, .out = out };
 	for (size_t i = 0; i < hit->argument_count; i++)
-		find_gaps(&list, &hit->arguments[i],
-			  &(struct trail){ .name = hit->arguments[i].name });
-	if (hit->result)
-		find_gaps(&list, hit->result, &(struct trail){ .name = RETVAL });
-	if (list.count)
+		find_gaps(&list, &(struct trail){ .siblings = hit->arguments,
+						  .count = hit->argument_count,
+						  .index = i });
+	if (hit->result) {
+		struct value result = *hit->result;
+		result.name = RETVAL;
+		find_gaps(&list, &(struct trail){ .siblings = &result, .count = 1 });
+	}
+	if (list.paths.items.count)
 		text_add_char(out, of_cuts ? ']' : '}');
+	interner_drop(&list.paths);
 }
 
 static void add_number(struct text *out, const char *key, uint64_t number)
@@ -89,12 +104,10 @@ static void add_values(const struct hit *hit, struct text *out)
 {
 	text_add(out, ",\"args\":{");
 	for (size_t i = 0; i < hit->argument_count; i++) {
-		const struct value *argument = &hit->arguments[i];
 		if (i)
 			text_add_char(out, ',');
-		text_add_json(out, argument->name, strlen(argument->name));
-		text_add_char(out, ':');
-		value_add_json(out, argument);
+		value_add_json_key(out, hit->arguments, hit->argument_count, i);
+		value_add_json(out, &hit->arguments[i]);
 	}
 	text_add_char(out, '}');
 	if (hit->result) {

@@ -273,13 +273,18 @@ static void add_thread_and_errors(const struct tally *tally, struct text *out)
 	json_add_member(out, "comm", tally->thread->comm);
 	text_add(out, ",\"errors\":{");
 	const char *separator = "";
+	uint64_t nameless = 0;
 	for (size_t i = 0; i < tally->by_errno.count; i++) {
-		if (!tally->by_errno.at[i])
+		if (!errno_has_name((int)i))
+			nameless += tally->by_errno.at[i];
+		if (!tally->by_errno.at[i] || !errno_has_name((int)i))
 			continue;
 		text_printf(out, "%s\"%s\":%" PRIu64, separator, errno_name((int)i),
 			    tally->by_errno.at[i]);
 		separator = ",";
 	}
+	if (nameless)
+		text_printf(out, "%s\"" NAMELESS_ERRNO "\":%" PRIu64, separator, nameless);
 	text_add_char(out, '}');
 }
 

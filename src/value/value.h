@@ -35,6 +35,13 @@ struct value {
 void value_add_text(struct text *out, const struct value *value);
 /* What is unavailable is null. */
 void value_add_json(struct text *out, const struct value *value);
+/* The key of one of an object's members, which no other has: its name, or else its position. The
+ * last of a name keeps it, as a C++ member hides its base's; the others are NAME#1, NAME#2...
+ * `scratch` must be empty, and may come to hold the result. */
+const char *value_key(const struct value *members, size_t count, size_t index,
+		      struct text *scratch);
+/* Appends "KEY": */
+void value_add_json_key(struct text *out, const struct value *members, size_t count, size_t index);
 
 struct hit {
 	size_t probe_index; /* dense, from 0: one for each event that the user sees */

@@ -123,20 +123,43 @@ void value_add_text(struct text *out, const struct value *value)
 	}
 }
 
+static size_t count_named(const struct value *members, size_t count, const char *name)
+{
+	size_t named = 0;
+	for (const struct value *member = members; member < members + count; member++)
+		named += member->name && *member->name == *name && strcmp(member->name, name) == 0;
+	return named;
+}
+
+const char *value_key(const struct value *members, size_t count, size_t index, struct text *scratch)
+{
+	const char *name = members[index].name;
+	if (name && !count_named(members + index + 1, count - index - 1, name))
+		return name;
+	if (name)
+		text_printf(scratch, "%s#%zu", name, count_named(members, index + 1, name));
+	else
+		text_printf(scratch, "%zu", index);
+	return text_string(scratch);
+}
+
+void value_add_json_key(struct text *out, const struct value *members, size_t count, size_t index)
+{
+	AUTO(text) scratch = { 0 };
+	const char *key = value_key(members, count, index, &scratch);
+	text_add_json(out, key, strlen(key));
+	text_add_char(out, ':');
+}
+
 static void add_items_as_json(struct text *out, const struct value *value)
 {
 	bool is_record = value->kind != VALUE_LIST;
 	text_add_char(out, is_record ? '{' : '[');
 	for (size_t i = 0; i < value->count; i++) {
-		const char *name = value->items[i].name;
 		if (i)
 			text_add_char(out, ',');
-		if (is_record && name) {
-			text_add_json(out, name, strlen(name));
-			text_add_char(out, ':');
-		} else if (is_record) {
-			text_printf(out, "\"%zu\":", i);
-		}
+		if (is_record)
+			value_add_json_key(out, value->items, value->count, i);
 		value_add_json(out, &value->items[i]);
 	}
 	text_add_char(out, is_record ? '}' : ']');

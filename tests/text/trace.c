@@ -54,6 +54,23 @@ TEST(json_has_the_reasons_and_cuts_under_keys_of_their_own)
 		"\"cut\":[\"req.name\"],\"duration_ns\":12345}\n");
 }
 
+TEST(json_never_repeats_a_key)
+{
+	struct value twins[] = { { VALUE_UNAVAILABLE, "x", BYTES("gone") },
+				 { VALUE_UNAVAILABLE, "x", BYTES("lost") } };
+	const struct value values[] = {
+		{ VALUE_UNSIGNED, "s", .number = 1 },
+		{ VALUE_RECORD, "s", .items = twins, .count = COUNT(twins) },
+		{ VALUE_UNAVAILABLE, "s.x", BYTES("lost") },
+	};
+	struct hit hit = { .event = "f", .arguments = values, .argument_count = COUNT(values) };
+	AUTO(text) text = { 0 };
+	trace_add_json(&(struct trace_item){ ITEM_EVENT, &hit }, NULL, NULL, &text);
+	assert_string_equal(strstr(text_string(&text), "\"args\""),
+			    "\"args\":{\"s#1\":1,\"s\":{\"x#1\":null,\"x\":null},\"s.x\":null},"
+			    "\"unavailable\":{\"s.x#1\":\"gone\",\"s.x\":\"lost\"}}\n");
+}
+
 TEST(a_summary_has_a_histogram_for_each_timed_probe)
 {
 	static const uint64_t durations[] = { 256, 511, 300, 300, 1024 };
@@ -80,4 +97,5 @@ TEST(a_summary_has_a_histogram_for_each_timed_probe)
 
 RUN_TESTS(cmocka_unit_test(a_call_is_one_line_of_text),
 	  cmocka_unit_test(json_has_the_reasons_and_cuts_under_keys_of_their_own),
+	  cmocka_unit_test(json_never_repeats_a_key),
 	  cmocka_unit_test(a_summary_has_a_histogram_for_each_timed_probe))
