@@ -223,6 +223,16 @@ static void find_calls(struct machine *machine, const struct record *sample, siz
 						   NAMED_BITS)]);
 	sample_calls_find(&machine->found, machine->images.recording->arch, sample, &machine->code,
 			  limit);
+	/* No thread starts in generated code, whatever made the chain end there. */
+	struct sample_calls *found = &machine->found;
+	if (found->calls.count == found->kernel_count ||
+	    (found->end != END_ROOT && found->end != END_NO_RULE))
+		return;
+	struct call last = *vec_last(&found->calls);
+	if (locate(machine, owner_of_call(machine, found->calls.count - 1),
+		   last.address - !last.exact)
+		    ->image->kind == IMAGE_JIT)
+		found->end = END_IN_GENERATED_CODE;
 }
 
 struct stack machine_stack(struct machine *machine, const struct record *sample, size_t limit)

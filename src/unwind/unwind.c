@@ -18,6 +18,7 @@ const char *stack_end_reason(enum stack_end end)
 		[END_OF_COPY] = "the stack copy ends before the root",
 		[END_NO_COPY] = "the stack was not in memory, as on a fresh page or during exec",
 		[END_NO_RULE] = "code has neither unwind tables nor frame pointers",
+		[END_IN_GENERATED_CODE] = "generated code keeps no frame pointer",
 		[END_BAD_FRAME] = "a return address leads to no code",
 		[END_RETURN_PROBE] = "a return probe hides a return address",
 		[END_TOO_DEEP] = "it has too many frames",
@@ -95,6 +96,9 @@ static enum stack_end follow_chain(struct walk *walk, size_t index)
 {
 	for (; index < walk->chain.count; index++) {
 		struct call call = { walk->chain.at[index] & walk->now.arch->code_address_mask };
+		/* A frame pointer that is only guessed at may be any pointer, such as to zeros. */
+		if (rule_is_guess(walk->rule) && !walk->map->may_return_to(walk->map, call.address))
+			return END_NO_RULE;
 		if (!call.address && index + 1 == walk->chain.count && walk->rule->keeps_record)
 			return END_ROOT;
 		const struct rule *rule = rule_for(walk, call);

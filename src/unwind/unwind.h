@@ -35,6 +35,7 @@ enum stack_end {
 	END_OF_COPY,
 	END_NO_COPY, /* the kernel copies only pages that are in memory */
 	END_NO_RULE, /* code without CFI or frame pointer, or whose file is not at hand */
+	END_IN_GENERATED_CODE, /* the same, for code that the program made as it ran */
 	END_BAD_FRAME, /* a step led to no code, or not up the stack */
 	END_RETURN_PROBE,
 	END_TOO_DEEP,
