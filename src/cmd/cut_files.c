@@ -2,11 +2,13 @@
 
 #include <signal.h>
 #include <stdatomic.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
 #include "base/maps.h"
+#include "cmd/ending.h"
 #include "tui/screen.h"
 
 /* NULL if there is none. The name lies in `maps`. */
@@ -30,17 +32,14 @@ static void on_bus_error(int number, siginfo_t *info, void *context UNUSED)
 	const char *path = info->si_code == BUS_ADRERR
 				   ? file_mapped_at((uintptr_t)info->si_addr, &maps)
 				   : NULL;
-	if (!path) {
-		signal(number, SIG_DFL);
-		raise(number);
-		return;
-	}
+	if (!path)
+		exit_abruptly(W_EXITCODE(0, number));
 	while (atomic_flag_test_and_set(&is_reported))
 		pause(); /* another thread is ending the process */
 	screen_abandon();
 	log_error("%s was cut short, or became unreadable, while sonde was reading it", path);
 	log_hints("try again when nothing is writing to it, or work on a copy");
-	_exit(ERR_INVALID);
+	exit_abruptly(W_EXITCODE(ERR_INVALID, 0));
 }
 
 void cut_files_catch(void)

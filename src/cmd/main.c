@@ -7,6 +7,7 @@
 #include "cmd/commands.h"
 #include "cmd/complete.h"
 #include "cmd/cut_files.h"
+#include "cmd/ending.h"
 
 #define ADDRESS_OF_COMMAND(name) &command_##name,
 static const struct command *const commands[] = { EACH_COMMAND(ADDRESS_OF_COMMAND) };
@@ -107,21 +108,16 @@ static void report(const struct error *err, const struct invocation *call)
 		log_error("%s", call->perf_closing_line);
 }
 
-static void ignore_signal(int number UNUSED)
-{
-}
-
 int main(int argc, char **argv)
 {
 	if (argc < 1)
 		return 1;
+	if (argc == 3 && !strcmp(argv[1], CLEAN_UP_OPTION))
+		clean_up_and_exit((int)strtol(argv[2], NULL, 10));
 	/* A closed pipe or a file size limit must come back as an error, so that probes are
-	 * removed. A handler, unlike SIG_IGN, does not pass to the programs that sonde starts. */
-	const int harmless[] = { SIGPIPE, SIGXFSZ };
-	for (size_t i = 0; i < COUNT(harmless); i++) {
-		if (signal(harmless[i], ignore_signal) == SIG_IGN)
-			signal(harmless[i], SIG_IGN);
-	}
+	 * removed. */
+	signal_disregard(SIGPIPE);
+	signal_disregard(SIGXFSZ);
 	cut_files_catch();
 
 #ifdef SONDE_STATIC

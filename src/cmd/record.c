@@ -4,6 +4,7 @@
 
 #include "base/words.h"
 #include "cmd/commands.h"
+#include "cmd/ending.h"
 #include "cmd/probe_flags.h"
 #include "kernel/sampling.h"
 #include "session/recorder.h"
@@ -202,7 +203,10 @@ static struct error *run_session(struct invocation *call, int *status)
 static struct error *run(struct invocation *call)
 {
 	int status = 0;
-	TRY(run_session(call, &status));
+	guard_probes();
+	struct error *err = run_session(call, &status);
+	unguard_probes();
+	TRY(err);
 	exit_like(call, status);
 	return NULL;
 }

@@ -1,8 +1,6 @@
 #include "cmd/session_flags.h"
 
 #include <inttypes.h>
-#include <sys/prctl.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -111,14 +109,4 @@ struct error *session_failure(struct invocation *call, struct error *err)
 	if (err && err->kind != ERR_USAGE && err->kind != ERR_CLOSED_PIPE)
 		call->status = ERR_FAILED;
 	return err;
-}
-
-void exit_like(struct invocation *call, int status)
-{
-	call->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-	if (!WIFSIGNALED(status))
-		return;
-	prctl(PR_SET_DUMPABLE, 0); /* the core to look at, if any, is the command's */
-	signal(WTERMSIG(status), SIG_DFL);
-	raise(WTERMSIG(status));
 }

@@ -33,5 +33,3 @@
 MUST_USE struct error *session_flag(struct session *session, const struct given_flag *given);
 /* Gives `err`, which may be NULL, perf's exit status for a session that could not be run. */
 MUST_USE struct error *session_failure(struct invocation *call, struct error *err);
-/* Ends sonde as `status`, which is as from waitpid, says: by its signal, or with its code. */
-void exit_like(struct invocation *call, int status);

@@ -2,6 +2,7 @@
 #include <sys/wait.h>
 
 #include "cmd/commands.h"
+#include "cmd/ending.h"
 #include "cmd/session_flags.h"
 #include "session/stat.h"
 

@@ -2,6 +2,7 @@
 #include "base/clock.h"
 #include "base/words.h"
 #include "cmd/commands.h"
+#include "cmd/ending.h"
 #include "cmd/probe_flags.h"
 #include "cmd/trace_choice.h"
 #include "session/tracer.h"
@@ -153,7 +154,10 @@ static struct error *run(struct invocation *call)
 		return error_hint(error_new(ERR_USAGE, "sonde has no 'trace record'"),
 				  "use: sonde record -e 'raw_syscalls:*'");
 	int status = 0;
-	TRY(run_session(call, &status));
+	guard_probes();
+	struct error *err = run_session(call, &status);
+	unguard_probes();
+	TRY(err);
 	exit_like(call, status);
 	return NULL;
 }

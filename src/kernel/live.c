@@ -73,8 +73,9 @@ static void finish(struct live *live)
 	if (!workload)
 		return;
 	workload_finish(workload, interrupt,
-			live->options->pass_signals && interrupt.signal ? interrupt.signal
-									: SIGTERM);
+			live->options->pass_signals && signal_asks_to_end(interrupt.signal)
+				? interrupt.signal
+				: SIGTERM);
 	if (workload->was_ended)
 		live->result.ended_command_status = workload->status;
 	else

@@ -3,7 +3,6 @@
 #include <errno.h>
 #include <poll.h>
 #include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
@@ -16,55 +15,6 @@
 #define TERMINAL_GRACE_MS 1000
 #define GROUP_GRACE_MS 50
 #define SIGNAL_GRACE_MS 3000
-
-/* nohup and a shell's background jobs ask for some to be ignored. */
-static void add_unless_ignored(sigset_t *signals, int number)
-{
-	struct sigaction action;
-	if (sigaction(number, NULL, &action) == 0 && action.sa_handler != SIG_IGN)
-		sigaddset(signals, number);
-}
-
-struct error *interrupts_open(struct interrupts **out)
-{
-	sigset_t signals;
-	sigemptyset(&signals);
-	sigaddset(&signals, SIGINT);
-	sigaddset(&signals, SIGTERM);
-	add_unless_ignored(&signals, SIGHUP);
-	add_unless_ignored(&signals, SIGQUIT);
-	int fd = signalfd(-1, &signals, SFD_CLOEXEC | SFD_NONBLOCK);
-	if (fd < 0)
-		return error_errno(errno, "cannot wait for signals");
-	*out = NEW(struct interrupts);
-	(*out)->fd = fd;
-	pthread_sigmask(SIG_BLOCK, &signals, &(*out)->mask_before);
-	return NULL;
-}
-
-struct interrupt interrupts_take(struct interrupts *interrupts)
-{
-	struct signalfd_siginfo info;
-	if (read(interrupts->fd, &info, sizeof info) != sizeof info)
-		return (struct interrupt){ 0 };
-	return (struct interrupt){ (int)info.ssi_signo, info.ssi_code == SI_KERNEL };
-}
-
-void interrupts_release(struct interrupts *interrupts)
-{
-	while (interrupts_take(interrupts).signal)
-		; /* they ask for what is already under way */
-	pthread_sigmask(SIG_SETMASK, &interrupts->mask_before, NULL);
-}
-
-void interrupts_free(struct interrupts *interrupts)
-{
-	if (!interrupts)
-		return;
-	interrupts_release(interrupts);
-	close(interrupts->fd);
-	free(interrupts);
-}
 
 /* A byte on the channel means go. The channel then closes on exec, or carries exec's errno. */
 __attribute__((noreturn)) static void run_child(char *const *command, int channel,

@@ -1,30 +1,11 @@
-/* kernel/workload.h: the command that is watched, and the signals that end a session.
+/* kernel/workload.h: the command that is watched.
  * The command keeps sonde's standard streams, terminal and signal dispositions. */
 #pragma once
 
-#include <signal.h>
 #include <sys/resource.h>
 
+#include "kernel/interrupts.h"
 #include "kernel/target.h"
-
-/* While these are open, SIGINT, SIGTERM, SIGHUP and SIGQUIT do not end the process but make `fd`
- * readable. That holds only if every other thread blocks them, as those started later do. */
-struct interrupts {
-	int fd;
-	sigset_t mask_before;
-};
-
-struct interrupt {
-	int signal; /* 0: none */
-	bool from_terminal; /* so the command got it too */
-};
-
-MUST_USE struct error *interrupts_open(struct interrupts **out);
-struct interrupt interrupts_take(struct interrupts *interrupts);
-/* Lets later signals through to the calling thread. */
-void interrupts_release(struct interrupts *interrupts);
-void interrupts_free(struct interrupts *interrupts); /* accepts NULL */
-DEFINE_DROP(interrupts)
 
 /* The name of the child until it becomes the command. Scripts know it from perf. */
 #define WORKLOAD_FIRST_NAME "perf-exec"
