@@ -18,8 +18,9 @@ cycles, or *cpu-clock* where the machine cannot count cycles. With no command an
 no other target it watches the whole system. With both, the command only sets how
 long to record.
 
-It ends when the command or the watched processes do, or on SIGINT, SIGTERM,
-SIGHUP or SIGQUIT. A command that still runs then gets SIGTERM. The exit status is the
+It ends when the command or the watched processes do, or on SIGINT, SIGTERM or
+another signal that would kill it. SIGUSR2 does nothing, as in perf.
+A command that still runs then gets SIGTERM. The exit status is the
 command's; if a signal ended the command, or else the session, sonde ends by it.
 Another signal, two seconds or more after the first, ends sonde at once.
 A bad option or event gives 129, and any other failure 255.
@@ -53,7 +54,8 @@ at 2, events are kept to user space and their names get *:u*.
 	is lowered with a warning, or refused with *--strict-freq*.
 
 *-c*, *--count* _N_
-	One sample every _N_ events.
+	One sample every _N_ events. A *--probe* records every hit: *-c* is refused
+	unless there are other events for it to apply to.
 
 *-g*
 	The true call stack of each sample, with no need for frame pointers. The stack
@@ -140,7 +142,11 @@ they ask for what sonde does anyway.
 # LIMITS
 
 The kernel copies at most 64 KiB of a stack. Past that, *-g* goes on by frame
-pointers where it can, and otherwise marks the stack as cut.
+pointers where it can, and otherwise marks the stack as cut. A stack that ends in
+generated code is marked too.
+
+The kernel stops watching a setuid or setgid program, or one with file capabilities,
+and sonde warns of that. See *PROGRAMS THAT DEFEAT PROBES* in *sonde-trace*(1).
 
 Ring buffers have from 512 KiB to 64 MiB for each CPU, depending on the events, and
 256 MiB together. Under a lower limit on locked memory they shrink, and below 512 KiB

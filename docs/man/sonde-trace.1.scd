@@ -18,8 +18,10 @@ command or the watched processes end or sonde is interrupted. With no *--probe* 
 standard error. There is colour on a terminal, unless *NO_COLOR* is set.
 
 The command keeps sonde's input and output, gets the SIGINT, SIGTERM, SIGHUP or SIGQUIT
-that sonde gets, and its exit status or fatal signal is sonde's. After any other fatal signal,
-such as SIGKILL, sonde's probes stay in tracefs, switched off, until the next *--probe*.
+that sonde gets, and its exit status or fatal signal is sonde's. SIGUSR2 does nothing.
+Any other signal that would kill sonde ends the trace, and the command with SIGTERM.
+The probes are removed even if sonde crashes or runs out of memory. Only after SIGKILL
+do they stay in tracefs, switched off, until the next *--probe*.
 
 If events come faster than they can be shown, the kernel drops some. A line
 *LOST* _N_ *events!* marks each gap, and a warning gives the total.
@@ -33,7 +35,10 @@ If events come faster than they can be shown, the kernel drops some. A line
 	then in the kernel. May be repeated.
 
 *-x*, *--exec* _FILE_; *--module* _NAME_|_FILE_
-	The program, library or kernel module that the next *--probe* is in.
+	The program, library or kernel module that the next *--probe* is in. With *-p*, it
+	is the file of that name that the process runs, even if it has been replaced or
+	deleted. With no command and no *-p*, every process that runs the file is
+	traced, and a warning says so.
 
 *--depth* _N_
 	Open this many levels of structs and arrays; 4 by default.
@@ -190,6 +195,23 @@ An object of kind *lost* has the *count* of events that are missing there. One o
 *summary* has *event* and *count*; for timed calls *total_ns*, *min_ns*, *max_ns* and a
 *histogram* of *from_ns*, *below_ns* and *count*; and for a system call *pid*, *tid*,
 *comm* and *errors*.
+
+Where members of one object share a name, as a C++ class and its base may, the last
+keeps the name and the others become _NAME_*#1*, _NAME_*#2* and so on.
+
+# PROGRAMS THAT DEFEAT PROBES
+
+sonde warns of each of these.
+
+- The kernel stops watching a program that gains privileges as it starts: one that is
+  setuid or setgid, or has file capabilities. As root, attach with *-p* once it runs,
+  or use *-a*.
+- A probe is in one copy of a file. If the file is replaced during the trace, processes
+  that run the other copy give no hits.
+- Some programs copy their code to anonymous memory, usually for huge pages. A probe added
+  after that is never hit. One added before is copied as a bare breakpoint, which kills
+  the program with SIGTRAP. sonde explains such a death of the command or of a *-p*
+  process, but does not learn how their children end.
 
 # EXAMPLES
 

@@ -182,13 +182,11 @@ void existing_add_name(struct existing *existing, uint32_t pid, uint32_t tid, co
 		(struct record_comm){ pid, tid, arena_strdup(&existing->arena, name) };
 }
 
-/* False if the thread shows none, as a leader that has ended before its other threads. */
-static bool add_mappings(struct existing *existing, uint32_t pid, uint32_t tid, bool with_data)
+static void add_mappings(struct existing *existing, uint32_t pid, bool with_data)
 {
-	AUTO(arena) scratch = { 0 };
-	char *rest = system_text(&scratch, "/proc/%u/task/%u/maps", pid, tid);
-	if (!rest || !*rest)
-		return false;
+	AUTO(text) maps = { 0 };
+	error_tolerate(process_maps(pid, &maps));
+	char *rest = text_string(&maps);
 	for (struct maps_line line; maps_next(&rest, &line);) {
 		bool is_code = line.prot & PROT_EXEC;
 		if (!is_code && !with_data)
@@ -212,7 +210,6 @@ static bool add_mappings(struct existing *existing, uint32_t pid, uint32_t tid, 
 			   pid)
 			->mmap = mapping;
 	}
-	return true;
 }
 
 static void add_thread(struct existing *existing, uint32_t pid, uint32_t tid)
@@ -234,11 +231,9 @@ void existing_add_process(struct existing *existing, uint32_t pid, bool with_dat
 	AUTO(numbers) tids = { 0 };
 	folder_numbers(folder, &tids);
 	add_thread(existing, pid, pid);
-	bool mapped = add_mappings(existing, pid, pid, with_data);
+	add_mappings(existing, pid, with_data);
 	vec_each (tid, &tids) {
-		if (*tid == pid)
-			continue;
-		add_thread(existing, pid, (uint32_t)*tid);
-		mapped = mapped || add_mappings(existing, pid, (uint32_t)*tid, with_data);
+		if (*tid != pid)
+			add_thread(existing, pid, (uint32_t)*tid);
 	}
 }

@@ -10,12 +10,15 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/maps.h"
 #include "base/words.h"
 #include "binary/binary.h"
+#include "kernel/system_files.h"
 
 #define MAX_SCRIPT_NESTING 4
 #define FIRST_LINE_SIZE 256
+#define DELETED " (deleted)"
 
 static bool is_env_setting(const char *word)
 {
@@ -106,34 +109,36 @@ static struct error *add_command(const char *name, struct arena *arena, struct s
 	return NULL;
 }
 
-/* A file that was replaced, or lies in a container, is reached through the process. */
-static const char *reachable_path(struct arena *arena, const char *through_process,
-				  const char *name)
+/* Its name; but a file that was replaced, or lies in a container, is reached through the process.
+ */
+static const char *reachable_path(struct arena *arena, uint64_t pid, const struct maps_line *line)
 {
+	const char *link = arena_printf(arena, "/proc/%" PRIu64 "/map_files/%" PRIx64 "-%" PRIx64,
+					pid, line->start, line->end);
 	struct stat mapped, named;
-	bool is_same = stat(through_process, &mapped) != 0 ||
-		       (stat(name, &named) == 0 && named.st_dev == mapped.st_dev &&
+	bool is_same = stat(link, &mapped) != 0 ||
+		       (stat(line->path, &named) == 0 && named.st_dev == mapped.st_dev &&
 			named.st_ino == mapped.st_ino);
-	return arena_strdup(arena, is_same ? name : through_process);
+	return is_same ? arena_strdup(arena, line->path) : link;
 }
 
 static struct error *add_process(uint64_t pid, struct arena *arena, struct strings *out)
 {
 	AUTO(text) maps = { 0 };
 	AUTO(strings) seen = { 0 };
-	TRY(error_wrap(file_read(arena_printf(arena, "/proc/%" PRIu64 "/maps", pid), &maps),
-		       "cannot look into process %" PRIu64, pid));
-	size_t first = out->count;
+	TRY(error_wrap(process_maps(pid, &maps), "cannot look into process %" PRIu64, pid));
 	char *rest = text_string(&maps);
+	const char *program =
+		file_read_link(arena, AT_FDCWD, arena_printf(arena, "/proc/%" PRIu64 "/exe", pid));
+	size_t first = out->count;
 	for (struct maps_line line; maps_next(&rest, &line);) {
-		if (line.path[0] != '/' || !(line.prot & PROT_EXEC) ||
+		/* A program may have moved all of its code out of its file. */
+		if (line.path[0] != '/' ||
+		    (!(line.prot & PROT_EXEC) && !string_equal(line.path, program)) ||
 		    strings_contain(&seen, line.path))
 			continue;
 		vec_push(&seen, line.path);
-		const char *link =
-			arena_printf(arena, "/proc/%" PRIu64 "/map_files/%" PRIx64 "-%" PRIx64, pid,
-				     line.start, line.end);
-		const char *path = reachable_path(arena, link, line.path);
+		const char *path = reachable_path(arena, pid, &line);
 		/* The program lies lowest, and each library below those loaded before it. */
 		size_t place = MIN(first + 1, out->count);
 		vec_push(out, path);
@@ -153,4 +158,54 @@ struct error *loaded_files(const struct target *target, struct arena *arena, str
 	return target->command && !target->pids.count && !target->tids.count
 		       ? add_command(target->command[0], arena, out)
 		       : NULL;
+}
+
+size_t mapped_name_size(const char *path)
+{
+	return strlen(path) - (ends_with(path, DELETED) ? strlen(DELETED) : 0);
+}
+
+/* What the kernel would call the file, be it there or not. */
+static const char *absolute_name(struct arena *arena, const char *path)
+{
+	AUTO_FREE char *whole = realpath(path, NULL);
+	if (whole)
+		return arena_strdup(arena, whole);
+	AUTO_FREE char *folder = realpath(path_folder(arena, path), NULL);
+	if (!folder)
+		return path;
+	return arena_printf(arena, "%s/%s", strcmp(folder, "/") ? folder : "", path_base(path));
+}
+
+const char *loaded_copy_of(const struct target *target, struct arena *arena, const char *path)
+{
+	AUTO(arena) scratch = { 0 };
+	const char *name = absolute_name(&scratch, path), *copy = NULL;
+	uint64_t holder = 0;
+	for (size_t i = 0; i < target->pids.count + target->tids.count; i++) {
+		uint64_t pid = i < target->pids.count ? target->pids.at[i]
+						      : target->tids.at[i - target->pids.count];
+		AUTO(text) maps = { 0 };
+		error_tolerate(process_maps(pid, &maps));
+		char *rest = text_string(&maps);
+		for (struct maps_line line; maps_next(&rest, &line);) {
+			if (mapped_name_size(line.path) != strlen(name) ||
+			    !starts_with(line.path, name))
+				continue;
+			const char *reachable = reachable_path(&scratch, pid, &line);
+			if (strcmp(reachable, name) == 0)
+				return path;
+			if (!copy && starts_with(reachable, "/proc/")) {
+				copy = reachable;
+				holder = pid;
+			}
+		}
+	}
+	if (!copy || starts_with(path, "/proc/"))
+		return path;
+	log_warning(
+		"process %" PRIu64
+		" runs another file than the %s that is there now; probing the one that it runs",
+		holder, name);
+	return arena_strdup(arena, copy);
 }

@@ -7,3 +7,9 @@
  * in which the loader searches them. None for a target of whole CPUs with no command. */
 MUST_USE struct error *loaded_files(const struct target *target, struct arena *arena,
 				    struct strings *out);
+/* `path`, unless the target's processes run only another file by that name: one that has since been
+ * replaced or deleted, or a container's. Then it is a link to that file, with a warning. */
+const char *loaded_copy_of(const struct target *target, struct arena *arena, const char *path);
+
+/* The size of a mapping's path without the kernel's mark for a deleted file. */
+size_t mapped_name_size(const char *path);

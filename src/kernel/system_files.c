@@ -2,9 +2,22 @@
 
 #include <dirent.h>
 #include <inttypes.h>
+#include <sys/ioctl.h>
 
 #include "base/file.h"
 #include "base/words.h"
+
+#define STAT_EXIT_CODE_FIELD 52
+
+/* From <linux/pidfd.h> of Linux 6.15. */
+struct pidfd_exit_info {
+	uint64_t mask, cgroup;
+	uint32_t ids[11];
+	int32_t exit_code;
+};
+
+#define GET_EXIT_INFO _IOWR(0xff, 11, struct pidfd_exit_info)
+#define HAS_EXIT_CODE (1 << 3)
 
 char *system_text(struct arena *arena, const char *path_format, ...)
 {
@@ -50,6 +63,34 @@ int64_t thread_status_number(uint64_t tid, const char *field)
 	const char *label = arena_printf(&scratch, "\n%s:", field);
 	const char *line = status ? strstr(status, label) : NULL;
 	return line ? strtoll(line + strlen(label), NULL, 10) : -1;
+}
+
+struct error *process_maps(uint64_t pid, struct text *out)
+{
+	AUTO(arena) scratch = { 0 };
+	TRY(file_read(arena_printf(&scratch, "/proc/%" PRIu64 "/maps", pid), out));
+	AUTO(numbers) tids = { 0 };
+	if (!out->count)
+		folder_numbers(arena_printf(&scratch, "/proc/%" PRIu64 "/task", pid), &tids);
+	for (size_t i = 0; i < tids.count && !out->count; i++)
+		error_tolerate(file_read(
+			arena_printf(&scratch, "/proc/%" PRIu64 "/maps", tids.at[i]), out));
+	return NULL;
+}
+
+int process_exit_status(uint64_t pid, int pidfd)
+{
+	AUTO(arena) scratch = { 0 };
+	const char *stat = system_text(&scratch, "/proc/%" PRIu64 "/stat", pid);
+	struct pidfd_exit_info info = { .mask = HAS_EXIT_CODE };
+	if (ioctl(pidfd, GET_EXIT_INFO, &info) == 0 && info.mask & HAS_EXIT_CODE)
+		return info.exit_code;
+	const char *field = stat ? strrchr(stat, ')') : NULL;
+	if (!field || field[2] == 't') /* a debugger's stop shows its signal there */
+		return 0;
+	for (int number = 2; field && number < STAT_EXIT_CODE_FIELD; number++)
+		field = strchr(field + 1, ' ');
+	return field ? (int)strtol(field, NULL, 10) : 0;
 }
 
 bool thread_is_alive(uint64_t tid)

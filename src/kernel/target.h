@@ -11,6 +11,7 @@ struct target {
 	char *const *command; /* ends in NULL; or NULL */
 	struct numbers pids, tids, cpus;
 	bool system_wide, no_inherit;
+	bool is_implied; /* the whole system, for want of any other target */
 	const char *user;
 	bool output_to_stderr; /* the command must keep off standard output */
 };

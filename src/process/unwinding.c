@@ -6,6 +6,8 @@
 #include "binary/cache.h"
 #include "process/machine_state.h"
 
+#define CUT_STACKS "%" PRIu64 " of %" PRIu64 " stacks cut short: %s"
+
 struct unwinding {
 	struct source source;
 	struct source *inner;
@@ -112,16 +114,36 @@ struct machine *unwinding_machine(struct source *stage)
 	return stage_of(stage)->machine;
 }
 
-void unwinding_warn_of_cuts(const struct source *stage)
+void stack_counts_add(struct stack_counts *counts, const struct record *sample)
+{
+	const struct chain *chain = &sample->sample.chain;
+	uint64_t fields = sample->event->attr.sample_type;
+	counts->all += (fields & PERF_SAMPLE_CALLCHAIN) && !(fields & PERF_SAMPLE_STACK_USER);
+	counts->cut += chain->count && *vec_last(chain) == (uint64_t)PERF_CONTEXT_USER;
+}
+
+void unwinding_warn_of_cuts(const struct source *stage, const struct stack_counts *kept)
 {
 	const uint64_t *ends = stage_of(stage)->ends;
-	uint64_t total = 0;
-	for (enum stack_end end = END_ROOT; end <= END_TOO_DEEP; end++)
-		total += ends[end];
+	struct stack_counts made = { 0 };
+	AUTO(strings) reasons = { 0 };
 	for (enum stack_end end = END_ROOT; end <= END_TOO_DEEP; end++) {
+		made.all += ends[end];
+		if (stack_end_is_cut(end) && ends[end]) {
+			made.cut += ends[end];
+			vec_push(&reasons, stack_end_reason(end));
+		}
+	}
+	kept = kept ?: &made;
+	if (made.cut && kept->cut &&
+	    kept->cut != made.cut) { /* a chain does not tell why it was cut */
+		AUTO(text) why = { 0 };
+		text_add_joined(&why, &reasons, "; or ");
+		log_warning(CUT_STACKS, kept->cut, kept->all, text_string(&why));
+	}
+	for (enum stack_end end = END_ROOT; kept->cut == made.cut && end <= END_TOO_DEEP; end++) {
 		if (stack_end_is_cut(end) && ends[end])
-			log_warning("%" PRIu64 " of %" PRIu64 " stacks cut short: %s", ends[end],
-				    total, stack_end_reason(end));
+			log_warning(CUT_STACKS, ends[end], kept->all, stack_end_reason(end));
 	}
 }
 

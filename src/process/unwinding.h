@@ -15,9 +15,17 @@ struct unwinding_rule {
  * `rules` has one entry an event, and is copied. */
 struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule *rules);
 
+/* Later stages may leave samples out. This counts the stacks of those that come through. */
+struct stack_counts {
+	uint64_t all, cut;
+};
+
+void stack_counts_add(struct stack_counts *counts, const struct record *sample);
+
 /* These take the result of unwinding_wrap. */
 struct machine *unwinding_machine(struct source *stage); /* has seen every record so far */
-void unwinding_warn_of_cuts(const struct source *stage); /* how many and why, if any */
+/* Says how many stacks were cut and why, if any: of those in `kept`, or of all if that is NULL. */
+void unwinding_warn_of_cuts(const struct source *stage, const struct stack_counts *kept);
 /* At the end: lists the files that were hit in the stage's recording and, if asked, copies them
  * to the build-id cache. */
 void unwinding_keep_files(struct source *stage, bool in_cache);

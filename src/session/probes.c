@@ -77,6 +77,9 @@ static struct error *plan(struct one_shot *probes, const struct session *session
 	bool must_search = false;
 	for (size_t i = 0; i < probes->shots.count; i++) {
 		TRY(spec_parse(&probes->arena, probes->shots.at[i].text, &specs[i]));
+		if (probes->shots.at[i].path)
+			probes->shots.at[i].path = loaded_copy_of(
+				&session->options.target, &probes->arena, probes->shots.at[i].path);
 		must_search |= !probe_request_has_file(&probes->shots.at[i]);
 	}
 	AUTO(strings) files = { 0 };
@@ -149,6 +152,11 @@ struct error *one_shot_define(struct one_shot *probes, struct session *session)
 	probes->tracefs = TAKE(tracefs);
 	probes_sweep(probes->tracefs, false);
 	TRY(probes_add(probes->tracefs, &definitions));
+	vec_each (site, &definitions) {
+		if (site->kind == PROBE_USER)
+			target_watch_add_probe(&session->target_watch, site->path,
+					       strtoull(site->place, NULL, 0));
+	}
 	probes->first_request = session->requests.count;
 	vec_each (outlet, &probes->outlets)
 		TRY(request_outlet(probes, outlet, group, session));

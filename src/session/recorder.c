@@ -32,6 +32,22 @@ static struct error *check_output(const struct record_options *options)
 	return eaccess(needed, W_OK) == 0 ? NULL : error_errno(errno, "cannot write %s", path);
 }
 
+/* A probe's hits are paired and filtered after the kernel, so it must report every one. */
+static struct error *check_rate(const struct recorder *recorder)
+{
+	const struct live_options *live = &recorder->session.options;
+	if (!recorder->probes.shots.count || (live->period <= 1 && !live->frequency))
+		return NULL;
+	if (live->period && !recorder->session.requests.count)
+		return error_hint(
+			error_new(ERR_USAGE,
+				  "-c cannot be used with --probe, which records every hit"),
+			"keep fewer hits with --filter, or add the probe with 'sonde probe' and record it with -e");
+	log_warning("%s does not apply to --probe, which records every hit",
+		    live->period ? "-c" : "-F");
+	return NULL;
+}
+
 /* Opens the pipeline, up to the writer. */
 static struct error *open_stages(struct session *session, const struct record_options *options)
 {
@@ -57,7 +73,8 @@ static struct error *open_stages(struct session *session, const struct record_op
 }
 
 struct totals {
-	uint64_t samples, flushes;
+	struct kept_counts kept;
+	uint64_t flushes;
 };
 
 /* Copies records until the source ends. Those that come once the file is full are left out. */
@@ -70,7 +87,10 @@ static struct error *copy_records(struct session *session, const struct record_o
 		TRY(session->source->next(session->source, &record));
 		if (record && record->type != RECORD_IDLE && !full) {
 			TRY(writer_add(writer, record));
-			totals->samples += record->type == PERF_RECORD_SAMPLE;
+			if (record->type == PERF_RECORD_SAMPLE) {
+				totals->kept.samples++;
+				stack_counts_add(&totals->kept.stacks, record);
+			}
 			unflushed = true;
 		} else if (unflushed) {
 			TRY(writer_flush(writer));
@@ -103,6 +123,7 @@ struct error *recorder_run(struct recorder *recorder)
 	struct session *session = &recorder->session;
 	struct one_shot *probes = &recorder->probes;
 	const struct record_options *options = &recorder->options;
+	TRY(check_rate(recorder));
 	TRY(check_output(options));
 	probes->as_text = true;
 	TRY(one_shot_define(probes, session));
@@ -121,10 +142,11 @@ struct error *recorder_run(struct recorder *recorder)
 	if (!options->no_build_ids)
 		keep_files(session, !options->no_cache);
 	TRY(writer_finish(writer));
-	session_report_losses(session);
+	session_report_losses(session, &totals.kept);
 	one_shot_report(probes);
 	log_notice("[ perf record: Captured and wrote %.3f MB %s (%" PRIu64 " samples) ]",
-		   (double)writer_size(writer) / (1 << 20), options->file.path, totals.samples);
+		   (double)writer_size(writer) / (1 << 20), options->file.path,
+		   totals.kept.samples);
 	return NULL;
 }
 

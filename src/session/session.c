@@ -5,11 +5,11 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "kernel/probes.h"
-#include "process/unwinding.h"
 
 void session_drop(struct session *session)
 {
 	source_free(session->source);
+	target_watch_drop(&session->target_watch);
 	if (session->has_probes)
 		probes_sweep(session->tracefs, true);
 	interrupts_free(session->interrupts);
@@ -72,7 +72,7 @@ struct error *session_set_target(struct session *session, char *const *command)
 	if (*command)
 		target->command = command;
 	else if (target_is_command(target))
-		target->system_wide = true;
+		target->system_wide = target->is_implied = true;
 	return NULL;
 }
 
@@ -109,7 +109,8 @@ struct error *session_open(struct session *session)
 		const struct stack_request *stack = &session->requests.at[i].stack;
 		rules[i] = (struct unwinding_rule){ stack->mode == STACK_TRUE, stack->max_stack };
 	}
-	session->source = session->unwinding = unwinding_wrap(session->live, rules);
+	struct source *watched = target_watch_wrap(&session->target_watch, session->live, target);
+	session->source = session->unwinding = unwinding_wrap(watched, rules);
 	live_tell_mappings(session->live, machine_listener(unwinding_machine(session->unwinding)));
 	return NULL;
 }
@@ -121,13 +122,20 @@ struct thread_states *session_follow_threads(struct session *session)
 	return threads;
 }
 
-void session_report_losses(const struct session *session)
+void session_report_losses(const struct session *session, const struct kept_counts *kept)
 {
 	struct live_result result = live_result(session->live);
 	if (result.lost) {
-		log_warning("lost %" PRIu64 " samples of %" PRIu64 " (%.2f%%)", result.lost,
-			    result.lost + result.samples,
-			    100.0 * (double)result.lost / (double)(result.lost + result.samples));
+		uint64_t taken = result.lost + result.samples;
+		double percent = 100.0 * (double)result.lost / (double)taken;
+		if (!kept || kept->samples == result.samples)
+			log_warning("lost %" PRIu64 " samples of %" PRIu64 " (%.2f%%)", result.lost,
+				    taken, percent);
+		else
+			log_warning(
+				"lost %" PRIu64
+				" samples (%.2f%% of those that the kernel took), and kept %" PRIu64,
+				result.lost, percent, kept->samples);
 		if (log_level() > LOG_QUIET)
 			log_hints("take fewer samples, or give larger ring buffers with -m");
 	}
@@ -135,5 +143,5 @@ void session_report_losses(const struct session *session)
 		log_warning("%" PRIu64 " records of mappings and threads were dropped, so some "
 			    "names may be missing",
 			    result.lost_tracking);
-	unwinding_warn_of_cuts(session->unwinding);
+	unwinding_warn_of_cuts(session->unwinding, kept ? &kept->stacks : NULL);
 }

@@ -1,5 +1,5 @@
 /* session/session.h: what every run over live events has: the events, the target, and the first
- * two stages of its pipeline.
+ * stages of its pipeline.
  *
  *	AUTO(session) session = { 0 };
  *	TRY(session_add_events(&session, "cycles"));
@@ -11,6 +11,8 @@
 
 #include "kernel/live.h"
 #include "process/thread_states.h"
+#include "process/unwinding.h"
+#include "session/target_watch.h"
 
 #define SESSION_DEFAULT_EVENT "cycles:P"
 
@@ -24,6 +26,7 @@ struct session {
 	size_t latest_events; /* the first request of the last -e */
 	size_t cgroups_given;
 	bool all_user, all_kernel;
+	struct target_watch target_watch;
 	bool has_probes; /* in probes_own_group: they are removed with the session */
 
 	/* Set by session_open. `live` is inside `source`, which is the unwinding stage. Whoever
@@ -51,5 +54,12 @@ MUST_USE struct error *session_open(struct session *session);
 /* Adds the stage that knows each thread's state, after those that are there. */
 struct thread_states *session_follow_threads(struct session *session);
 
-/* Warns of lost records and cut stacks, with the way to avoid them. */
-void session_report_losses(const struct session *session);
+/* What reached the end of a pipeline. */
+struct kept_counts {
+	uint64_t samples;
+	struct stack_counts stacks;
+};
+
+/* Warns of lost records and cut stacks, with the way to avoid them. The totals are those of
+ * `kept`, or of all that the kernel gave if that is NULL. */
+void session_report_losses(const struct session *session, const struct kept_counts *kept);

@@ -160,7 +160,7 @@ struct error *top_run(struct top *top, int *exit_code)
 	if (top->quit)
 		return NULL;
 	TRY(show(top)); /* what was last seen stays on the terminal */
-	session_report_losses(&top->session);
+	session_report_losses(&top->session, NULL);
 	struct live_result result = live_result(top->session.live);
 	*exit_code = report_end(&result);
 	return NULL;

@@ -156,7 +156,7 @@ struct error *tracer_run(struct tracer *tracer)
 		syscall_pairing_flush(tracer->pairing);
 	trace_sink_finish(tracer->sink);
 	TRY(output_flush(&tracer->output));
-	session_report_losses(session);
+	session_report_losses(session, NULL);
 	one_shot_report(&tracer->probes);
 	return NULL;
 }

@@ -301,3 +301,20 @@ lost_in_file() {
 		has "Too many open files"
 	done
 }
+
+@test "the closing counts of --off-cpu are those of the file" {
+	need_root
+	# Small copies cut every stack, also those of preemptions, which are not kept.
+	run -0 sonde record --off-cpu -e page-faults/call-graph=no/ --call-graph true,64 \
+		taskset -c 0 "$(build waits gcc -O2 -g -pthread waits.c)"
+	has "($(samples) samples)"
+	has "$(sonde script | grep -c truncated) of $(sonde script -G -F event | grep -c offcpu) stacks cut short"
+}
+
+@test "-c is refused beside --probe alone, and said to hold only for other events" {
+	need_uprobes
+	run -129 sonde record -c 10 --probe hit "$(hits)" 20
+	has '-c cannot be used with --probe'
+	run -0 sonde record -c 10 -e "$HIT" --probe hit "$(hits)" 20
+	has '-c does not apply to --probe'
+}

@@ -235,3 +235,14 @@ same_as_gdb() {
 	frames 2 --no-inline --max-stack 4096 |
 		awk '/truncated/ { cut++ } END { print cut + 0, NR; exit !(NR > 1000 && cut * 200 <= NR) }'
 }
+
+@test "a stack that stops in generated code is marked as cut" {
+	need_uprobes
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86-64"
+	local program
+	program=$(build generated gcc -O2 -g generated.c)
+	run -0 sonde record -g --probe leaf "$program"
+	has '1 of 1 stacks cut short: generated code'
+	run -0 sonde script -F ip,sym
+	matches 'leaf.*\[truncated\]'
+}

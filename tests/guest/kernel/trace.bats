@@ -19,3 +19,16 @@ load ../../support/live
 	[[ $(grep -c "hits/$target getppid()" log) == 6 ]]
 	run ! grep ' sonde/' log
 }
+
+@test "a probe in a file, with no command and no -p, says that it traces the whole machine" {
+	local command tracer
+	for command in trace record; do
+		"$SONDE" "$command" -x "$(hits)" --probe hit 2>log &
+		tracer=$!
+		await grep -q 'traces the whole machine' log
+		kill "$tracer"
+		wait "$tracer" || true
+	done
+	run -0 sonde trace -a -x "$(hits)" --probe hit true
+	lacks 'whole machine'
+}
