@@ -238,3 +238,26 @@ bool term_is_text(const struct term *term)
 		return term_is_text(term->b) || term_is_text(term->c);
 	return term->kind == TERM_AT_ENTRY ? term_is_text(term->a) : term->kind >= TERM_LITERAL;
 }
+
+bool term_distance(const struct term *from, const struct term *to, int64_t *out)
+{
+	int64_t from_offset, to_offset;
+	from = term_base(from, &from_offset);
+	to = term_base(to, &to_offset);
+	bool is_fixed =
+		from->kind == to->kind && (to->kind == TERM_ADDRESS || to->kind == TERM_CONSTANT);
+	*out = (int64_t)(is_fixed ? to->number - from->number
+				  : (uint64_t)to_offset - (uint64_t)from_offset);
+	return (is_fixed || term_equal(from, to)) && *out == (int32_t)*out;
+}
+
+const struct term *term_part_of_kind(const struct term *term, enum term_kind kind)
+{
+	const struct term *const parts[] = { term->a, term->b, term->c };
+	for (size_t i = 0; i < COUNT(parts) && parts[i]; i++) {
+		const struct term *found = term_part_of_kind(parts[i], kind);
+		if (found)
+			return found;
+	}
+	return term->kind == kind ? term : NULL;
+}

@@ -164,6 +164,10 @@ bool term_equal(const struct term *a, const struct term *b);
 bool term_is_text(const struct term *term);
 /* Takes off an added constant. */
 const struct term *term_base(const struct term *term, int64_t *offset);
+/* False unless a constant of at most 32 bits lies between them. */
+bool term_distance(const struct term *from, const struct term *to, int64_t *out);
+/* Its first part of that kind, from the leaves up; or NULL. */
+const struct term *term_part_of_kind(const struct term *term, enum term_kind kind);
 /* False if the result is unknown. */
 bool term_apply(enum term_op op, uint64_t a, uint64_t b, uint64_t *out);
 /* False unless that DW_OP_* makes one number of two. */

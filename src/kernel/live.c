@@ -25,6 +25,7 @@ struct live {
 
 	struct live_result result;
 	struct record record;
+	struct numbers internal; /* the indexes of such events, whose samples are not counted */
 	struct numbers scratch;
 	uint64_t last_time, gap_end;
 };
@@ -95,7 +96,7 @@ static bool admit(struct live *live, const struct record *record)
 	if (record->type == PERF_RECORD_SAMPLE) {
 		if (live->options->exclude_self && record->pid == live->own_pid)
 			return false;
-		live->result.samples++;
+		live->result.samples += !numbers_contain(&live->internal, record->event->index);
 	} else if (record->type == PERF_RECORD_LOST) {
 		bool of_tracker = numbers_contain(&live->sampler.tracker_ids, record->lost.id);
 		*(of_tracker ? &live->result.lost_tracking : &live->result.lost) +=
@@ -151,6 +152,7 @@ static void live_release(struct source *source)
 	sampler_drop(&live->sampler);
 	queue_free(live->queue);
 	existing_drop(&live->made_up);
+	numbers_drop(&live->internal);
 	numbers_drop(&live->scratch);
 	recording_free(source->recording);
 	free(live);
@@ -168,6 +170,10 @@ struct error *live_open(struct event_requests *requests, const struct live_optio
 	live->own_pid = (uint32_t)getpid();
 	live->queue = queue_new();
 	AUTO(source) *source = &live->source;
+	for (size_t i = 0; i < requests->count; i++) {
+		if (requests->at[i].is_internal)
+			vec_push(&live->internal, i);
+	}
 	if (options->target.command)
 		TRY(workload_fork(&options->target, live->interrupts, &live->workload));
 	raise_descriptor_limit(); /* for the files that later stages hold; not for the command */

@@ -210,8 +210,9 @@ struct event_request sampling_tracker(const struct live_options *options,
 	configure_common(options, &tracker);
 	/* perf's unwinder finds a file's tables through its mappings of data. */
 	vec_each (request, requests)
-		tracker.attr.mmap_data |= request->stack.mode == STACK_DWARF ||
-					  (request->attr.sample_type & PERF_SAMPLE_ADDR);
+		tracker.attr.mmap_data |=
+			request->stack.mode == STACK_DWARF ||
+			((request->attr.sample_type & PERF_SAMPLE_ADDR) && !request->is_internal);
 	return tracker;
 }
 

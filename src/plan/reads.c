@@ -35,26 +35,13 @@ static struct collector nested(const struct collector *collector, struct reads *
 	return (struct collector){ collector->needs, collector->arena, reads, collector };
 }
 
-/* False unless a constant lies between them. */
-static bool find_distance(const struct term *from, const struct term *to, int64_t *out)
-{
-	int64_t from_offset, to_offset;
-	from = term_base(from, &from_offset);
-	to = term_base(to, &to_offset);
-	bool is_fixed =
-		from->kind == to->kind && (to->kind == TERM_ADDRESS || to->kind == TERM_CONSTANT);
-	*out = (int64_t)(is_fixed ? to->number - from->number
-				  : (uint64_t)to_offset - (uint64_t)from_offset);
-	return (is_fixed || term_equal(from, to)) && *out == (int32_t)*out;
-}
-
 /* Whether `known` does the job of `wanted`, if need be after growing. */
 static bool serves(struct read *known, const struct read *wanted, bool may_grow)
 {
 	int64_t start;
 	if (known->kind != wanted->kind || known->in_user_memory != wanted->in_user_memory ||
 	    known->is_text != wanted->is_text || !term_equal(known->length, wanted->length) ||
-	    !find_distance(known->address, wanted->address, &start) ||
+	    !term_distance(known->address, wanted->address, &start) ||
 	    (start && (wanted->is_text || wanted->length)))
 		return false;
 	int64_t end = start + wanted->size, size = MAX(end, known->size) - MIN(start, 0);

@@ -55,7 +55,7 @@ struct fetch fetch_word(const struct fetcher *fetcher, const struct term *term)
 		if (term->kind == TERM_BITS && !term->number &&
 		    term->width == 8u * arch->word_size && term->a->kind == TERM_REGISTER)
 			return fetch_word(fetcher, term->a);
-		return fetch_refusal("computed from other values, which the kernel cannot do");
+		return fetch_refusal(ONLY_COMPUTED);
 	}
 }
 
@@ -134,6 +134,8 @@ struct fetch fetch_memory(const struct fetcher *fetcher, const struct term *addr
 		return (struct fetch){ offset ? arena_printf(fetcher->arena, "%s%+" PRId64,
 							     base->name, offset)
 					      : base->name };
+	if (offset != (int32_t)offset)
+		return out_of_reach("too far from its pointer");
 	struct fetch fetch = fetch_word(fetcher, base);
 	fetch.is_beyond_trace = !fetch.text;
 	if (fetch.text)

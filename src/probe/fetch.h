@@ -4,6 +4,7 @@
 #include "probe/sites.h"
 
 #define ONLY_AS_CALLED "known only by what the function was called with"
+#define ONLY_COMPUTED "computed from other values, which the kernel cannot do"
 
 /* Where a value is fetched. Results live in the arena. */
 struct fetcher {

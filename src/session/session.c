@@ -79,7 +79,7 @@ struct error *session_set_target(struct session *session, char *const *command)
 void session_settle_events(struct session *session)
 {
 	vec_each (request, &session->requests) {
-		if (session->all_user || session->all_kernel) {
+		if ((session->all_user || session->all_kernel) && !request->is_internal) {
 			request->attr.exclude_kernel = session->all_user;
 			request->attr.exclude_user = session->all_kernel;
 		}
