@@ -2,6 +2,7 @@
  * Every table is in every build; the file being read chooses. Registers go by DWARF number. */
 #pragma once
 
+#include "arch/instruction.h"
 #include "base/vec.h"
 
 #define ARCH_MAX_REGS 66
@@ -35,6 +36,13 @@ struct convention {
 	bool result_address_has_own_register; /* else it is a hidden first argument */
 	bool retval_may_be_negated; /* the kernel's $retval heeds a system call's error flag */
 	enum struct_passing structs;
+};
+
+/* Go's own convention. */
+struct go_convention {
+	uint8_t goroutine; /* the register that points at it; ARCH_NO_REG if none does */
+	uint8_t result_count, results[16]; /* in the releases that return in registers */
+	uint8_t first_stack_argument; /* bytes above the stack pointer at entry */
 };
 
 /* The record that a frame pointer points at. */
@@ -109,6 +117,7 @@ struct arch {
 	uint64_t code_address_mask; /* clears the signature from a user return address */
 	struct frame_record frame_record;
 	struct convention convention;
+	struct go_convention go;
 	struct plt_format plt;
 
 	/* For systems whose CFI does not describe this code. */
@@ -122,9 +131,9 @@ struct arch {
 
 	/* Instructions start at multiples of this. */
 	uint8_t instruction_alignment;
-	/* The size of the instruction that starts `code`; 0 if unknown. NULL if all have the size
-	 * of their alignment, or if it takes a disassembler. */
-	size_t (*instruction_size)(struct bytes code);
+	bool instruction_sizes_vary;
+	/* Describes the instruction that starts `code`, which lies at `address`. */
+	void (*decode)(struct bytes code, uint64_t address, struct instruction *out);
 	/* How far past a function's symbol local calls enter it, from its `st_other`; or NULL. */
 	unsigned (*local_entry_offset)(uint8_t symbol_other);
 	/* Appends the addresses that a function puts in registers, as an IFUNC's resolver does with

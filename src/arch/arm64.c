@@ -137,8 +137,15 @@ const struct arch arch_arm64 = {
 		.result_address_has_own_register = true,
 		.structs = STRUCTS_UP_TO_TWO_WORDS,
 	},
+	.go = {
+		.goroutine = 28,
+		.result_count = 16,
+		.results = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 },
+		.first_stack_argument = 8,
+	},
 	.plt = { .alignment = 4, .decode = decode_plt_stub },
 	.mentioned_addresses = mentioned_addresses,
 	.instruction_alignment = 4,
+	.decode = arm64_decode,
 	.mapping_symbol_prefix = "$",
 };

@@ -28,14 +28,6 @@ static const char *const perf_reg_names[] = {
 	"link", "xer", "ccr", "softe", "trap", "dar", "dsisr", "sier",	  "mmcra"
 };
 
-/* POWER10's prefixed instructions have primary opcode 1, and take two words. */
-static size_t instruction_size(struct bytes code)
-{
-	if (code.size < 4)
-		return 0;
-	return code.at[3] >> 2 == 1 ? 8 : 4;
-}
-
 /* A leaf may make a frame, and yet leave its return address in the link register. */
 static enum frame_state frame_state(struct bytes prologue, struct bytes rest)
 {
@@ -135,10 +127,17 @@ const struct arch arch_ppc64le = {
 		.retval_may_be_negated = true,
 		.structs = STRUCTS_WORD_BY_WORD,
 	},
+	.go = {
+		.goroutine = 30,
+		.result_count = 12,
+		.results = { 3, 4, 5, 6, 7, 8, 9, 10, 14, 15, 16, 17 },
+		.first_stack_argument = 32,
+	},
 	.plt = { .alignment = 4, .among_code = true, .decode = decode_plt_stub },
 	.numbers_name_registers = true,
 	.mentioned_addresses = mentioned_addresses,
 	.instruction_alignment = 4,
-	.instruction_size = instruction_size,
+	.instruction_sizes_vary = true,
+	.decode = ppc64le_decode,
 	.local_entry_offset = local_entry_offset,
 };

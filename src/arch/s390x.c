@@ -22,13 +22,6 @@ static const char *const perf_reg_names[] = {
 	"FP8", "FP9", "FP10", "FP11", "FP12", "FP13", "FP14", "FP15", "MASK", "PC"
 };
 
-/* The first two bits give the length. */
-static size_t instruction_size(struct bytes code)
-{
-	static const uint8_t sizes[] = { 2, 4, 4, 6 };
-	return code.size ? sizes[code.at[0] >> 6] : 0;
-}
-
 /* svc 119 and svc 173: sigreturn, and rt_sigreturn with its siginfo_t and ucontext_t. */
 static const struct signal_return signal_returns[] = {
 	{ .code_size = 2,
@@ -59,8 +52,9 @@ static void mentioned_addresses(const struct function_code *code, struct numbers
 {
 	for (struct cursor c = big_endian_code(code->bytes); c.left && !c.failed;) {
 		uint64_t address = code->address + code->bytes.size - c.left;
-		struct cursor one =
-			cursor_part(&c, instruction_size((struct bytes){ c.at, c.left }));
+		struct instruction instruction;
+		s390x_decode((struct bytes){ c.at, c.left }, address, &instruction);
+		struct cursor one = cursor_part(&c, instruction.size ?: c.left + 1);
 		if ((cursor_u16(&one) & 0xff0f) == 0xc000)
 			vec_push(out, displaced(address, (uint64_t)cursor_u32(&one) * 2, 33));
 	}
@@ -95,8 +89,15 @@ const struct arch arch_s390x = {
 		.floats_in_structs_only = true,
 		.structs = STRUCTS_LIKE_INTEGERS,
 	},
+	.go = {
+		.goroutine = 13,
+		.result_count = 8,
+		.results = { 2, 3, 4, 5, 6, 7, 8, 9 },
+		.first_stack_argument = 8,
+	},
 	.plt = { .alignment = 32, .decode = decode_plt_stub },
 	.mentioned_addresses = mentioned_addresses,
 	.instruction_alignment = 2,
-	.instruction_size = instruction_size,
+	.instruction_sizes_vary = true,
+	.decode = s390x_decode,
 };

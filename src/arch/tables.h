@@ -12,3 +12,7 @@
 
 #define DECLARE_ARCH(name) extern const struct arch arch_##name;
 EACH_ARCH(DECLARE_ARCH)
+
+void arm64_decode(struct bytes code, uint64_t address, struct instruction *out);
+void ppc64le_decode(struct bytes code, uint64_t address, struct instruction *out);
+void s390x_decode(struct bytes code, uint64_t address, struct instruction *out);

@@ -88,7 +88,15 @@ const struct arch arch_x86_64 = {
 		.float_argument_count = 8,
 		.structs = STRUCTS_BY_EIGHTBYTE,
 	},
+	.go = {
+		.goroutine = 14,
+		.result_count = 9,
+		.results = { 0, 3, 2, 5, 4, 8, 9, 10, 11 },
+		.first_stack_argument = 8,
+	},
 	.plt = { .alignment = 8, .decode = decode_plt_stub },
 	.instruction_alignment = 1,
+	.instruction_sizes_vary = true,
+	.decode = x86_decode_64,
 	.mentioned_addresses = mentioned_addresses,
 };

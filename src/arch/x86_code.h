@@ -5,6 +5,8 @@
 
 extern const char *const x86_perf_reg_names[24];
 
+void x86_decode_32(struct bytes code, uint64_t address, struct instruction *out);
+void x86_decode_64(struct bytes code, uint64_t address, struct instruction *out);
 enum frame_state x86_frame_state(struct bytes prologue, struct bytes rest);
 bool x86_ends_in_call(struct bytes code);
 /* A stub is 8 bytes if padding follows its jump, and 16 if the lazy half does. */

@@ -9,7 +9,7 @@
 #define MODULE_TEXT_WORD 22
 #define LARGEST_FRAME (1 << 30)
 
-enum { FLAG_TOP_FRAME = 1, FLAG_WRITES_SP = 2 };
+enum { FLAG_TOP_FRAME = 1, FLAG_WRITES_SP = 2, FLAG_ASSEMBLER = 4 };
 
 /* The part of the section that starts where the header's next word says. */
 static struct bytes take_part(struct cursor *header, size_t word, struct bytes section)
@@ -60,7 +60,8 @@ bool go_function_by_index(const struct go_table *table, size_t index, struct go_
 	struct cursor tail = fields;
 	cursor_u32(&fields); /* its start again */
 	struct cursor name = cursor_from(table->names, cursor_u32(&fields), false);
-	cursor_take(&fields, 2, sizeof(uint32_t)); /* of arguments and deferred calls */
+	uint32_t arguments_size = cursor_u32(&fields);
+	cursor_u32(&fields); /* where its deferred calls are run */
 	cursor_take(&tail, table->flags_offset, 1);
 	uint8_t flags = cursor_u8(&tail);
 	*out = (struct go_function){
@@ -69,6 +70,8 @@ bool go_function_by_index(const struct go_table *table, size_t index, struct go_
 		.name = cursor_string(&name),
 		.is_root = flags & FLAG_TOP_FRAME,
 		.switches_stacks = flags & FLAG_WRITES_SP,
+		.is_assembler = flags & FLAG_ASSEMBLER,
+		.arguments_size = arguments_size,
 		.frame_sizes = cursor_u32(&fields),
 	};
 	return !entry.failed && !tail.failed && !name.failed && start < end;

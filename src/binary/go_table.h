@@ -15,7 +15,8 @@ struct go_table {
 struct go_function {
 	uint64_t address, size;
 	const char *name;
-	bool is_root, switches_stacks;
+	bool is_root, switches_stacks, is_assembler;
+	uint32_t arguments_size; /* of its part of the caller's frame, results included */
 	uint32_t frame_sizes; /* where its program starts, in the table's `programs` */
 };
 

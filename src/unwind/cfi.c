@@ -13,7 +13,7 @@
 struct cie {
 	uint64_t code_factor, data_factor, return_column;
 	uint8_t pointer_encoding;
-	bool has_augmentation_data, signal_frame;
+	bool has_augmentation_data, has_handlers, signal_frame;
 	struct cursor program;
 };
 
@@ -21,6 +21,7 @@ struct cie {
 struct fde {
 	struct cie cie;
 	uint64_t start, size;
+	uint64_t next_offset; /* in the section */
 	struct cursor program;
 };
 
@@ -122,6 +123,7 @@ static bool read_cie(const struct cfi *cfi, uint64_t offset, struct cie *out)
 	out->return_column = version == 1 ? cursor_u8(c) : cursor_uleb(c);
 	struct cursor data = cursor_part(c, out->has_augmentation_data ? cursor_uleb(c) : 0);
 	out->program = *c;
+	out->has_handlers = strchr(letters, 'L');
 	return read_augmentation(cfi, letters, data, out) && out->return_column < CFI_COLUMNS;
 }
 
@@ -130,6 +132,7 @@ static bool read_fde(const struct cfi *cfi, struct entry *entry, struct fde *out
 	if (entry->is_cie || !read_cie(cfi, entry->cie_offset, &out->cie))
 		return false;
 	struct cursor *c = &entry->body;
+	out->next_offset = entry->next_offset;
 	out->start = read_pointer(cfi, &cfi->frames, c, out->cie.pointer_encoding);
 	out->size = read_encoded(cfi, c, out->cie.pointer_encoding);
 	if (out->cie.has_augmentation_data)
@@ -204,6 +207,18 @@ static bool find_fde(struct cfi *cfi, uint64_t address, struct fde *out)
 	struct entry entry;
 	return after && read_entry(cfi, index_entry(cfi, after - 1).offset, &entry) &&
 	       read_fde(cfi, &entry, out) && address - out->start < out->size;
+}
+
+bool cfi_extent_at(struct cfi *cfi, uint64_t address, struct cfi_extent *out)
+{
+	struct fde fde;
+	struct entry next;
+	if (!find_fde(cfi, address, &fde))
+		return false;
+	*out = (struct cfi_extent){ fde.start, fde.size, fde.cie.has_handlers };
+	if (read_entry(cfi, fde.next_offset, &next) && read_fde(cfi, &next, &fde))
+		out->next_start = fde.start;
+	return true;
 }
 
 /* Runs the instructions of a CIE and an FDE, up to one address. */

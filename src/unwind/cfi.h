@@ -67,8 +67,18 @@ struct cfi {
 	struct cfi_entries entries; /* otherwise */
 };
 
-/* False if no entry covers `address`, or if the one that does is damaged. */
+/* The run of code that one entry describes. */
+struct cfi_extent {
+	uint64_t start, size;
+	bool has_handlers; /* an exception may land in it */
+	/* The start of the entry that comes next in the section; or 0. A compiler describes a
+	 * function's cold part right after its hot one. */
+	uint64_t next_start;
+};
+
+/* These are false if no entry covers `address`, or if the one that does is damaged. */
 bool cfi_row_at(struct cfi *cfi, uint64_t address, struct cfi_row *out);
+bool cfi_extent_at(struct cfi *cfi, uint64_t address, struct cfi_extent *out);
 /* The address of the .eh_frame that `cfi->header` describes; 0 if it is damaged. */
 uint64_t cfi_frames_address(const struct cfi *cfi);
 void cfi_drop(struct cfi *cfi);

@@ -73,10 +73,8 @@ void rules_free(struct rules *rules)
 	free(rules);
 }
 
-static bool find_row(struct rules *rules, uint64_t address, struct cfi_row *out)
+static struct cfi *debug_frame(struct rules *rules)
 {
-	if (cfi_row_at(&rules->eh_frame, address, out))
-		return true;
 	if (!rules->debug_frame_sought) {
 		rules->debug_frame_sought = true;
 		struct bytes bytes = binary_section_bytes(rules->bin, ".debug_frame");
@@ -85,7 +83,19 @@ static bool find_row(struct rules *rules, uint64_t address, struct cfi_row *out)
 			bytes = binary_section_bytes(debug_file, ".debug_frame");
 		rules->debug_frame.frames.bytes = bytes;
 	}
-	return cfi_row_at(&rules->debug_frame, address, out);
+	return &rules->debug_frame;
+}
+
+static bool find_row(struct rules *rules, uint64_t address, struct cfi_row *out)
+{
+	return cfi_row_at(&rules->eh_frame, address, out) ||
+	       cfi_row_at(debug_frame(rules), address, out);
+}
+
+bool rules_extent_at(struct rules *rules, uint64_t address, struct cfi_extent *out)
+{
+	return cfi_extent_at(&rules->eh_frame, address, out) ||
+	       cfi_extent_at(debug_frame(rules), address, out);
 }
 
 /* The signal-return code that `address` is in, or just before, as a return address less one is. */

@@ -15,5 +15,7 @@ DEFINE_DROP(rules)
 /* Never NULL: where there is no CFI, it is a guess from the code. For a caller's frame, pass the
  * return address minus one. */
 const struct rule *rules_find(struct rules *rules, uint64_t address);
+/* False if no CFI covers `address`. */
+bool rules_extent_at(struct rules *rules, uint64_t address, struct cfi_extent *out);
 /* False if the code shows that no call can return to `address`. */
 bool rules_may_return_to(struct rules *rules, uint64_t address);
