@@ -72,8 +72,8 @@ bench: all
 static:
 	@$(MAKE) --no-print-directory all BUILD=build/static \
 		MESON_OPTIONS='-Dstatic=true -Dprefer_static=true -Ddebug=false'
-	@echo 'build/static/sonde needs no other file. It leaves out debuginfod, the x86 disassembler'
-	@echo 'that checks probes at FUNC+OFFSET, and user names that are not in /etc/passwd.'
+	@echo 'build/static/sonde needs no other file. It leaves out debuginfod, and user names that'
+	@echo 'are not in /etc/passwd.'
 
 install: all
 	@scripts/install-packages install

@@ -38,12 +38,6 @@ libraries = [
 	cc.find_library('bz2'),
 	declare_dependency(link_args: '-lm'),
 ]
-# Only on x86 can an x86 probe be added, and Debian has no Zydis for some other machines,
-# nor a static one.
-if host_machine.cpu_family() == 'x86_64' and not get_option('static')
-	libraries += declare_dependency(dependencies: cc.find_library('Zydis'),
-		compile_args: '-DHAVE_ZYDIS')
-endif
 
 configure_file(output: 'syscall_list.inc', capture: true,
 	command: [find_program('scripts/list-syscalls'), cc.cmd_array()])

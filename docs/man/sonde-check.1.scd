@@ -28,7 +28,7 @@ sonde check feature -q libtraceevent,dwarf && echo yes
 # DIFFERENCES FROM PERF
 
 - The lines go to standard output.
-- *zydis*, the x86 disassembler, is new.
+- *zydis* is accepted, and is always off: sonde decodes instructions itself.
 
 # SEE ALSO
 

@@ -77,6 +77,7 @@ struct plt_stub {
 
 struct plt_format {
 	uint8_t alignment;
+	uint8_t relative_relocation; /* its type; 0 where code jumps through no slot but in stubs */
 	bool among_code; /* linkers put the stubs in .text, not in sections of their own */
 	/* False unless a stub starts `code`, which lies at `address`. `got` is the address of
 	 * .got.plt, or else of .got. If NULL, stubs go without names. */
@@ -134,6 +135,7 @@ struct arch {
 	bool instruction_sizes_vary;
 	/* Describes the instruction that starts `code`, which lies at `address`. */
 	void (*decode)(struct bytes code, uint64_t address, struct instruction *out);
+	const char *refused_instructions; /* a sentence on those that take no user probe */
 	/* How far past a function's symbol local calls enter it, from its `st_other`; or NULL. */
 	unsigned (*local_entry_offset)(uint8_t symbol_other);
 	/* Appends the addresses that a function puts in registers, as an IFUNC's resolver does with

@@ -25,11 +25,11 @@ struct jump_target {
 	uint64_t number; /* an address, or a register's number */
 };
 
-enum operand_kind { OPERAND_CONSTANT, OPERAND_REGISTER, OPERAND_NAMED };
+enum test_operand_kind { OPERAND_CONSTANT, OPERAND_REGISTER, OPERAND_NAMED };
 
 /* `width` bits, from bit `shift` up, of a register; or a constant. */
-struct operand {
-	enum operand_kind kind;
+struct test_operand {
+	enum test_operand_kind kind;
 	uint8_t shift, width;
 	int64_t number;
 	const char *name; /* of a register that has no DWARF number here */
@@ -47,7 +47,7 @@ struct branch_test {
 		TEST_UNSIGNED,
 	} kind;
 	uint8_t mask;
-	struct operand left, right;
+	struct test_operand left, right;
 };
 
 /* How the kernel carries out an instruction that a user probe has replaced. */

@@ -138,6 +138,7 @@ const struct arch arch_ppc64le = {
 	.mentioned_addresses = mentioned_addresses,
 	.instruction_alignment = 4,
 	.instruction_sizes_vary = true,
+	.refused_instructions = "it takes no trap, system call or access with a reservation",
 	.decode = ppc64le_decode,
 	.local_entry_offset = local_entry_offset,
 };

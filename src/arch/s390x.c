@@ -99,5 +99,6 @@ const struct arch arch_s390x = {
 	.mentioned_addresses = mentioned_addresses,
 	.instruction_alignment = 2,
 	.instruction_sizes_vary = true,
+	.refused_instructions = "it takes no trap, and no instruction that executes another",
 	.decode = s390x_decode,
 };

@@ -55,7 +55,7 @@ static void describe_compare(struct word word, struct instruction *out)
 		.right = { OPERAND_REGISTER, 0, width, field(word, 12, 4) },
 	};
 	if (has_constant)
-		out->test.right = (struct operand){
+		out->test.right = (struct test_operand){
 			OPERAND_CONSTANT, .number = is_unsigned ? constant : sign_extend(constant, 8)
 		};
 }

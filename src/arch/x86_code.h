@@ -3,6 +3,8 @@
 
 #include "arch/arch.h"
 
+#define X86_REFUSED_INSTRUCTIONS "it takes no vector instruction, and none with a lock or segment prefix"
+
 extern const char *const x86_perf_reg_names[24];
 
 void x86_decode_32(struct bytes code, uint64_t address, struct instruction *out);

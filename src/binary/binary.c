@@ -201,6 +201,7 @@ void binary_free(struct binary *bin)
 	elf_end(bin->elf);
 	fd_drop(&bin->fd);
 	free(bin->symbols.at);
+	linkage_free(bin->linkage);
 	elf_sections_drop(&bin->sections);
 	segments_drop(&bin->segments);
 	text_drop(&bin->unpacked);

@@ -43,6 +43,7 @@ struct binary {
 	struct binary *supplement;
 	struct binary *mini_debug; /* .gnu_debugdata, unpacked */
 	struct symbols symbols;
+	struct linkage *linkage;
 	struct Dwarf *dwarf;
 	struct Dwfl *relocator; /* owns `dwarf` in a relocatable file */
 	struct error *dwarf_error;
@@ -117,6 +118,17 @@ struct elf_symbol symbol_table_get(const struct symbol_table *table, uint64_t in
 /* The section with this index, cut after its last whole string. */
 struct bytes string_table_of(const struct binary *bin, size_t index);
 const char *string_table_get(struct bytes strings, uint64_t offset); /* "" if out of range */
+
+struct relocation {
+	uint64_t place, symbol, type, addend;
+};
+
+/* The next of `section`, which `c` reads. */
+struct relocation relocation_read(const struct binary *bin, const struct elf_section *section,
+				  struct cursor *c);
+
+/* linkage.c */
+void linkage_free(struct linkage *linkage); /* accepts NULL */
 
 /* plt.c: appends a symbol for each stub. `symbols` has the IFUNCs that stubs may lead to. */
 void plt_add_symbols(struct binary *bin, struct symbols *symbols);

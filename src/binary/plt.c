@@ -52,15 +52,12 @@ static void name_slots(struct binary *bin, const struct elf_section *relocations
 	if (!relocations)
 		return;
 	struct symbol_table table = symbol_table_of(bin, section_of_type(bin, SHT_DYNSYM));
-	size_t word = binary_word_size(bin);
 	for (struct cursor c = binary_cursor(bin, relocations->stored); c.left && !c.failed;) {
-		struct slot *slot = slots_find(slots, cursor_unsigned(&c, word));
-		uint64_t index = cursor_unsigned(&c, word) >> (word == 8 ? 32 : 8);
-		uint64_t addend =
-			relocations->header.sh_type == SHT_RELA ? cursor_unsigned(&c, word) : 0;
+		struct relocation relocation = relocation_read(bin, relocations, &c);
+		struct slot *slot = slots_find(slots, relocation.place);
 		if (slot && !slot->target && !c.failed)
-			slot->target = index ? symbol_table_get(&table, index).name
-					     : resolver_name(bin, ifuncs, addend);
+			slot->target = relocation.symbol ? symbol_table_get(&table, relocation.symbol).name
+					     : resolver_name(bin, ifuncs, relocation.addend);
 	}
 }
 

@@ -1,4 +1,4 @@
-/* ELF's symbol and string tables, of either class and byte order, read in place. */
+/* ELF's symbol, string and relocation tables, of either class and byte order, read in place. */
 #include "binary/internal.h"
 
 struct bytes string_table_of(const struct binary *bin, size_t index)
@@ -50,4 +50,14 @@ struct elf_symbol symbol_table_get(const struct symbol_table *table, uint64_t in
 		symbol.size = cursor_u64(&c);
 	}
 	return c.failed ? (struct elf_symbol){ .name = "" } : symbol;
+}
+
+struct relocation relocation_read(const struct binary *bin, const struct elf_section *section,
+				  struct cursor *c)
+{
+	size_t word = binary_word_size(bin);
+	unsigned type_bits = word == 8 ? 32 : 8;
+	uint64_t place = cursor_unsigned(c, word), info = cursor_unsigned(c, word);
+	return (struct relocation){ place, info >> type_bits, low_bits(info, type_bits),
+				    section->header.sh_type == SHT_RELA ? cursor_unsigned(c, word) : 0 };
 }

@@ -12,12 +12,6 @@
 #define WITH_DEBUGINFOD true
 #endif
 
-#ifdef HAVE_ZYDIS
-#define WITH_ZYDIS true
-#else
-#define WITH_ZYDIS false
-#endif
-
 /* perf's are all here, so that a script that asks for one that sonde lacks is told so. */
 static const struct feature {
 	const char *name, *macro;
@@ -50,7 +44,7 @@ static const struct feature {
 	{ "syscall_table", "HAVE_SYSCALL_TABLE_SUPPORT", true },
 	{ "zlib", "HAVE_ZLIB_SUPPORT", true },
 	{ "zstd", "HAVE_ZSTD_SUPPORT", true },
-	{ "zydis", "HAVE_ZYDIS", WITH_ZYDIS },
+	{ "zydis", "HAVE_ZYDIS" },
 };
 
 static void add_feature(const struct feature *feature, struct text *out)

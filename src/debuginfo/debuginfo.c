@@ -183,15 +183,3 @@ Dwarf_Frame *debuginfo_frame_at(struct debuginfo *info, uint64_t address)
 		return frame;
 	return NULL;
 }
-
-uint64_t frame_start_at(struct binary *bin, uint64_t address)
-{
-	Dwarf_CFI *cfi = dwarf_getcfi_elf(binary_elf(bin));
-	Dwarf_Frame *frame = NULL;
-	Dwarf_Addr start = 0;
-	if (dwarf_cfi_addrframe(cfi, address, &frame) == 0)
-		dwarf_frame_info(frame, &start, NULL, NULL);
-	free(frame);
-	dwarf_cfi_end(cfi);
-	return start;
-}

@@ -25,6 +25,3 @@ struct unit {
 bool debuginfo_unit_at(struct debuginfo *info, uint64_t address, struct unit *out);
 /* The unit whose header is at `offset` in .debug_info. */
 bool debuginfo_unit_by_offset(struct debuginfo *info, uint64_t offset, struct unit *out);
-
-/* An instruction at or before `address` that call frame information knows of; or 0. */
-uint64_t frame_start_at(struct binary *bin, uint64_t address);

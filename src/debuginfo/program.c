@@ -41,13 +41,18 @@ size_t symbol_stem_size(const char *name)
 	return (size_t)(at - name);
 }
 
-bool symbol_is_fragment(const char *name)
+bool symbol_has_suffix(const char *name, const char *word)
 {
 	for (const char *at = name; (at = strchr(at, '.')); at++) {
-		if (at_suffix(at, "part") || at_suffix(at, "cold"))
+		if (at_suffix(at, word))
 			return true;
 	}
 	return false;
+}
+
+bool symbol_is_fragment(const char *name)
+{
+	return symbol_has_suffix(name, "part") || symbol_has_suffix(name, "cold");
 }
 
 /* Compilers list the range that holds the entry first. */

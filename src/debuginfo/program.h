@@ -40,5 +40,7 @@ bool is_written_in_assembler(struct program *program, uint64_t address);
 
 /* The length of a symbol's name without @VERSION and suffixes such as .isra.0 and .cold. */
 size_t symbol_stem_size(const char *name);
+/* Whether ".WORD" is a whole part of it. */
+bool symbol_has_suffix(const char *name, const char *word);
 /* Whether it names the .part or .cold of a function. */
 bool symbol_is_fragment(const char *name);

@@ -20,6 +20,10 @@ static inline bool function_is_inlined(const struct function *function)
 	return function->is_described && function->instance.is_inlined;
 }
 
+/* Whether it is the part of a C++ coroutine that resumes or destroys it, and was not asked for by
+ * that part's own name. */
+bool function_resumes_coroutine(const struct function *function);
+
 /* Appends the copies, by name and then by address. They include remainders of split functions,
  * at which no call begins. `file` narrows the search to one source file or symbol version.
  * The error, of kind ERR_NO_SITE, offers near names. */

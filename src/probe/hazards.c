@@ -7,24 +7,9 @@
 
 #define MAX_WARNINGS 10
 
-static enum language language_of(struct site *site)
-{
-	return site->has_scope ? scope_language(&site->scope) : LANGUAGE_OTHER;
-}
-
-/* C code in a Go program runs on the system's stack, and its symbols have no package. */
-static bool is_go(struct probe_binary *probed, struct site *site)
-{
-	struct section section;
-	if (site->has_scope)
-		return language_of(site) == LANGUAGE_GO;
-	return binary_section_named(probed->bin, ".go.buildinfo", &section) &&
-	       (!site->symbol || strchr(site->symbol->name, '.'));
-}
-
 static bool may_be_unwound(struct site *site)
 {
-	switch (language_of(site)) {
+	switch (site->has_scope ? scope_language(&site->scope) : LANGUAGE_OTHER) {
 	case LANGUAGE_CPP:
 	case LANGUAGE_RUST:
 		return true;
@@ -47,7 +32,7 @@ static bool returns_twice(const struct site *site)
 
 static struct error *check_user_return(struct probe_binary *probed, struct site *site)
 {
-	if (is_go(probed, site))
+	if (site_is_go(probed, site))
 		return probe_binary_hint_listing(
 			probed,
 			error_new(
@@ -68,22 +53,20 @@ bool hazards_allow_return(struct probe_binary *probed, struct site *site)
 	       (error_tolerate(check_user_return(probed, site)) && !may_be_unwound(site));
 }
 
-/* gcc drops the result from a clone whose callers all ignore it. */
-static void warn_of_dropped_result(const struct spec *spec, const struct site *site)
+static void warn_of_dropped_result(struct probe_binary *probed, const struct spec *spec,
+				   const struct site *site)
 {
-	bool is_clone = site->symbol && (strstr(site->symbol->name, ".isra") ||
-					 strstr(site->symbol->name, ".constprop"));
 	vec_each (argument, &spec->arguments) {
-		if (is_clone && starts_with(argument->path, RETVAL)) {
+		if (starts_with(argument->path, RETVAL) && site_result_doubt(probed, site)) {
 			log_warning("%s is a clone: if its callers ignore its result, " RETVAL
 				    " means nothing",
-				    site->symbol->name);
+				    site->symbol ? site->symbol->name : site->name);
 			return;
 		}
 	}
 }
 
-struct error *hazards_check(struct probe_binary *probed, struct site *site)
+static struct error *check_site(struct probe_binary *probed, struct site *site, bool by_exits)
 {
 	const struct symbol *symbol = site->symbol;
 	/* Local calls skip what comes before the local entry. */
@@ -93,7 +76,7 @@ struct error *hazards_check(struct probe_binary *probed, struct site *site)
 		return symbol ? blacklist_check(probed, symbol, site->address)
 			      : error_new(ERR_NOT_FOUND, "%s is out of .text, skip it.",
 					  site->name);
-	if (site->is_return)
+	if (site->is_return && !by_exits)
 		TRY(check_user_return(probed, site));
 	bool passed_store = false;
 	TRY(instruction_make_probeable(probed, symbol, &site->address, &passed_store));
@@ -104,19 +87,25 @@ struct error *hazards_check(struct probe_binary *probed, struct site *site)
 	return NULL;
 }
 
+struct error *hazards_check(struct probe_binary *probed, struct site *site)
+{
+	return check_site(probed, site, false);
+}
+
 struct error *hazards_avoid(struct probe_binary *probed, struct arena *arena,
-			    const struct spec *spec, struct sites *sites)
+			    const struct spec *spec, const struct site_options *options, struct sites *sites)
 {
 	AUTO(error) *first = NULL;
 	AUTO(strings) reasons = { 0 };
 	size_t kept = 0;
+	bool is_kernels_way = spec->point == POINT_RETURN && probed->kind == PROBED_USER && !options->by_exits;
 	bool unwinds = false;
 	vec_each (site, sites) {
-		AUTO(error) *err = hazards_check(probed, site);
+		AUTO(error) *err = check_site(probed, site, options->by_exits);
 		if (!err) {
-			unwinds |= site->is_return && probed->kind == PROBED_USER &&
-				   may_be_unwound(site);
-			warn_of_dropped_result(spec, site);
+			unwinds |= is_kernels_way && may_be_unwound(site);
+			if (!options->by_exits)
+				warn_of_dropped_result(probed, spec, site);
 			sites->at[kept++] = *site;
 			continue;
 		}

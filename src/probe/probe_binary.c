@@ -11,6 +11,7 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "probe/blacklist.h"
+#include "probe/code.h"
 
 /* Links on the way must be followed as that process would follow them. */
 static struct error *resolve_under(struct arena *arena, const char *root, const char *path,
@@ -148,7 +149,7 @@ void probe_binary_free(struct probe_binary *probed)
 	error_free(probed->no_dwarf);
 	kallsyms_free(probed->kallsyms);
 	blacklist_free(probed->blacklist);
-	numbers_drop(&probed->jump_targets);
+	code_free(probed->code);
 	arena_drop(&probed->arena);
 	free(probed);
 }

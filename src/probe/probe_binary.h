@@ -35,8 +35,7 @@ struct probe_binary {
 	struct kallsyms *kallsyms;
 	struct blacklist *blacklist;
 	const struct symbol *text_start;
-	const struct symbol *decoded; /* the function that was last searched for jumps */
-	struct numbers jump_targets; /* of that one, sorted */
+	struct code *code; /* see probe/code.h */
 };
 
 MUST_USE struct error *probe_binary_open(const struct probe_binary_options *options,

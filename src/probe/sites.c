@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/words.h"
+#include "probe/go_code.h"
 #include "probe/hazards.h"
 #include "probe/instructions.h"
 
@@ -110,7 +111,8 @@ static struct error *function_sites_find(struct probe_binary *probed, struct are
 		functions_add_duplicated_entries(probed, &functions);
 	size_t inlined = 0;
 	vec_each (function, &functions) {
-		if (function->instance.is_remainder)
+		if (function->instance.is_remainder ||
+		    (options->once_a_call && function_resumes_coroutine(function)))
 			continue;
 		inlined += function_is_inlined(function);
 		if (function_is_inlined(function) && !wants_inlined)
@@ -206,6 +208,17 @@ void sites_drop_shared_addresses(struct sites *sites)
 	drop_equal_neighbours(sites, compare_addresses);
 }
 
+/* The scope stays where it is: the check changes no argument. */
+static void pass_go_stack_checks(struct probe_binary *probed, struct sites *sites)
+{
+	vec_each (site, sites) {
+		if (site_is_go(probed, site)) {
+			uint64_t check_end = go_stack_check_end(probed, site->address);
+			site->address = MAX(site->address, check_end);
+		}
+	}
+}
+
 struct error *sites_find(struct probe_binary *probed, struct arena *arena, const struct spec *spec,
 			 const struct site_options *options, struct sites *out)
 {
@@ -229,9 +242,11 @@ struct error *sites_find(struct probe_binary *probed, struct arena *arena, const
 				site->address = site->scope.address;
 		}
 	}
+	if (options->once_a_call && (spec->point == POINT_ENTRY || spec->point == POINT_RETURN))
+		pass_go_stack_checks(probed, out);
 	if (options->only_to_list)
 		return NULL;
-	TRY(hazards_avoid(probed, arena, spec, out));
+	TRY(hazards_avoid(probed, arena, spec, options, out));
 	drop_repeats(out);
 	if (out->count <= options->most)
 		return NULL;

@@ -46,6 +46,13 @@ struct site site_at(struct probe_binary *probed, uint64_t address);
 /* "name+16", for messages. */
 const char *site_spelling(struct arena *arena, const struct site *site);
 
+bool site_is_go(struct probe_binary *probed, const struct site *site);
+/* A compiler that sees all the calls of a function may stop computing its result, and drop or move
+ * its arguments. These are NULL where the calling convention holds, and else complete "the value
+ * is ...". What debug info says of a parameter is right in any case. */
+const char *site_result_doubt(struct probe_binary *probed, const struct site *site);
+const char *site_arguments_doubt(struct probe_binary *probed, const struct site *site);
+
 static inline bool site_is_inlined(const struct site *site)
 {
 	return site->has_scope && site->scope.function.is_inlined;

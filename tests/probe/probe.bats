@@ -229,7 +229,7 @@ load ../support/probed
 		has "$(printf ':%#x' $((0x$(nm "$program" | sed -n "s/ T $name\$//p") + 4)))"
 	done
 	run ! sonde probe -x "$program" -D looping
-	has 'cannot probe the instruction at looping+0 (vxorps)'
+	has 'cannot probe the instruction at looping+0'
 }
 
 @test "an offset inside an instruction is refused, with the nearest boundaries" {

@@ -1,0 +1,49 @@
+/* Whether the function at a site is called in the usual way. */
+#include "probe/code.h"
+#include "probe/sites.h"
+
+/* C code in a Go program runs on the system's stack, and its symbols have no package. */
+bool site_is_go(struct probe_binary *probed, const struct site *site)
+{
+	struct section section;
+	if (site->has_scope)
+		return scope_language(&site->scope) == LANGUAGE_GO;
+	if (probed->kind != PROBED_USER)
+		return false;
+	const struct go_table *table = code_go_table(probed);
+	struct go_function function;
+	if (table->count && !go_function_at(table, site->address, &function))
+		return false;
+	return (table->count || binary_section_named(probed->bin, ".go.buildinfo", &section)) &&
+	       (!site->symbol || strchr(site->symbol->name, '.'));
+}
+
+/* gcc names such a copy for what it did. LLVM marks it in the debug info, and sometimes too in its
+ * name. */
+static bool has_own_convention(struct probe_binary *probed, const struct site *site)
+{
+	static const char *const words[] = { "isra",	    "constprop", "part",
+					     "specialized", "argprom",	 "argelim" };
+	if (site_is_inlined(site) || site_is_go(probed, site))
+		return false;
+	for (size_t i = 0; site->symbol && i < COUNT(words); i++) {
+		if (symbol_has_suffix(site->symbol->name, words[i]))
+			return true;
+	}
+	return site->has_scope && die_number(&site->scope.function.die, DW_AT_calling_convention,
+					     DW_CC_normal) == DW_CC_nocall;
+}
+
+const char *site_result_doubt(struct probe_binary *probed, const struct site *site)
+{
+	return has_own_convention(probed, site)
+		       ? "not computed if no caller uses it: the compiler changed this function"
+		       : NULL;
+}
+
+const char *site_arguments_doubt(struct probe_binary *probed, const struct site *site)
+{
+	return has_own_convention(probed, site)
+		       ? "not sure to be passed in the usual place: the compiler changed this function"
+		       : NULL;
+}
