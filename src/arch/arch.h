@@ -41,7 +41,8 @@ struct convention {
 /* Go's own convention. */
 struct go_convention {
 	uint8_t goroutine; /* the register that points at it; ARCH_NO_REG if none does */
-	uint8_t result_count, results[16]; /* in the releases that return in registers */
+	uint8_t result_count, results[16];
+	bool may_lack_registers; /* some releases since 1.18 pass all on the stack */
 	uint8_t first_stack_argument; /* bytes above the stack pointer at entry */
 };
 

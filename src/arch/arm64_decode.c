@@ -9,7 +9,8 @@ static void set_branch(uint64_t address, uint32_t field, unsigned bits, struct i
 {
 	out->flow = FLOW_JUMP;
 	out->is_conditional = bits < 26;
-	out->target = (struct jump_target){ TARGET_ADDRESS, displaced(address, field * 4ULL, bits + 2) };
+	out->target =
+		(struct jump_target){ TARGET_ADDRESS, displaced(address, field * 4ULL, bits + 2) };
 }
 
 /* br, blr and ret; and their forms that check a signature, which the kernel cannot emulate. */

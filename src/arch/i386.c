@@ -44,7 +44,7 @@ const struct arch arch_i386 = {
 	.frame_state = x86_frame_state,
 	.ends_in_call = x86_ends_in_call,
 	.convention = { .result_count = 2, .results = { 0, 2 }, .first_stack_argument = 4 },
-	.go = { .goroutine = ARCH_NO_REG, .first_stack_argument = 4 },
+	.go = { .goroutine = ARCH_NO_REG, .may_lack_registers = true, .first_stack_argument = 4 },
 	.plt = { .alignment = 8, .relative_relocation = R_386_RELATIVE, .decode = decode_plt_stub },
 	.instruction_alignment = 1,
 	.instruction_sizes_vary = true,

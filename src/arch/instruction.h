@@ -77,7 +77,8 @@ struct effects {
 
 struct instruction {
 	uint8_t size; /* 0 if it cannot be decoded */
-	/* Not 0 if it starts an idiom of so many bytes, such as a retpoline, which `flow` describes. */
+	/* Not 0 if it starts an idiom of so many bytes, such as a retpoline, which `flow`
+	 * describes. */
 	uint8_t idiom_size;
 	enum flow_kind flow;
 	bool is_conditional;

@@ -44,8 +44,8 @@ static void set_branch(uint32_t word, uint64_t address, unsigned bits, struct in
 {
 	bool is_absolute = word & 2;
 	out->flow = word & 1 ? FLOW_CALL : FLOW_JUMP;
-	out->target = (struct jump_target){ TARGET_ADDRESS,
-				       displaced(is_absolute ? 0 : address, word & ~3U, bits) };
+	out->target = (struct jump_target){ TARGET_ADDRESS, displaced(is_absolute ? 0 : address,
+								      word & ~3U, bits) };
 }
 
 /* Traps, and the loads and stores that make a reservation or use one. */

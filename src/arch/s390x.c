@@ -91,6 +91,7 @@ const struct arch arch_s390x = {
 	},
 	.go = {
 		.goroutine = 13,
+		.may_lack_registers = true,
 		.result_count = 8,
 		.results = { 2, 3, 4, 5, 6, 7, 8, 9 },
 		.first_stack_argument = 8,

@@ -55,9 +55,10 @@ static void describe_compare(struct word word, struct instruction *out)
 		.right = { OPERAND_REGISTER, 0, width, field(word, 12, 4) },
 	};
 	if (has_constant)
-		out->test.right = (struct test_operand){
-			OPERAND_CONSTANT, .number = is_unsigned ? constant : sign_extend(constant, 8)
-		};
+		out->test.right =
+			(struct test_operand){ OPERAND_CONSTANT,
+					       .number = is_unsigned ? constant
+								     : sign_extend(constant, 8) };
 }
 
 static void describe_ec(struct word word, struct instruction *out)

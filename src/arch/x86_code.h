@@ -3,7 +3,8 @@
 
 #include "arch/arch.h"
 
-#define X86_REFUSED_INSTRUCTIONS "it takes no vector instruction, and none with a lock or segment prefix"
+#define X86_REFUSED_INSTRUCTIONS \
+	"it takes no vector instruction, and none with a lock or segment prefix"
 
 extern const char *const x86_perf_reg_names[24];
 

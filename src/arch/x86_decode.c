@@ -45,8 +45,9 @@ static void set_branch(const struct x86_encoding *encoding, uint64_t end, enum f
 		       struct instruction *out)
 {
 	out->flow = flow;
-	out->target = (struct jump_target){ TARGET_ADDRESS,
-				       wrapped(encoding, end + (uint64_t)encoding->immediate) };
+	out->target =
+		(struct jump_target){ TARGET_ADDRESS,
+				      wrapped(encoding, end + (uint64_t)encoding->immediate) };
 	out->probing = encoding->prefixes & X86_OPERAND_SIZE ? PROBING_REFUSED : PROBING_EMULATED;
 }
 
@@ -58,8 +59,8 @@ static void set_indirect(const struct x86_encoding *encoding, struct instruction
 		return;
 	out->flow = group < GROUP_JUMP ? FLOW_CALL : FLOW_JUMP;
 	if (!encoding->has_memory)
-		out->target =
-			(struct jump_target){ TARGET_REGISTER, x86_dwarf_number(encoding, encoding->rm) };
+		out->target = (struct jump_target){ TARGET_REGISTER,
+						    x86_dwarf_number(encoding, encoding->rm) };
 	else if (out->operand_address && !encoding->has_index)
 		out->target = (struct jump_target){ TARGET_SLOT, out->operand_address };
 }

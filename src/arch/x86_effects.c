@@ -142,8 +142,8 @@ static void find_sp_change(const struct x86_encoding *encoding, struct effects *
 	    (encoding->group != GROUP_ADD && encoding->group != GROUP_SUB))
 		return;
 	effects->writes = 0;
-	effects->sp_change =
-		(int32_t)(encoding->group == GROUP_ADD ? encoding->immediate : -encoding->immediate);
+	effects->sp_change = (int32_t)(encoding->group == GROUP_ADD ? encoding->immediate
+								    : -encoding->immediate);
 }
 
 static uint8_t register_in_opcode(const struct x86_encoding *encoding)
@@ -157,7 +157,9 @@ static struct effects push_or_pop(const struct x86_encoding *encoding, bool is_p
 	if (encoding->prefixes)
 		return UNKNOWN_EFFECTS;
 	if (is_push)
-		return (struct effects){ .sp_change = -word, .stores = true, .stack = { -word, word } };
+		return (struct effects){ .sp_change = -word,
+					 .stores = true,
+					 .stack = { -word, word } };
 	return (struct effects){ .writes = bit_of(encoding, register_in_opcode(encoding), false),
 				 .sp_change = word,
 				 .stack = { 0, word } };
@@ -185,7 +187,8 @@ static struct effects operand_effects(const struct x86_encoding *encoding, char 
 	if (writes != 'L')
 		add_access(encoding, is_byte ? 1 : encoding->rex & X86_REX_W ? 8 : 4, &effects);
 	/* A bit's number in a register may reach far past the operand. */
-	bool reaches_far = encoding->map == X86_MAP_0F && is_among("\xab\xb3\xbb", encoding->opcode);
+	bool reaches_far =
+		encoding->map == X86_MAP_0F && is_among("\xab\xb3\xbb", encoding->opcode);
 	effects.may_fault |= reaches_far || encoding->prefixes & X86_LOCK;
 	find_sp_change(encoding, &effects);
 	return effects;
@@ -210,7 +213,8 @@ struct effects x86_effects(const struct x86_encoding *encoding)
 		return (struct effects){ bit_of(encoding, writes == 'A' ? X86_AX : X86_DX, false) };
 	case 'o':
 	case 'O':
-		return (struct effects){ bit_of(encoding, register_in_opcode(encoding), writes == 'o') };
+		return (struct effects){ bit_of(encoding, register_in_opcode(encoding),
+						writes == 'o') };
 	case 'P':
 	case 'Q':
 		return push_or_pop(encoding, writes == 'P');

@@ -96,7 +96,8 @@ static void read_vector_prefix(struct cursor *c, uint8_t first, struct x86_encod
 {
 	static const uint8_t implied[] = { 0, X86_OPERAND_SIZE, X86_REP, X86_REPNE };
 	uint8_t second = cursor_u8(c);
-	c->failed |= out->rex || out->prefixes & (X86_OPERAND_SIZE | X86_REP | X86_REPNE | X86_LOCK);
+	c->failed |=
+		out->rex || out->prefixes & (X86_OPERAND_SIZE | X86_REP | X86_REPNE | X86_LOCK);
 	out->is_vector = true;
 	out->map = first == VEX_SHORT ? X86_MAP_0F : second & (first == EVEX ? 7 : 0x1f);
 	c->failed |= (first == XOP) != (out->map >= MAP_XOP_8);
@@ -199,7 +200,8 @@ static unsigned immediate_size(const struct x86_encoding *encoding, char operand
 	case 'v':
 		return is_wide ? 8 : z;
 	case 'a':
-		return (encoding->is_64_bit ? 8U : 4U) / (encoding->prefixes & X86_ADDRESS_SIZE ? 2 : 1);
+		return (encoding->is_64_bit ? 8U : 4U) /
+		       (encoding->prefixes & X86_ADDRESS_SIZE ? 2 : 1);
 	case 'f':
 		return z + 2;
 	case 't':

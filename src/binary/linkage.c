@@ -3,7 +3,8 @@
 #include "base/table.h"
 #include "binary/internal.h"
 
-struct export {
+struct export
+{
 	struct numbers addresses;
 	enum export_kind kind;
 };

@@ -56,8 +56,9 @@ static void name_slots(struct binary *bin, const struct elf_section *relocations
 		struct relocation relocation = relocation_read(bin, relocations, &c);
 		struct slot *slot = slots_find(slots, relocation.place);
 		if (slot && !slot->target && !c.failed)
-			slot->target = relocation.symbol ? symbol_table_get(&table, relocation.symbol).name
-					     : resolver_name(bin, ifuncs, relocation.addend);
+			slot->target = relocation.symbol
+					       ? symbol_table_get(&table, relocation.symbol).name
+					       : resolver_name(bin, ifuncs, relocation.addend);
 	}
 }
 

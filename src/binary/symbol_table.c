@@ -59,5 +59,6 @@ struct relocation relocation_read(const struct binary *bin, const struct elf_sec
 	unsigned type_bits = word == 8 ? 32 : 8;
 	uint64_t place = cursor_unsigned(c, word), info = cursor_unsigned(c, word);
 	return (struct relocation){ place, info >> type_bits, low_bits(info, type_bits),
-				    section->header.sh_type == SHT_RELA ? cursor_unsigned(c, word) : 0 };
+				    section->header.sh_type == SHT_RELA ? cursor_unsigned(c, word)
+									: 0 };
 }

@@ -248,9 +248,12 @@ const struct location *prototype_argument(struct arena *arena, const struct arch
 	}
 }
 
-const struct location *result_location(struct arena *arena, const struct arch *arch,
-				       struct type *result)
+const struct location *prototype_result(struct arena *arena, const struct arch *arch,
+					const struct prototype *prototype)
 {
+	if (prototype->result_location)
+		return prototype->result_location;
+	struct type *result = prototype->result;
 	const struct convention *convention = &arch->convention;
 	struct makeup makeup = makeup_of(result);
 	bool by_content = convention->structs == STRUCTS_BY_EIGHTBYTE;

@@ -15,11 +15,12 @@ DEFINE_VEC(parameters, struct parameter)
 struct prototype {
 	struct parameters parameters;
 	struct type *result;
+	const struct location *result_location; /* NULL unless its language has its own way */
 };
 
 /* At the function's first instruction. NULL if the types do not settle it. */
 const struct location *prototype_argument(struct arena *arena, const struct arch *arch,
 					  const struct prototype *prototype, size_t index);
-/* Once it has returned. Never NULL, but it may be unknown. */
-const struct location *result_location(struct arena *arena, const struct arch *arch,
-				       struct type *result);
+/* At its return instructions, and once it has returned. Never NULL, but it may be unknown. */
+const struct location *prototype_result(struct arena *arena, const struct arch *arch,
+					const struct prototype *prototype);

@@ -1,5 +1,7 @@
 #include "debuginfo/scope.h"
 
+#include "debuginfo/go_results.h"
+
 #define NOT_YET_STORED "not in its place until the prologue has run"
 #define STORED_LATER "not yet in its place in the frame"
 
@@ -99,6 +101,8 @@ struct prototype prototype_of_function(struct program *program, struct arena *ar
 		vec_push_in(arena, &prototype.parameters,
 			    (struct parameter){ variable->name,
 						type_of_entry(&program->types, &variable->die) });
+	if (die_language(function) == LANGUAGE_GO)
+		go_result_find(program, arena, function, &prototype);
 	return prototype;
 }
 

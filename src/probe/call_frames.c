@@ -114,7 +114,8 @@ static const struct term *operand_term(struct arena *arena, const struct test_op
 					   ? term_named(arena, operand->name)
 					   : term_register(arena, (uint64_t)operand->number);
 	const struct term *bits = term_bits(arena, whole, operand->shift, operand->width);
-	return is_signed && operand->width < 64 ? term_sign_extend(arena, bits, operand->width) : bits;
+	return is_signed && operand->width < 64 ? term_sign_extend(arena, bits, operand->width)
+						: bits;
 }
 
 const struct term *branch_test_term(struct arena *arena, const struct branch_test *test)
@@ -124,18 +125,20 @@ const struct term *branch_test_term(struct arena *arena, const struct branch_tes
 	bool is_signed = test->kind == TEST_SIGNED;
 	const struct term *left = operand_term(arena, &test->left, is_signed);
 	if (test->kind == TEST_VALUE)
-		return term_bits(
-			arena,
-			term_operation(arena, OP_SHIFT_RIGHT, term_constant(arena, test->mask), left), 0,
-			1);
+		return term_bits(arena,
+				 term_operation(arena, OP_SHIFT_RIGHT,
+						term_constant(arena, test->mask), left),
+				 0, 1);
 	const struct term *right = operand_term(arena, &test->right, is_signed);
 	enum term_op less = is_signed ? OP_LESS : OP_BELOW;
 	const struct term *taken = term_constant(arena, 0);
 	if (test->mask & IF_EQUAL)
 		taken = term_operation(arena, OP_EQUAL, left, right);
 	if (test->mask & IF_LESS)
-		taken = term_operation(arena, OP_OR, term_operation(arena, less, left, right), taken);
+		taken = term_operation(arena, OP_OR, term_operation(arena, less, left, right),
+				       taken);
 	if (test->mask & IF_GREATER)
-		taken = term_operation(arena, OP_OR, term_operation(arena, less, right, left), taken);
+		taken = term_operation(arena, OP_OR, term_operation(arena, less, right, left),
+				       taken);
 	return taken;
 }

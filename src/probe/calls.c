@@ -75,7 +75,8 @@ static uint64_t hidden_return(const struct callee *callee)
 		if (transfer->kind != TRANSFER_RETURN)
 			continue;
 		if (transfer->is_conditional
-			    ? code_decode(callee->probed, transfer->address).test.kind == TEST_UNKNOWN
+			    ? code_decode(callee->probed, transfer->address).test.kind ==
+				      TEST_UNKNOWN
 			    : !transfer->takes_probe && !release_before(callee, transfer->address))
 			return transfer->address;
 	}
@@ -93,8 +94,8 @@ static void add_return(struct exit_search *search, const struct callee *callee,
 		point.guard = branch_test_term(arena, &instruction.test);
 	} else if (!transfer->takes_probe) {
 		point.address -= probed->arch->instruction_alignment;
-		point.frame =
-			frame_as_at_entry(&search->maker, -release_before(callee, transfer->address));
+		point.frame = frame_as_at_entry(&search->maker,
+						-release_before(callee, transfer->address));
 		point.frame.return_address =
 			frame_by_rule(&search->maker, probed, point.address).return_address;
 	}
@@ -147,8 +148,9 @@ static bool follow_jump(struct exit_search *search, struct probe_binary *probed,
 		return false;
 	if (jump->kind == TRANSFER_BY_SLOT) {
 		struct slot_content content = binary_slot_content(probed->bin, jump->target);
-		return content.name ? follow_name(search, probed, content.name)
-				    : content.address && follow_address(search, probed, content.address);
+		return content.name
+			       ? follow_name(search, probed, content.name)
+			       : content.address && follow_address(search, probed, content.address);
 	}
 	const struct symbol *stub = symbols_at(probe_binary_symbols(probed), jump->target);
 	if (!stub || stub->kind != SYMBOL_PLT)
@@ -169,14 +171,15 @@ static void add_exits(struct exit_search *search, struct callee callee, bool is_
 		if (!is_new)
 			continue;
 		if (transfer->kind == TRANSFER_RETURN) {
-			add_return(search, &callee, transfer, is_own ? CALL_RETURN : CALL_TAIL_RETURN);
+			add_return(search, &callee, transfer,
+				   is_own ? CALL_RETURN : CALL_TAIL_RETURN);
 			continue;
 		}
 		bool is_followed = follow_jump(search, callee.probed, transfer);
 		if (transfer->takes_probe && (is_own || !is_followed))
-			vec_push(search->out, point_at(is_followed ? CALL_TAIL_JUMP : CALL_BLIND_JUMP,
-						       callee.probed, transfer->address,
-						       search->on_leaving));
+			vec_push(search->out,
+				 point_at(is_followed ? CALL_TAIL_JUMP : CALL_BLIND_JUMP,
+					  callee.probed, transfer->address, search->on_leaving));
 	}
 }
 
@@ -186,9 +189,10 @@ static struct error *check_function(const struct exit_search *search, const stru
 	struct probe_binary *probed = function->probed;
 	struct arena *arena = search->maker.arena;
 	if (search->maker.is_go && search->on_leaving.owner->kind == TERM_UNKNOWN)
-		return error_new(ERR_UNSUPPORTED,
-				 "cannot follow the calls of %s: no register names a goroutine on %s",
-				 entry->name, probed->arch->name);
+		return error_new(
+			ERR_UNSUPPORTED,
+			"cannot follow the calls of %s: no register names a goroutine on %s",
+			entry->name, probed->arch->name);
 	if (search->maker.is_go && !code_go_table(probed)->count)
 		return error_new(ERR_UNSUPPORTED,
 				 "cannot follow the calls of %s: sonde cannot read its table of "
@@ -205,8 +209,8 @@ static struct error *check_function(const struct exit_search *search, const stru
 				      code_spelling(probed, arena, hidden_return(function)));
 	if (!reason)
 		return NULL;
-	struct error *err =
-		error_new(ERR_UNSUPPORTED, "cannot find the returns of %s: %s", entry->name, reason);
+	struct error *err = error_new(ERR_UNSUPPORTED, "cannot find the returns of %s: %s",
+				      entry->name, reason);
 	return search->maker.is_go ? err : error_hint(err, KERNEL_WAY_HINT);
 }
 
@@ -241,7 +245,8 @@ static uint64_t next_probeable(struct probe_binary *probed, uint64_t address)
 		struct instruction instruction = code_decode(probed, address);
 		if (instruction.size && instruction.probing != PROBING_REFUSED)
 			return address;
-		if (!instruction.size || instruction.flow != FLOW_NEXT || instruction.effects.sp_change)
+		if (!instruction.size || instruction.flow != FLOW_NEXT ||
+		    instruction.effects.sp_change)
 			break;
 		address += instruction.size;
 	}
@@ -266,15 +271,16 @@ void call_loops_find(struct probe_binary *probed, struct arena *arena, const str
 		    jump->target < first || jump->target > entry->address)
 			continue;
 		/* A jump changes no register, so the frame is known as it is at the target. */
-		struct call_frame frame = jump->target == entry->address
-						  ? call_frame_at(probed, arena, entry)
-					  : jump->target == flow->start
-						  ? frame_as_at_entry(&maker, 0)
-						  : frame_by_rule(&maker, probed, jump->target);
-		uint64_t end = jump->is_conditional
-				       ? next_probeable(probed, jump->address +
-									code_decode(probed, jump->address).size)
-				       : 0;
+		struct call_frame frame =
+			jump->target == entry->address ? call_frame_at(probed, arena, entry)
+			: jump->target == flow->start  ? frame_as_at_entry(&maker, 0)
+						      : frame_by_rule(&maker, probed, jump->target);
+		uint64_t end =
+			jump->is_conditional
+				? next_probeable(probed,
+						 jump->address +
+							 code_decode(probed, jump->address).size)
+				: 0;
 		if (jump->is_conditional && !end)
 			continue;
 		vec_push(out, point_at(CALL_LOOP, probed, jump->address, frame));
@@ -293,7 +299,8 @@ static bool follows_call(struct probe_binary *probed, uint64_t return_address)
 	if (!flow || flow->doubt)
 		return false;
 	/* Start at the nearest address that is known to be code. */
-	size_t after = PARTITION_POINT(i, flow->targets.count, flow->targets.at[i] < return_address);
+	size_t after =
+		PARTITION_POINT(i, flow->targets.count, flow->targets.at[i] < return_address);
 	uint64_t at = after ? MAX(part.start, flow->targets.at[after - 1]) : part.start;
 	struct instruction instruction = { .size = 1 };
 	for (; at < return_address && instruction.size; at += instruction.size)
@@ -317,7 +324,8 @@ struct error *call_resume_point(struct probe_binary *probed, struct arena *arena
 		instruction = code_decode(probed, address);
 	}
 	if (!instruction.size || instruction.probing == PROBING_REFUSED)
-		return error_new(ERR_UNSUPPORTED, "the kernel cannot probe the instruction at %s", name);
+		return error_new(ERR_UNSUPPORTED, "the kernel cannot probe the instruction at %s",
+				 name);
 	struct site caller = { .address = address,
 			       .symbol = symbols_at(probe_binary_symbols(probed), address) };
 	struct frame_maker maker = frame_maker_for(probed, arena, &caller);

@@ -44,7 +44,8 @@ bool code_part_at(struct probe_binary *probed, uint64_t address, struct code_par
 	const struct symbol *symbol = symbols_at(probe_binary_symbols(probed), address);
 	struct cfi_extent extent = { 0 };
 	bool is_described = rules_extent_at(code_of(probed)->rules, address, &extent);
-	if (symbol && (symbol->kind == SYMBOL_DATA || (is_described && symbol->kind == SYMBOL_LABEL)))
+	if (symbol &&
+	    (symbol->kind == SYMBOL_DATA || (is_described && symbol->kind == SYMBOL_LABEL)))
 		symbol = NULL;
 	if (!symbol && !is_described)
 		return false;

@@ -36,6 +36,8 @@ static bool has_own_convention(struct probe_binary *probed, const struct site *s
 
 const char *site_result_doubt(struct probe_binary *probed, const struct site *site)
 {
+	if (!site->has_scope && probed->arch->go.may_lack_registers && site_is_go(probed, site))
+		return "returned at a place that only debug info gives";
 	return has_own_convention(probed, site)
 		       ? "not computed if no caller uses it: the compiler changed this function"
 		       : NULL;
@@ -43,6 +45,8 @@ const char *site_result_doubt(struct probe_binary *probed, const struct site *si
 
 const char *site_arguments_doubt(struct probe_binary *probed, const struct site *site)
 {
+	if (site_is_go(probed, site))
+		return "not passed in the usual place: Go has its own convention";
 	return has_own_convention(probed, site)
 		       ? "not sure to be passed in the usual place: the compiler changed this function"
 		       : NULL;

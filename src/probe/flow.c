@@ -48,7 +48,8 @@ static void doubt(struct walker *walker, uint64_t address)
 
 static struct marked_part *own_part(struct walker *walker, uint64_t address)
 {
-	for (struct marked_part *own = walker->parts; own < walker->parts + walker->part_count; own++) {
+	for (struct marked_part *own = walker->parts; own < walker->parts + walker->part_count;
+	     own++) {
 		if (address >= own->part.start && address < own->part.end)
 			return own;
 	}
@@ -62,10 +63,10 @@ static void add_part(struct walker *walker, const struct code_part *part)
 		return;
 	}
 	walker->has_hidden_entries |= part->has_handlers;
-	walker->parts[walker->part_count++] = (struct marked_part){
-		*part, binary_bytes_at(walker->probed->bin, part->start).at,
-		ARENA_ARRAY(&walker->scratch, uint8_t, part->end - part->start)
-	};
+	walker->parts[walker->part_count++] =
+		(struct marked_part){ *part, binary_bytes_at(walker->probed->bin, part->start).at,
+				      ARENA_ARRAY(&walker->scratch, uint8_t,
+						  part->end - part->start) };
 }
 
 static void reach(struct walker *walker, uint64_t address)
@@ -162,13 +163,15 @@ static bool mark_instruction(struct walker *walker, struct marked_part *own, uin
 			     const struct instruction *instruction)
 {
 	size_t size = instruction->idiom_size ?: instruction->size;
-	if (!size || size > own->part.end - address || (instruction->is_unusual && walker->is_guessing))
+	if (!size || size > own->part.end - address ||
+	    (instruction->is_unusual && walker->is_guessing))
 		return false;
 	uint8_t *marks = own->marks + (address - own->part.start);
 	for (size_t i = 0; i < size; i++) {
 		if (marks[i] & MARK_DECODED)
 			return false;
-		marks[i] |= (i ? MARK_CONTINUES : MARK_STARTS) | (walker->is_guessing ? MARK_GUESSED : 0);
+		marks[i] |= (i ? MARK_CONTINUES : MARK_STARTS) |
+			    (walker->is_guessing ? MARK_GUESSED : 0);
 	}
 	struct marked_part *holder = own_part(walker, instruction->operand_address);
 	if (holder)
@@ -239,7 +242,8 @@ static void walk(struct walker *walker, uint64_t address)
 		walk_run(walker, walker->pending.at[--walker->pending.count]);
 }
 
-/* Data is taken to be a pool of literals that ends the part. Nothing shows where other data ends. */
+/* Data is taken to be a pool of literals that ends the part. Nothing shows where other data ends.
+ */
 static void walk_gaps(struct walker *walker, const struct marked_part *own)
 {
 	uint64_t data = 0;
@@ -270,7 +274,8 @@ static void walk_hidden_entries(struct walker *walker, const struct die *describ
 	struct code_part part;
 	if (described) {
 		die_each_range (range, described) {
-			if (range_is_live(range.start, range.end) && !own_part(walker, range.start) &&
+			if (range_is_live(range.start, range.end) &&
+			    !own_part(walker, range.start) &&
 			    code_part_at(walker->probed, range.start, &part))
 				add_part(walker, &part);
 		}
@@ -289,7 +294,8 @@ const struct flow *flow_find(struct probe_binary *probed, uint64_t entry,
 {
 	const struct flow **slot = code_flow_slot(probed, entry);
 	struct code_part part;
-	if ((*slot && ((*slot)->is_described || !described)) || !code_part_at(probed, entry, &part) || is_stub(probed, &part))
+	if ((*slot && ((*slot)->is_described || !described)) ||
+	    !code_part_at(probed, entry, &part) || is_stub(probed, &part))
 		return *slot;
 	struct go_function go;
 	bool is_go = go_function_at(code_go_table(probed), entry, &go) && !go.is_assembler;

@@ -65,7 +65,8 @@ static bool names_coroutine_part(const char *name)
 
 bool function_resumes_coroutine(const struct function *function)
 {
-	const char *symbol = function->symbol && !function_is_inlined(function) ? function->symbol->name
+	const char *symbol = function->symbol && !function_is_inlined(function)
+				     ? function->symbol->name
 			     : function->is_described ? die_linkage_name(&function->instance.die)
 						      : NULL;
 	return symbol && starts_with(symbol, "_Z") && names_coroutine_part(symbol) &&

@@ -93,12 +93,14 @@ struct error *hazards_check(struct probe_binary *probed, struct site *site)
 }
 
 struct error *hazards_avoid(struct probe_binary *probed, struct arena *arena,
-			    const struct spec *spec, const struct site_options *options, struct sites *sites)
+			    const struct spec *spec, const struct site_options *options,
+			    struct sites *sites)
 {
 	AUTO(error) *first = NULL;
 	AUTO(strings) reasons = { 0 };
 	size_t kept = 0;
-	bool is_kernels_way = spec->point == POINT_RETURN && probed->kind == PROBED_USER && !options->by_exits;
+	bool is_kernels_way =
+		spec->point == POINT_RETURN && probed->kind == PROBED_USER && !options->by_exits;
 	bool unwinds = false;
 	vec_each (site, sites) {
 		AUTO(error) *err = check_site(probed, site, options->by_exits);

@@ -11,4 +11,5 @@ bool hazards_allow_return(struct probe_binary *probed, struct site *site);
 /* Moves those that can be moved. Of several, drops the hopeless ones with a warning; fails if
  * none is left. */
 MUST_USE struct error *hazards_avoid(struct probe_binary *probed, struct arena *arena,
-				     const struct spec *spec, const struct site_options *options, struct sites *sites);
+				     const struct spec *spec, const struct site_options *options,
+				     struct sites *sites);

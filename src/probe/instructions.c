@@ -30,7 +30,8 @@ struct error *instruction_check_start(struct probe_binary *probed, const struct 
 	const char *name = spell(&scratch, symbol, address);
 	bool is_kernel = probed->kind != PROBED_USER; /* which checks for itself */
 	uint64_t at = address - address % arch->instruction_alignment;
-	if (!probed->bin || (arch->instruction_sizes_vary && !known_start_before(probed, symbol, address, &at)))
+	if (!probed->bin ||
+	    (arch->instruction_sizes_vary && !known_start_before(probed, symbol, address, &at)))
 		return is_kernel
 			       ? NULL
 			       : error_new(
@@ -88,7 +89,8 @@ struct error *instruction_make_probeable(struct probe_binary *probed, const stru
 		return NULL;
 	}
 	AUTO(arena) scratch = { 0 };
-	return error_hint(error_new(ERR_UNSUPPORTED, "the kernel cannot probe the instruction at %s",
+	return error_hint(error_new(ERR_UNSUPPORTED,
+				    "the kernel cannot probe the instruction at %s",
 				    spell(&scratch, symbol, *address)),
 			  "%s; try another line", probed->arch->refused_instructions);
 }

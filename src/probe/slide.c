@@ -59,7 +59,8 @@ static bool step_to_neighbour(struct probe_binary *probed, struct code_part *par
 {
 	struct code_part next;
 	for (uint64_t distance = 0; distance < MAX_PADDING; distance += 4) {
-		if (code_part_at(probed, is_forward ? part->end + distance : part->start - 1 - distance,
+		if (code_part_at(probed,
+				 is_forward ? part->end + distance : part->start - 1 - distance,
 				 &next)) {
 			*part = next;
 			return true;
@@ -89,7 +90,8 @@ static bool is_entered_between(struct probe_binary *probed, const struct code_pa
 	const struct symbol *label = symbols_at(probe_binary_symbols(probed), last);
 	const struct flow *flow = flow_find(probed, part->start, NULL);
 	return (label && label->address > after) || !flow || flow->doubt ||
-	       flow_jumps_between(flow, after, last) || may_switch_between(probed, flow, after, last) ||
+	       flow_jumps_between(flow, after, last) ||
+	       may_switch_between(probed, flow, after, last) ||
 	       neighbours_jump_between(probed, *part, false, after, last) ||
 	       neighbours_jump_between(probed, *part, true, after, last);
 }
@@ -105,7 +107,8 @@ bool slide_find(struct probe_binary *probed, struct arena *arena UNUSED, uint64_
 		.needed_registers = needed_registers | UINT64_C(1) << probed->arch->sp,
 		.reads_stack = reads_stack,
 		/* Later on, a leaf keeps variables there; but not in Go. */
-		.may_store = address == part.start || go_function_at(code_go_table(probed), address, &go),
+		.may_store = address == part.start ||
+			     go_function_at(code_go_table(probed), address, &go),
 	};
 	uint64_t at = address;
 	for (int passed = 0; passed <= MAX_PASSED && at < part.end; passed++) {

@@ -152,11 +152,12 @@ static struct error *lookup_result(const struct lookup *lookup, struct lvalue *o
 			error_new(ERR_INVALID, RETVAL " exists only at a function's return"),
 			"write %s%%return", site->name);
 	if (!site_prototype(lookup, &prototype))
-		prototype.result = type_new_word(&lookup->probed->program.types);
+		prototype = (struct prototype){ .result = type_new_word(
+							&lookup->probed->program.types) };
 	if (prototype.result->kind == TYPE_OPAQUE && !prototype.result->size)
 		return error_new(ERR_NOT_FOUND, "%s returns no value", site->name);
 	*out = (struct lvalue){ prototype.result,
-				result_location(lookup->arena, arch, prototype.result) };
+				prototype_result(lookup->arena, arch, &prototype) };
 	return NULL;
 }
 
