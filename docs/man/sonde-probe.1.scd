@@ -95,6 +95,13 @@ arguments. A _TYPE_ is one of the kernel's, such as *s32*, *x8[16]* or *string*.
 The kernel does not flag a failed read of a number: behind a bad pointer it reads as zero, or
 as it did at the last hit. *sonde trace* tells the difference.
 
+A *string* in a program can harm the kernel. The kernel fetches all of a hit's values into one
+page, and a string is as long as the program makes it. Without the fix for CVE-2024-50067, which
+is in Linux 6.1.118, 6.6.59, 6.11.6 and later series, the kernel writes past that page. With the
+fix it cuts the strings, but may log a warning and be tainted. *sonde probe* warns if the running
+release may lack the fix; it cannot tell whether a distribution has added it. An array such as
+*x8[64]* has a fixed size and is safe, and so is all text that *sonde trace* shows.
+
 probes.md, among sonde's documents, has the whole language with examples and limits.
 
 # EXIT STATUS

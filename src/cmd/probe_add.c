@@ -1,5 +1,6 @@
 /* sonde probe -a and -D. */
 #include <errno.h>
+#include <sys/utsname.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -7,6 +8,7 @@
 #include "cmd/probe.h"
 #include "kernel/probe_notes.h"
 #include "kernel/probes.h"
+#include "kernel/uprobe_strings.h"
 
 #define MAX_NUMBERED_EVENTS 999
 #define NAME_COLUMN_WIDTH 22
@@ -158,6 +160,22 @@ static void note_events(const struct addition *addition)
 	}
 }
 
+static void warn_of_strings(const struct definitions *definitions)
+{
+	struct utsname system = { 0 };
+	uname(&system);
+	vec_each (site, definitions) {
+		if (!fetches_user_string(site) || release_bounds_user_strings(system.release))
+			continue;
+		log_warning("%s:%s fetches a string, and Linux %s may lack the fix for "
+			    "CVE-2024-50067: a long string could then overwrite kernel memory",
+			    site->group, site->event, system.release);
+		if (log_level() > LOG_QUIET)
+			log_hints("'sonde trace --probe' reads text safely on any kernel");
+		return;
+	}
+}
+
 struct error *probe_add(struct probe_job *job)
 {
 	AUTO(tracefs) *tracefs = NULL;
@@ -168,6 +186,7 @@ struct error *probe_add(struct probe_job *job)
 	if (!job->dry_run)
 		TRY(TAKE(no_access));
 	TRY(define(job, &addition));
+	warn_of_strings(&addition.definitions);
 	if (!job->dry_run) {
 		TRY(probes_add(tracefs, &addition.definitions));
 		note_events(&addition);
