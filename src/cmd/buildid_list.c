@@ -66,11 +66,11 @@ static struct error *add_recorded(const struct reader_options *input, bool with_
 	} else { /* without a table of ids, they are in the records */
 		machine =
 			machine_new(recording, &(struct machine_options){ .search.offline = true });
-		AUTO(hit_objects) hits = { 0 };
+		AUTO(sampled_objects) hits = { 0 };
 		/* Its warnings are of names, which are not wanted here. */
 		enum log_level level = log_level();
 		log_set_level(level == LOG_NORMAL ? LOG_QUIET : level);
-		struct error *err = hits_collect(source, machine, !with_hits, &hits);
+		struct error *err = sampled_objects_collect(source, machine, !with_hits, &hits);
 		log_set_level(level);
 		TRY(err);
 		vec_each (hit, &hits)

@@ -34,12 +34,12 @@ static const struct flag flags[] = {
 	{ FLAG_DELTATIME, "deltatime", NULL, "count time from the sample before" },
 	{ FLAG_HEADER, "header", NULL, "first print what the recording says of itself" },
 	{ FLAG_HEADER_ONLY, "header-only", NULL, "print only that" },
-	{ 'c', "comms", "NAME,...", "only threads with these names" },
+	{ FLAG_ONLY_COMMS, "comms", "NAME,...", "only threads with these names", 'c' },
 	{ FLAG_ONLY_PIDS, "pid", "PID,...", "only these processes" },
 	{ FLAG_ONLY_TIDS, "tid", "TID,...", "only these threads" },
-	{ 'C', "cpu", "CPU,...", "only these CPUs, such as 0,2-5" },
+	{ FLAG_ONLY_CPUS, "cpu", "CPU,...", "only these CPUs, such as 0,2-5", 'C' },
 	{ FLAG_ONLY_TIMES, "time", "START,STOP", "only this time; or a share, such as 10%/2" },
-	{ 'S', "symbols", "NAME,...", "only samples in these functions" },
+	{ FLAG_ONLY_SYMBOLS, "symbols", "NAME,...", "only samples in these functions", 'S' },
 	{ FLAG_ONLY_DSOS, "dsos", "FILE,...", "only samples in these binaries" },
 	{ FLAG_SHOW_LOST, "show-lost-events", NULL, "show where events were lost" },
 	{ FLAG_SHOW_MMAP, "show-mmap-events", NULL, "show files being mapped" },
@@ -61,10 +61,19 @@ static struct error *set_time_origin(struct script_options *script, enum time_or
 	return NULL;
 }
 
-static void take_setting(struct script_request *request, const struct given_flag *given)
+static struct error *take_flag(const struct given_flag *given, struct view *view,
+			       struct script_request *request)
 {
 	struct script_options *script = &request->format;
 	switch (given->id) {
+	case 'F':
+		return script_fields_parse(&script->fields, given->value);
+	case FLAG_RELTIME:
+		return set_time_origin(script, TIME_FROM_FIRST_SAMPLE);
+	case FLAG_DELTATIME:
+		return set_time_origin(script, TIME_FROM_PREVIOUS_SAMPLE);
+	case FLAG_ONLY_TIMES: /* here it may be repeated */
+		return filter_add_times(&view->window, given->value);
 	case 'G':
 		script->hide_stacks = true;
 		break;
@@ -96,64 +105,28 @@ static void take_setting(struct script_request *request, const struct given_flag
 		script->side_bands |= SIDE_BAND_SWITCH;
 		break;
 	default:
-		files_flag(&request->reader, &request->machine, given);
+		return view_flag(view, given);
 	}
-}
-
-static struct error *take_flag(struct script_request *request, const struct given_flag *given)
-{
-	struct script_options *script = &request->format;
-	struct filter *filter = &request->filter;
-	switch (given->id) {
-	case 'F':
-		return script_fields_parse(&script->fields, given->value);
-	case FLAG_ONLY_FRAMES:
-		return flag_number(given, 0, INT32_MAX, &script->max_stack);
-	case FLAG_RELTIME:
-		return set_time_origin(script, TIME_FROM_FIRST_SAMPLE);
-	case FLAG_DELTATIME:
-		return set_time_origin(script, TIME_FROM_PREVIOUS_SAMPLE);
-	case 'c':
-		return filter_add_comms(filter, given->value);
-	case FLAG_ONLY_PIDS:
-		return filter_add_pids(filter, given->value);
-	case FLAG_ONLY_TIDS:
-		return filter_add_tids(filter, given->value);
-	case 'C':
-		return filter_add_cpus(filter, given->value);
-	case FLAG_ONLY_TIMES:
-		return filter_add_times(filter, given->value);
-	case 'S':
-		return filter_add_names(&filter->arena, given->value, &request->symbols);
-	case FLAG_ONLY_DSOS:
-		return filter_add_names(&filter->arena, given->value, &request->files);
-	default:
-		take_setting(request, given);
-		return NULL;
-	}
+	return NULL;
 }
 
 static struct error *run(struct invocation *call)
 {
-	AUTO(script_request) request = { .format.max_stack = INT32_MAX };
-	bool inlined = true;
-	vec_each (given, &call->flags) {
-		inlined = given->id == FLAG_INLINE || (inlined && given->id != FLAG_NO_INLINE);
-		TRY(take_flag(&request, given));
-	}
-	if (inlined)
-		request.format.inlining = call->as_perf ? INLINE_IN_STACK_COPIES : INLINE_ALWAYS;
+	AUTO(view) view = view_defaults(call->as_perf);
+	struct script_request request = { 0 };
+	vec_each (given, &call->flags)
+		TRY(take_flag(given, &view, &request));
 	TRY(invocation_limit_operands(call, 0));
 
 	AUTO(output) output = output_on(STDOUT_FILENO, "standard output");
-	request.reader.no_progress = output.is_terminal;
+	view.reader.no_progress = output.is_terminal;
 	AUTO(source) *source = NULL;
-	struct error *err = reader_open(&request.reader, &source);
+	struct error *err = reader_open(&view.reader, &source);
 	if (err) {
 		call->status = ERR_FAILED;
 		return err;
 	}
-	return script_run(source, &request, &output);
+	return script_run(source, &view, &request, &output);
 }
 
 const struct command command_script = {

@@ -65,32 +65,6 @@ static struct error *table_flag(struct view *view, const struct given_flag *give
 	return NULL;
 }
 
-void files_flag(struct reader_options *reader, struct machine_options *machine,
-		const struct given_flag *given)
-{
-	switch (given->id) {
-	case FLAG_INPUT:
-		reader->path = given->value;
-		break;
-	case FLAG_FORCE:
-		reader->force = machine->force = true;
-		break;
-	case FLAG_SYMFS:
-		machine->search.symfs = given->value;
-		break;
-	case FLAG_VMLINUX:
-		machine->search.vmlinux = given->value;
-		break;
-	case FLAG_KALLSYMS:
-		machine->search.kallsyms = given->value;
-		break;
-	case FLAG_DEMANGLE:
-	case FLAG_NO_DEMANGLE:
-		machine->no_demangle = given->id == FLAG_NO_DEMANGLE;
-		break;
-	}
-}
-
 struct error *view_flag(struct view *view, const struct given_flag *given)
 {
 	struct focus *focus = &view->display.ranking.focus;
@@ -123,8 +97,26 @@ struct error *view_flag(struct view *view, const struct given_flag *given)
 		view->profile.inlining =
 			given->id == FLAG_INLINE ? view->usual_inlining : INLINE_NEVER;
 		return NULL;
+	case FLAG_INPUT:
+		view->reader.path = given->value;
+		return NULL;
+	case FLAG_FORCE:
+		view->reader.force = view->machine.force = true;
+		return NULL;
+	case FLAG_SYMFS:
+		view->machine.search.symfs = given->value;
+		return NULL;
+	case FLAG_VMLINUX:
+		view->machine.search.vmlinux = given->value;
+		return NULL;
+	case FLAG_KALLSYMS:
+		view->machine.search.kallsyms = given->value;
+		return NULL;
+	case FLAG_DEMANGLE:
+	case FLAG_NO_DEMANGLE:
+		view->machine.no_demangle = given->id == FLAG_NO_DEMANGLE;
+		return NULL;
 	default:
-		files_flag(&view->reader, &view->machine, given);
 		return table_flag(view, given);
 	}
 }

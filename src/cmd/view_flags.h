@@ -36,8 +36,5 @@
 	{ FLAG_TUI, "tui", NULL, NULL }
 /* clang-format on */
 
-/* For the flags that say where the recording and its binaries are. */
-void files_flag(struct reader_options *reader, struct machine_options *machine,
-		const struct given_flag *given);
-/* For those too. */
+/* Passes over a flag that is not one of the shared ones. */
 MUST_USE struct error *view_flag(struct view *view, const struct given_flag *given);

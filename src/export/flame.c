@@ -86,7 +86,7 @@ static void lay_out(struct picture *picture)
 	picture->scale = (WIDTH - 2 * MARGIN) /
 			 (double)MAX(weight_in(tree->nodes.at->total[SIDE_NEW], periods), 1);
 	vec_each (name, &tree->names.items)
-		vec_push(&picture->name_hashes, (uint32_t)hash_run(*name));
+		vec_push(&picture->name_hashes, (uint32_t)hash_item(*name));
 	AUTO(ids) order = { 0 };
 	call_tree_order(tree, &order);
 	AUTO(numbers) next_starts = { 0 }; /* by depth */

@@ -214,8 +214,8 @@ struct error *archive_pack(const struct archive_options *options, const char *pa
 	TRY(reader_open(&options->input, &source));
 	AUTO(packer) packer = { .options = options, .path = path, .progress.what = "Packing" };
 	packer.machine = machine_new(source->recording, &options->machine);
-	AUTO(hit_objects) hits = { 0 };
-	TRY(hits_collect(source, packer.machine, true, &hits));
+	AUTO(sampled_objects) hits = { 0 };
+	TRY(sampled_objects_collect(source, packer.machine, true, &hits));
 
 	struct stat existing;
 	if (lstat(path, &existing) == 0 && !S_ISREG(existing.st_mode) && !S_ISLNK(existing.st_mode))

@@ -44,7 +44,7 @@ struct image {
 	struct object object;
 	enum image_kind kind;
 	struct identity identity;
-	bool was_hit;
+	bool was_sampled;
 
 	struct binary *bin;
 	struct rules *rules;

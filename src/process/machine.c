@@ -289,11 +289,11 @@ const struct sample_calls *machine_calls(struct machine *machine, const struct r
 					 size_t limit)
 {
 	find_calls(machine, sample, limit);
-	locate(machine, owner_of_ip(machine, sample), sample->sample.ip)->image->was_hit = true;
+	locate(machine, owner_of_ip(machine, sample), sample->sample.ip)->image->was_sampled = true;
 	for (size_t i = 0; i < machine->found.calls.count; i++) {
 		struct call call = machine->found.calls.at[i];
 		locate(machine, owner_of_call(machine, i), call.address - !call.exact)
-			->image->was_hit = true;
+			->image->was_sampled = true;
 	}
 	return &machine->found;
 }

@@ -2,7 +2,7 @@
 
 DEFINE_VEC(seen_objects, bool)
 
-static void note(const struct frame *frame, struct seen_objects *seen, struct hit_objects *out)
+static void note(const struct frame *frame, struct seen_objects *seen, struct sampled_objects *out)
 {
 	const struct object *object = frame->place->object;
 	vec_grow_to(seen, object->index + 1);
@@ -11,8 +11,8 @@ static void note(const struct frame *frame, struct seen_objects *seen, struct hi
 	seen->at[object->index] = true;
 }
 
-struct error *hits_collect(struct source *source, struct machine *machine, bool callers,
-			   struct hit_objects *out)
+struct error *sampled_objects_collect(struct source *source, struct machine *machine, bool callers,
+				      struct sampled_objects *out)
 {
 	AUTO(seen_objects) seen = { 0 };
 	for (;;) {

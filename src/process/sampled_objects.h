@@ -3,9 +3,9 @@
 
 #include "process/machine.h"
 
-DEFINE_VEC(hit_objects, const struct object *)
+DEFINE_VEC(sampled_objects, const struct object *)
 
-/* Reads `source` to its end through `machine`, and appends each object once, in order of first
- * hit. With `callers`, every frame of a stack is a hit, not only the sample's own address. */
-MUST_USE struct error *hits_collect(struct source *source, struct machine *machine, bool callers,
-				    struct hit_objects *out);
+/* Reads `source` to its end through `machine`, and appends each object when it is first met.
+ * With `callers`, every frame of a stack counts, not only the sample's own address. */
+MUST_USE struct error *sampled_objects_collect(struct source *source, struct machine *machine,
+					       bool callers, struct sampled_objects *out);

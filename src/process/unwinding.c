@@ -160,7 +160,7 @@ void unwinding_keep_files(struct source *stage, bool in_cache)
 	table_each (entry, &images->by_identity) {
 		struct image *image = entry->value;
 		const struct object *object = &image->object;
-		if (!image->was_hit || !object->build_id.size)
+		if (!image->was_sampled || !object->build_id.size)
 			continue;
 		recording_add_file_id(stage->recording,
 				      &(struct file_id){ object->path, object->build_id,

@@ -3,8 +3,8 @@
 uint32_t interner_add(struct interner *interner, const void *bytes, size_t size, bool *added)
 {
 	bool is_new;
-	struct run_ids_entry *entry =
-		run_ids_insert(&interner->ids, (struct bytes){ size ? bytes : "", size }, &is_new);
+	struct item_ids_entry *entry =
+		item_ids_insert(&interner->ids, (struct bytes){ size ? bytes : "", size }, &is_new);
 	if (is_new) {
 		uint8_t *copy = arena_alloc(&interner->arena, size + 1, 1);
 		entry->key.at = memcpy(copy, entry->key.at, size);
@@ -19,6 +19,6 @@ uint32_t interner_add(struct interner *interner, const void *bytes, size_t size,
 void interner_drop(struct interner *interner)
 {
 	arena_drop(&interner->arena);
-	run_ids_drop(&interner->ids);
+	item_ids_drop(&interner->ids);
 	interned_items_drop(&interner->items);
 }

@@ -5,23 +5,23 @@
 #include "base/table.h"
 #include "base/text.h"
 
-static inline uint64_t hash_run(struct bytes run)
+static inline uint64_t hash_item(struct bytes run)
 {
 	return hash_bytes(run.at, run.size);
 }
 
-static inline bool equal_runs(struct bytes a, struct bytes b)
+static inline bool equal_items(struct bytes a, struct bytes b)
 {
 	return a.size == b.size && (!a.size || memcmp(a.at, b.at, a.size) == 0);
 }
 
-DEFINE_TABLE(run_ids, struct bytes, uint32_t, hash_run, equal_runs)
+DEFINE_TABLE(item_ids, struct bytes, uint32_t, hash_item, equal_items)
 DEFINE_VEC(interned_items, struct bytes)
 DEFINE_VEC(ids, uint32_t)
 
 struct interner {
 	struct arena arena;
-	struct run_ids ids;
+	struct item_ids ids;
 	struct interned_items items; /* by id */
 };
 

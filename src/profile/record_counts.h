@@ -2,7 +2,6 @@
  */
 #pragma once
 
-#include "base/text.h"
 #include "perfdata/record.h"
 
 #define COUNTED_RECORD_TYPES 96
@@ -21,9 +20,6 @@ struct record_counts {
 };
 
 void record_counts_add(struct record_counts *record_counts, const struct record *record);
-/* As `perf report --stats`. */
-void record_counts_print(const struct record_counts *record_counts,
-			 const struct recording *recording, struct text *out);
 void record_counts_drop(struct record_counts *record_counts);
 
 /* A recorder may report the same loss in both ways. */

@@ -24,7 +24,6 @@ struct error *replay_open(struct view *view, const char *path, struct replay *ou
 	if (view->time)
 		TRY(filter_add_times(&view->window, view->time));
 	TRY(filter_prepare(&view->window, recording));
-	TRY(filter_prepare(&view->threads, recording));
 	out->machine = machine_new(recording, &view->machine);
 	return NULL;
 }

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "session/replay.h"
 #include "text/header.h"
+#include "text/record_stats.h"
 
 static struct error *write_stats(struct source *source, struct output *output)
 {

@@ -1,5 +1,5 @@
-/* session/view.h: which samples a profile takes in, and how it is shown: the options that report,
- * top, export and diff share. */
+/* session/view.h: which samples are taken in, and how they are shown: the options that report,
+ * top, export, diff and script share. */
 #pragma once
 
 #include "profile/filter.h"

@@ -67,20 +67,20 @@ static const struct {
 	  { 100, "of all cache refs", METRIC_PERCENT } },
 };
 
-/* The rows of one place that metrics divide by. */
+/* The rows of one CPU or thread that metrics divide by. */
 struct bases {
 	double seconds; /* of CPU time */
 	const struct mean_count *hardware[PERF_COUNT_HW_MAX];
 };
 
-DEFINE_NUMBER_TABLE(bases_by_place, struct bases)
+DEFINE_NUMBER_TABLE(bases_by_split, struct bases)
 
-static void find_bases(const struct count_table *table, struct bases_by_place *out)
+static void find_bases(const struct count_table *table, struct bases_by_split *out)
 {
 	vec_each (row, &table->rows) {
 		const struct perf_event_attr *attr = &row->count.request->attr;
 		struct bases *bases =
-			&bases_by_place_insert(out, (uint64_t)row->count.cpu_or_tid, NULL)->value;
+			&bases_by_split_insert(out, (uint64_t)row->count.cpu_or_tid, NULL)->value;
 		if (event_is_clock(attr))
 			bases->seconds = row->value.value / 1000;
 		else if (attr->type == PERF_TYPE_HARDWARE && attr->config < PERF_COUNT_HW_MAX)
@@ -265,7 +265,7 @@ static void print_json(const struct line *line, const struct count_style *style,
 void count_table_print(const struct count_table *table, const struct count_style *style,
 		       uint64_t interval_end_ns, struct text *out)
 {
-	AUTO(bases_by_place) bases = { 0 };
+	AUTO(bases_by_split) bases = { 0 };
 	find_bases(table, &bases);
 	size_t unit_width = UNIT_WIDTH;
 	vec_each (row, &table->rows)
@@ -273,7 +273,7 @@ void count_table_print(const struct count_table *table, const struct count_style
 	vec_each (row, &table->rows) {
 		struct line line = line_of(row);
 		line.metric =
-			metric_of(row, bases_by_place_find(&bases, (uint64_t)row->count.cpu_or_tid),
+			metric_of(row, bases_by_split_find(&bases, (uint64_t)row->count.cpu_or_tid),
 				  table->elapsed_ns.value);
 		line.in_interval = interval_end_ns > 0;
 		line.seconds = interval_end_ns / NS_PER_S;

@@ -6,12 +6,12 @@
 
 #define WIDEST_KEY 24
 
-enum view { VIEW_OUTLINE, VIEW_SOURCE, VIEW_HELP, VIEWS };
+enum page_kind { PAGE_OUTLINE, PAGE_SOURCE, PAGE_HELP, PAGE_KINDS };
 
-static const char *const key_hints[VIEWS] = {
-	[VIEW_OUTLINE] = "Enter unfold  / search  t thread  d library  a source  ? help  q quit",
-	[VIEW_SOURCE] = "Up/Down scroll  H hottest line  Esc or q back",
-	[VIEW_HELP] = "Esc or q back",
+static const char *const key_hints[PAGE_KINDS] = {
+	[PAGE_OUTLINE] = "Enter unfold  / search  t thread  d library  a source  ? help  q quit",
+	[PAGE_SOURCE] = "Up/Down scroll  H hottest line  Esc or q back",
+	[PAGE_HELP] = "Esc or q back",
 };
 
 static const char *const help[] = {
@@ -38,9 +38,9 @@ struct browser {
 	size_t group; /* which of the event groups */
 	struct folds folds;
 
-	enum view view;
-	struct page pages[VIEWS];
-	struct viewport viewports[VIEWS];
+	enum page_kind page_kind;
+	struct page pages[PAGE_KINDS];
+	struct viewport viewports[PAGE_KINDS];
 	const struct profile_function *listed; /* in the source view */
 
 	const char *zoomed_comm;
@@ -50,8 +50,8 @@ struct browser {
 
 static const struct page_line *selected_line(const struct browser *browser)
 {
-	const struct page_lines *lines = &browser->pages[VIEW_OUTLINE].lines;
-	size_t cursor = browser->viewports[VIEW_OUTLINE].cursor;
+	const struct page_lines *lines = &browser->pages[PAGE_OUTLINE].lines;
+	size_t cursor = browser->viewports[PAGE_OUTLINE].cursor;
 	return cursor < lines->count ? &lines->at[cursor] : NULL;
 }
 
@@ -96,8 +96,8 @@ static void complete_heading(const struct browser *browser, struct page *page)
 /* The cursor stays with its line, except at the very top of a view that reorders itself. */
 static void make_outline(struct browser *browser)
 {
-	struct page *page = &browser->pages[VIEW_OUTLINE];
-	struct viewport *viewport = &browser->viewports[VIEW_OUTLINE];
+	struct page *page = &browser->pages[PAGE_OUTLINE];
+	struct viewport *viewport = &browser->viewports[PAGE_OUTLINE];
 	const struct page_line *selected = selected_line(browser);
 	bool follow = selected && (viewport->cursor || browser->folds.chosen.count);
 	uint64_t key = follow ? selected->key : 0;
@@ -120,11 +120,11 @@ static void refocus(struct browser *browser)
 
 static void make_listing(struct browser *browser)
 {
-	struct page *page = &browser->pages[VIEW_SOURCE];
+	struct page *page = &browser->pages[PAGE_SOURCE];
 	page_drop(page);
 	AUTO(error) *err = browser->ranking ? listing_make(browser->ranking, browser->listed, page)
 					    : error_new(ERR_NOT_FOUND, "there are no samples");
-	browser->view = err ? VIEW_OUTLINE : VIEW_SOURCE;
+	browser->page_kind = err ? PAGE_OUTLINE : PAGE_SOURCE;
 	browser->message.count = 0;
 	if (err)
 		text_add_name(&browser->message, err->text);
@@ -132,11 +132,11 @@ static void make_listing(struct browser *browser)
 
 static void go_to_hottest_line(struct browser *browser)
 {
-	const struct page_lines *lines = &browser->pages[VIEW_SOURCE].lines;
+	const struct page_lines *lines = &browser->pages[PAGE_SOURCE].lines;
 	size_t hottest = 0;
 	for (size_t i = 0; i < lines->count; i++)
 		hottest = lines->at[i].share > lines->at[hottest].share ? i : hottest;
-	browser->viewports[VIEW_SOURCE] = (struct viewport){ hottest, hottest - MIN(hottest, 10) };
+	browser->viewports[PAGE_SOURCE] = (struct viewport){ hottest, hottest - MIN(hottest, 10) };
 }
 
 static void show_source(struct browser *browser, const struct profile_function *function)
@@ -157,10 +157,10 @@ static void draw(struct browser *browser)
 		text_add(&status, text_string(&browser->message));
 	} else {
 		text_add(&status, browser->paused ? "Paused: f resumes  " : "");
-		text_add(&status, key_hints[browser->view]);
+		text_add(&status, key_hints[browser->page_kind]);
 	}
-	screen_draw(browser->screen, &browser->pages[browser->view],
-		    &browser->viewports[browser->view], text_string(&status));
+	screen_draw(browser->screen, &browser->pages[browser->page_kind],
+		    &browser->viewports[browser->page_kind], text_string(&status));
 }
 
 static void type_search(struct browser *browser, int key)
@@ -175,7 +175,7 @@ static void type_search(struct browser *browser, int key)
 	} else if (key >= ' ' && key < PRESS_NOTHING) {
 		text_add_char(search, (char)key);
 	}
-	browser->viewports[VIEW_OUTLINE] = (struct viewport){ 0 };
+	browser->viewports[PAGE_OUTLINE] = (struct viewport){ 0 };
 	refocus(browser);
 }
 
@@ -205,7 +205,7 @@ static void step_back(struct browser *browser, const struct page_line *line)
 		set_open(browser, line, false);
 	} else if (line->depth) {
 		for (unsigned depth = line->depth; line->depth >= depth; line--)
-			browser->viewports[VIEW_OUTLINE].cursor--;
+			browser->viewports[PAGE_OUTLINE].cursor--;
 	} else {
 		zoom_out(browser);
 	}
@@ -283,22 +283,22 @@ static void act_on_outline(struct browser *browser, int key)
 
 static void act(struct browser *browser, int key)
 {
-	enum view view = browser->view;
+	enum page_kind page_kind = browser->page_kind;
 	browser->message.count = 0;
 	if (key == PRESS_HANG_UP)
 		browser->quit = true;
 	else if (browser->typing)
 		type_search(browser, key);
-	else if (screen_scroll(browser->screen, &browser->pages[view], key,
-			       &browser->viewports[view]))
+	else if (screen_scroll(browser->screen, &browser->pages[page_kind], key,
+			       &browser->viewports[page_kind]))
 		return;
 	else if (key == '?' || key == 'h')
-		browser->view = VIEW_HELP;
-	else if (view == VIEW_OUTLINE)
+		browser->page_kind = PAGE_HELP;
+	else if (page_kind == PAGE_OUTLINE)
 		act_on_outline(browser, key);
 	else if (key == 'q' || key == PRESS_ESCAPE || key == PRESS_LEFT)
-		browser->view = VIEW_OUTLINE;
-	else if (key == 'H' && view == VIEW_SOURCE)
+		browser->page_kind = PAGE_OUTLINE;
+	else if (key == 'H' && page_kind == PAGE_SOURCE)
 		go_to_hottest_line(browser);
 }
 
@@ -324,7 +324,7 @@ void browser_update(struct browser *browser, const char *note)
 	AUTO(profile) *shown_before UNUSED = browser->shown;
 	browser->shown = browser->options.live ? profile_copy(browser->profile) : NULL;
 	refocus(browser);
-	if (browser->view == VIEW_SOURCE)
+	if (browser->page_kind == PAGE_SOURCE)
 		make_listing(browser);
 	screen_forget(browser->screen);
 	draw(browser);
@@ -342,9 +342,9 @@ struct error *browser_open(const struct profile *profile, const struct browser_o
 	browser->options.table.widest_key = WIDEST_KEY;
 	if (options->ranking.focus.symbol_part)
 		text_add(&browser->search, options->ranking.focus.symbol_part);
-	browser->pages[VIEW_HELP].heading = "Keys";
+	browser->pages[PAGE_HELP].heading = "Keys";
 	for (size_t i = 0; i < COUNT(help); i++)
-		vec_push(&browser->pages[VIEW_HELP].lines, (struct page_line){ .text = help[i] });
+		vec_push(&browser->pages[PAGE_HELP].lines, (struct page_line){ .text = help[i] });
 	return NULL;
 }
 
@@ -356,8 +356,8 @@ void browser_free(struct browser *browser)
 	ranking_free(browser->ranking);
 	profile_free(browser->shown);
 	folds_reset(&browser->folds, false);
-	for (enum view view = 0; view < VIEWS; view++)
-		page_drop(&browser->pages[view]);
+	for (enum page_kind page_kind = 0; page_kind < PAGE_KINDS; page_kind++)
+		page_drop(&browser->pages[page_kind]);
 	text_drop(&browser->search);
 	text_drop(&browser->note);
 	text_drop(&browser->message);

@@ -32,12 +32,11 @@ static void choose_fields(const struct recording *recording, struct script_field
 
 static void print_all(struct source *source, struct machine *machine UNUSED, struct output *output)
 {
-	AUTO(script_request) request = {
-		.machine = no_binaries,
-		.format = { .side_bands = ~0U, .max_stack = INT32_MAX, .inlining = INLINE_ALWAYS },
-	};
+	AUTO(view) view = view_defaults(false);
+	view.machine = no_binaries;
+	struct script_request request = { .format.side_bands = ~0U };
 	choose_fields(source->recording, &request.format.fields);
-	error_free(script_run(source, &request, output));
+	error_free(script_run(source, &view, &request, output));
 	describe(source->recording);
 }
 

@@ -5,6 +5,7 @@
 #include "export/pprof.h"
 #include "profile/record_counts.h"
 #include "recordings.h"
+#include "text/record_stats.h"
 #include "text/report_text.h"
 
 static struct profile *add_up(struct source *source, struct machine *machine,
