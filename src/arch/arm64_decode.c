@@ -3,7 +3,7 @@
 #include "arch/code.h"
 #include "arch/tables.h"
 
-enum { LINK = 30, SP = 31, NOP = 0xd503201f };
+enum { SP = 31, NOP = 0xd503201f };
 
 static void set_branch(uint64_t address, uint32_t field, unsigned bits, struct instruction *out)
 {
@@ -25,7 +25,7 @@ static void describe_indirect(uint32_t word, struct instruction *out)
 	else if (operation == 1)
 		out->flow = FLOW_CALL;
 	else
-		out->flow = reg == LINK || (operation == 2 && is_signed) ? FLOW_RETURN : FLOW_JUMP;
+		out->flow = operation == 2 ? FLOW_RETURN : FLOW_JUMP;
 }
 
 /* Of the hints, only nop, bti and those that sign or strip an address are stepped. */

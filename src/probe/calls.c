@@ -160,8 +160,19 @@ static bool follow_jump(struct exit_search *search, struct probe_binary *probed,
 			   arena_strndup(&scratch, stub->name, strcspn(stub->name, "@")));
 }
 
+/* Its return instruction leads to another context, whose frame may well be that of the call. */
+static bool is_setcontext(const struct callee *callee)
+{
+	const struct symbol *symbol =
+		symbols_at(probe_binary_symbols(callee->probed), callee->flow->start);
+	const char *name = symbol ? symbol->name : "";
+	return skip_prefix(&name, "setcontext") && (!*name || *name == '@');
+}
+
 static void add_exits(struct exit_search *search, struct callee callee, bool is_own)
 {
+	if (is_setcontext(&callee))
+		return;
 	vec_each (transfer, &callee.flow->transfers) {
 		bool is_new = false;
 		if (transfer->kind != TRANSFER_WITHIN && transfer->kind != TRANSFER_SWITCH)

@@ -4,6 +4,7 @@
 
 #define MAX_PARTS 64
 #define MAX_PADDING 64
+#define MAX_JUMP_SETUP 6
 #define X86_LOCK_PREFIX 0xf0
 
 /* What is known of one byte. */
@@ -84,13 +85,27 @@ static bool is_stub(struct probe_binary *probed, const struct code_part *part)
 }
 
 /* No function starts with a frame, so code that has one goes on with the call at hand. */
-static bool adopt_cold_part(struct walker *walker, uint64_t address)
+static bool is_cold(struct probe_binary *probed, const struct code_part *part, uint64_t address)
 {
+	return !is_stub(probed, part) &&
+	       (code_part_is_named_cold(part) || code_has_frame_at(probed, address));
+}
+
+/* Whether the target of a jump is, or now becomes, a part of the function. */
+static bool adopt_target(struct walker *walker, uint64_t target)
+{
+	const struct code_part *hot = &walker->parts[0].part;
 	struct code_part part;
-	if (own_part(walker, address))
+	if (own_part(walker, target))
 		return true;
-	if (!code_part_at(walker->probed, address, &part) || is_stub(walker->probed, &part) ||
-	    (!code_part_is_named_cold(&part) && !code_has_frame_at(walker->probed, address)))
+	if (!code_part_at(walker->probed, target, &part)) {
+		walker->has_hidden_entries = true; /* that code may come back */
+		return false;
+	}
+	/* The cold part of a stripped leaf has neither name nor frame. Linkers put it first. */
+	bool is_leafs = part.start == hot->maybe_cold && part.start < hot->start && !part.symbol &&
+			!is_stub(walker->probed, &part);
+	if (!is_leafs && !is_cold(walker->probed, &part, target))
 		return false;
 	add_part(walker, &part);
 	return true;
@@ -110,6 +125,15 @@ static enum transfer_kind indirect_kind(struct walker *walker, uint64_t address,
 		       : TRANSFER_UNKNOWN;
 }
 
+/* To get round a fault of one processor, arm64's linkers move single instructions to veneers. */
+static bool is_detour(struct probe_binary *probed, uint64_t target, uint64_t back)
+{
+	struct instruction moved = code_decode(probed, target);
+	struct instruction jump = code_decode(probed, target + moved.size);
+	return moved.flow == FLOW_NEXT && jump.flow == FLOW_JUMP && !jump.is_conditional &&
+	       jump.target.kind == TARGET_ADDRESS && jump.target.number == back;
+}
+
 static enum transfer_kind direct_kind(struct walker *walker, uint64_t address,
 				      const struct instruction *jump, const struct run *run)
 {
@@ -122,9 +146,13 @@ static enum transfer_kind direct_kind(struct walker *walker, uint64_t address,
 			return indirect_kind(walker, address, &thunk.target, run);
 		if (thunk.idiom_size && !jump->is_conditional)
 			return TRANSFER_RETURN;
+		if (is_detour(walker->probed, target, address + jump->size)) {
+			reach(walker, address + jump->size);
+			return TRANSFER_WITHIN;
+		}
 	}
 	vec_push_in(&walker->probed->arena, &walker->flow->targets, target);
-	if (!adopt_cold_part(walker, target))
+	if (!adopt_target(walker, target))
 		return TRANSFER_AWAY;
 	reach(walker, target);
 	return TRANSFER_WITHIN;
@@ -158,6 +186,18 @@ static void advance_run(struct run *run, const struct instruction *instruction)
 				  instruction->releases_frame;
 }
 
+/* Whether a computed jump follows, with no table read on the way. */
+static bool leads_to_jump(struct probe_binary *probed, uint64_t address)
+{
+	for (int i = 0; i < MAX_JUMP_SETUP; i++) {
+		struct instruction instruction = code_decode(probed, address);
+		if (instruction.flow != FLOW_NEXT || instruction.effects.may_fault)
+			return instruction.flow == FLOW_JUMP && instruction.target.kind == TARGET_REGISTER;
+		address += instruction.size;
+	}
+	return false;
+}
+
 /* False if those bytes are not all its own. */
 static bool mark_instruction(struct walker *walker, struct marked_part *own, uint64_t address,
 			     const struct instruction *instruction)
@@ -174,7 +214,7 @@ static bool mark_instruction(struct walker *walker, struct marked_part *own, uin
 			    (walker->is_guessing ? MARK_GUESSED : 0);
 	}
 	struct marked_part *holder = own_part(walker, instruction->operand_address);
-	if (holder)
+	if (holder && (instruction->reads_operand || !leads_to_jump(walker->probed, address)))
 		holder->marks[instruction->operand_address - holder->part.start] |=
 			instruction->reads_operand ? MARK_READ : MARK_NAMED;
 	return true;
@@ -272,6 +312,7 @@ static void check_guesses(struct walker *walker, const struct marked_part *own)
 static void walk_hidden_entries(struct walker *walker, const struct die *described)
 {
 	struct code_part part;
+	uint64_t cold = walker->parts[0].part.maybe_cold;
 	if (described) {
 		die_each_range (range, described) {
 			if (range_is_live(range.start, range.end) &&
@@ -279,8 +320,9 @@ static void walk_hidden_entries(struct walker *walker, const struct die *describ
 			    code_part_at(walker->probed, range.start, &part))
 				add_part(walker, &part);
 		}
-	} else if (walker->parts[0].part.maybe_cold) {
-		adopt_cold_part(walker, walker->parts[0].part.maybe_cold);
+	} else if (cold && !own_part(walker, cold) && code_part_at(walker->probed, cold, &part) &&
+		   is_cold(walker->probed, &part, cold)) {
+		add_part(walker, &part);
 	}
 	walker->is_guessing = true;
 	for (size_t i = 0; i < walker->part_count; i++)

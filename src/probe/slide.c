@@ -4,7 +4,7 @@
 
 #define MAX_PASSED 12
 #define MAX_STORE_DEPTH 4096 /* a deeper store may be the one that overflows the stack */
-#define NEIGHBOURS 4
+#define NEIGHBOURS 8
 #define MAX_PADDING 64
 
 struct slider {
