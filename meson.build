@@ -59,6 +59,8 @@ executable('sonde', 'src/cmd/main.c',
 	link_args: '-Wl,--export-dynamic-symbol=sonde_chain_*',
 	dependencies: core)
 
+executable('cheap-hits', 'bench/cheap_hits.c', dependencies: core, build_by_default: false)
+
 cmocka = dependency('cmocka', required: false)
 if cmocka.found()
 	unit_tests = []

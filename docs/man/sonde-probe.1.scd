@@ -102,6 +102,14 @@ fix it cuts the strings, but may log a warning and be tainted. *sonde probe* war
 release may lack the fix; it cannot tell whether a distribution has added it. An array such as
 *x8[64]* has a fixed size and is safe, and so is all text that *sonde trace* shows.
 
+*%return* in a program can harm that program, and *sonde probe* warns of it. It adds the kernel's
+return probe, which replaces the return address on the stack while the function runs. A program
+that switches stacks meanwhile, for a fiber or a signal handler, may be killed. An exception or a
+panic that passes through the function ends the program, and *pthread_exit* skips the clean-up
+handlers above it. Go functions are refused, as are those that return twice, such as *setjmp*.
+*sonde trace --probe* and *sonde record --probe* probe the function's return instructions instead,
+and leave the stack alone.
+
 probes.md, among sonde's documents, has the whole language with examples and limits.
 
 # EXIT STATUS

@@ -98,8 +98,7 @@ Both bring these pages and completion for bash, zsh and fish, which covers comma
 flags, events, and the functions of the kernel or of the file given with *-x*.
 
 *make static* builds build/static/sonde, one file to copy to a server. It leaves out
-debuginfod, the x86 disassembler that checks probes at _FUNC_+_OFFSET_, and user names
-that are not in /etc/passwd.
+debuginfod, and user names that are not in /etc/passwd.
 
 # DIFFERENCES FROM PERF
 

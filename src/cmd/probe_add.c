@@ -55,6 +55,17 @@ static struct error *settle_name(struct probe_job *job, const struct addition *a
 	}
 }
 
+static void warn_of_return_probes(const struct probe_events *events)
+{
+	vec_each (event, events) {
+		if (event->probed->kind == PROBED_USER && event->spec->point == POINT_RETURN) {
+			log_warning(
+				"the kernel's return probe rewrites the program's stack, which can break fibers, signal stacks, exceptions and pthread_exit; 'sonde trace --probe' sees returns without that");
+			return;
+		}
+	}
+}
+
 static struct error *define(struct probe_job *job, struct addition *addition)
 {
 	struct spec *specs = ARENA_ARRAY(&job->arena, struct spec, job->requests.count);
@@ -71,6 +82,7 @@ static struct error *define(struct probe_job *job, struct addition *addition)
 		TRY(settle_name(job, addition, event));
 		TRY(probe_event_define(&job->arena, event, job->as_perf, &addition->definitions));
 	}
+	warn_of_return_probes(&addition->events);
 	return NULL;
 }
 

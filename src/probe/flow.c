@@ -192,7 +192,8 @@ static bool leads_to_jump(struct probe_binary *probed, uint64_t address)
 	for (int i = 0; i < MAX_JUMP_SETUP; i++) {
 		struct instruction instruction = code_decode(probed, address);
 		if (instruction.flow != FLOW_NEXT || instruction.effects.may_fault)
-			return instruction.flow == FLOW_JUMP && instruction.target.kind == TARGET_REGISTER;
+			return instruction.flow == FLOW_JUMP &&
+			       instruction.target.kind == TARGET_REGISTER;
 		address += instruction.size;
 	}
 	return false;

@@ -53,26 +53,6 @@ uint64_t function_described_address(const struct function *function, uint64_t ad
 								       : address;
 }
 
-static bool names_coroutine_part(const char *name)
-{
-	static const char *const words[] = { "actor", "resume", "destroy", "cleanup" };
-	for (size_t i = 0; name && i < COUNT(words); i++) {
-		if (symbol_has_suffix(name, words[i]))
-			return true;
-	}
-	return false;
-}
-
-bool function_resumes_coroutine(const struct function *function)
-{
-	const char *symbol = function->symbol && !function_is_inlined(function)
-				     ? function->symbol->name
-			     : function->is_described ? die_linkage_name(&function->instance.die)
-						      : NULL;
-	return symbol && starts_with(symbol, "_Z") && names_coroutine_part(symbol) &&
-	       !names_coroutine_part(function->name);
-}
-
 static bool describe(struct probe_binary *probed, struct function *function)
 {
 	const struct symbol *symbol = function->symbol;

@@ -20,10 +20,6 @@ static inline bool function_is_inlined(const struct function *function)
 	return function->is_described && function->instance.is_inlined;
 }
 
-/* Whether it is the part of a C++ coroutine that resumes or destroys it, and was not asked for by
- * that part's own name. */
-bool function_resumes_coroutine(const struct function *function);
-
 /* Appends the copies, by name and then by address. They include remainders of split functions,
  * at which no call begins. `file` narrows the search to one source file or symbol version.
  * The error, of kind ERR_NO_SITE, offers near names. */
@@ -38,3 +34,6 @@ uint64_t function_described_address(const struct function *function, uint64_t ad
 /* Appends the entries that gcc added when it duplicated an inlined copy, by unrolling a loop or
  * threading a jump. The debug info gives each copy one entry only. */
 void functions_add_duplicated_entries(struct probe_binary *probed, struct functions *functions);
+/* Whether it is a part that resumes or destroys a C++ coroutine, and was not asked for by that
+ * part's own name. */
+bool function_resumes_coroutine(const struct function *function);

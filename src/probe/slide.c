@@ -6,6 +6,7 @@
 #define MAX_STORE_DEPTH 4096 /* a deeper store may be the one that overflows the stack */
 #define NEIGHBOURS 8
 #define MAX_PADDING 64
+#define PADDED_TO 8 /* at least, where there is padding at all */
 
 struct slider {
 	uint64_t needed_registers;
@@ -57,14 +58,11 @@ static bool may_switch_between(struct probe_binary *probed, const struct flow *f
 /* Moves `part` to the function before or after it. */
 static bool step_to_neighbour(struct probe_binary *probed, struct code_part *part, bool is_forward)
 {
-	struct code_part next;
-	for (uint64_t distance = 0; distance < MAX_PADDING; distance += 4) {
-		if (code_part_at(probed,
-				 is_forward ? part->end + distance : part->start - 1 - distance,
-				 &next)) {
-			*part = next;
+	uint64_t first = is_forward ? part->end : part->start - 1;
+	for (uint64_t at = first; (is_forward ? at - first : first - at) < MAX_PADDING;
+	     at = (is_forward ? at + PADDED_TO : at - 1) / PADDED_TO * PADDED_TO) {
+		if (code_part_at(probed, at, part))
 			return true;
-		}
 	}
 	return false;
 }

@@ -246,7 +246,11 @@ load ../support/probed
 	has instruction
 }
 
-@test "a return probe on Go is refused, and one on C++ gets a warning" {
+@test "a return probe says what it can break, and one on Go is refused" {
+	run -0 sonde probe -x "$(values)" -D 'lookup%return' -D 'shadow%return'
+	[[ $(grep -c 'Warning: .*fibers.*sonde trace --probe' <<<"$output") == 1 ]]
+	run -0 sonde probe -x "$(values)" -D lookup
+	[[ $output != *Warning* ]]
 	run -0 sonde probe -x "$(orders)" -D 'shop::file%return'
 	has 'Warning: an exception'
 	need_command go
