@@ -4,7 +4,7 @@ load ../support/helpers
 load ../support/live
 load ../support/located
 
-teardown() {
+clean_up() {
 	[[ ! ${server:-} ]] || kill "$server"
 }
 
@@ -123,7 +123,8 @@ teardown() {
 
 # serve [SECONDS]: a debuginfod on loopback for ./served, which takes so long over each file.
 serve() {
-	[[ $(sonde doctor) =~ debuginfod\ +(yes|no:\ no\ server) ]] || skip "needs libdebuginfod"
+	[[ $(/sbin/ldconfig -p) == *libdebuginfod.so.1* ]] || skip "needs libdebuginfod"
+	[[ $(readelf -l "$SONDE") == *INTERP* ]] || skip "a static build cannot load libdebuginfod"
 	python3 "$PROGRAMS/file_server.py" served "${1:-0}" >port 2>requests 3>&- &
 	server=$!
 	await test -s port

@@ -91,7 +91,7 @@ completes() {
 terminal() { tmux -f /dev/null -S "$BATS_TEST_TMPDIR/terminal" "$@"; }
 screen_has() { terminal capture-pane -p | grep -qE -- "$1"; }
 
-teardown() { terminal kill-server 2>/dev/null || true; }
+clean_up() { terminal kill-server 2>/dev/null || true; }
 
 completes_everything() {
 	cp "$(build located gcc -O1 -g located.c)" 'an app'
@@ -132,7 +132,7 @@ completes_everything() {
 	run -0 sonde doctor
 	[[ $(grep -A1 ' no: ' <<<"$output" | grep -c ' fix: ') == $(grep -c ' no: ' <<<"$output") ]]
 	matches "debuginfod +no: "
-	[[ -e /sys/kernel/btf/vmlinux ]] && matches 'BTF\) +yes' || matches 'BTF\) +no'
+	if [[ -e /sys/kernel/btf/vmlinux ]]; then matches 'BTF\) +yes'; else matches 'BTF\) +no'; fi
 	need_uprobes
 	matches "Probes in programs +yes"
 	[[ -e $TRACEFS/kprobe_events ]] || matches "in the kernel +no: .*CONFIG_KPROBE_EVENTS"

@@ -13,18 +13,18 @@ check() {
 	run -0 python3 -B "$ROOT/tests/oracle/check.py" "$@"
 }
 
-# Each build takes other seeds.
+# values_agree SEED COMPILER...
 values_agree() {
-	check values $((FIRST + 1000 * BATS_TEST_NUMBER)) "$COUNT" "$@"
+	check values $((FIRST + $1)) "$COUNT" "${@:2}"
 	matches '[0-9]{2} probe: equal'
 	matches '[0-9]{3} trace: equal'
 }
 
-@test "values are gdb's: gcc -O0, DWARF 2" { values_agree gcc -O0 -gdwarf-2; }
-@test "values are gdb's: gcc -O2, DWARF 5" { values_agree gcc -O2 -gdwarf-5; }
-@test "values are gdb's: gcc -Os with LTO, DWARF 3" { values_agree gcc -Os -flto -gdwarf-3; }
-@test "values are gdb's: clang -O1, DWARF 4, split" { values_agree clang -O1 -gdwarf-4 -gsplit-dwarf; }
-@test "values are gdb's: clang -O3, DWARF 5" { values_agree clang -O3 -gdwarf-5; }
+@test "values are gdb's: gcc -O0, DWARF 2" { values_agree 1000 gcc -O0 -gdwarf-2; }
+@test "values are gdb's: gcc -O2, DWARF 5" { values_agree 2000 gcc -O2 -gdwarf-5; }
+@test "values are gdb's: gcc -Os with LTO, DWARF 3" { values_agree 3000 gcc -Os -flto -gdwarf-3; }
+@test "values are gdb's: clang -O1, DWARF 4, split" { values_agree 4000 clang -O1 -gdwarf-4 -gsplit-dwarf; }
+@test "values are gdb's: clang -O3, DWARF 5" { values_agree 5000 clang -O3 -gdwarf-5; }
 
 @test "values are gdb's: C++ strings, vectors and references" {
 	local program

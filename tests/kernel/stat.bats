@@ -65,7 +65,8 @@ shape() { sed -E 's/ *\( \+-.*//; s/ *[0-9][0-9.]*/ N/g; s|[KMG]?/sec|/sec|; s/ 
 
 @test "intervals add up to the whole" {
 	need_tracepoints
-	sonde stat -I 50 -x, -o counts -e "$HIT" --filter 'comm == "hits"' sh -c '"$0" 30; sleep 0.3; "$0" 12' "$(hits)"
+	sonde stat -I 50 -x, -o counts -e "$HIT" --filter 'comm == "hits"' sh -c '"$0" 30
+		until [ "$(grep -cs getppid counts)" -ge 2 ]; do sleep 0.02; done; "$0" 12' "$(hits)"
 	[[ $(awk -F, '/getppid/ { sum += $2; n++ } END { print sum, (n >= 3) }' counts) == "42 1" ]]
 	run -0 sonde stat -I 20 --interval-count 2 -x, -e cs sleep 30
 	[[ $(grep -c ,cs, <<<"$output") == 2 ]]
@@ -122,7 +123,8 @@ shape() { sed -E 's/ *\( \+-.*//; s/ *[0-9][0-9.]*/ N/g; s|[KMG]?/sec|/sec|; s/ 
 
 @test "stat ends its command on a closed pipe, and names a lack of descriptors" {
 	need_perf_events
-	sonde stat -I 10 -e cs sh -c 'echo $$ >pid; exec sleep 30' 2>&1 | head -n 3
+	sonde stat -I 10 -e cs sh -c 'echo $$ >pid; exec sleep 30' 2>&1 |
+		{ await test -s pid && head -n 3; }
 	((PIPESTATUS[0] == 141))
 	[[ ! -e /proc/$(<pid) ]]
 	local limit

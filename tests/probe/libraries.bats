@@ -22,7 +22,7 @@ defines_all() {
 @test "libc's exported functions take \$params by their public names" {
 	local libc
 	libc=$(library libc.so.6)
-	sonde probe -x "$libc" -V inet_pton >/dev/null || skip "needs libc's debug info"
+	need_libc_debug_info
 	nm -D --defined-only "$libc" | awk '$2 ~ /[TWi]/ { sub(/@.*/, "", $3); print $3 }' | sort -u |
 		sample 60 | defines_all "$libc" ' $params'
 	(($(grep -c = definitions) > 40))
@@ -31,7 +31,7 @@ defines_all() {
 @test "a header's inline copy and an IFUNC's assembler take the parameters' names" {
 	local libc
 	libc=$(library libc.so.6)
-	sonde probe -x "$libc" -V inet_pton >/dev/null || skip "needs libc's debug info"
+	need_libc_debug_info
 	run -0 sonde probe -x "$libc" -D 'getc_unlocked fp'
 	run -0 sonde probe -x "$libc" -D 'strspn $params'
 	matches '^(p:[^ ]+ [^ ]+ [a-z]+=%[^ ]+ [a-z]+=%[^ ]+.?)+$'

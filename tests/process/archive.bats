@@ -7,10 +7,10 @@ load ../support/located
 # The program is static, since libc's debug file takes seconds to compress.
 pack_and_leave() {
 	sonde archive "$@"
-	mkdir ../"$BATS_TEST_NUMBER.laptop"
-	mv ./*.tar.bz2 ../"$BATS_TEST_NUMBER.laptop"
+	mkdir "$BATS_TEST_TMPDIR.laptop"
+	mv ./*.tar.bz2 "$BATS_TEST_TMPDIR.laptop"
 	find . -mindepth 1 -delete
-	cd ../"$BATS_TEST_NUMBER.laptop" && HOME=$PWD
+	cd "$BATS_TEST_TMPDIR.laptop" && HOME=$PWD
 }
 
 @test "an archive takes a recording, its binary and its debug file to another machine" {

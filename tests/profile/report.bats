@@ -5,10 +5,7 @@ load ../support/helpers
 load ../support/live
 load ../support/views
 
-teardown() {
-	close_terminal
-	remove_own_probes
-}
+clean_up() { close_terminal; }
 
 # Prints the samples of each row of touch().
 touches() { sonde report -q -F sample -S touch -g none "$@" | awk 'NF { print $1 }' | xargs; }

@@ -1,6 +1,8 @@
 /* Blocks for known times: 200 ms in long_wait, then 50 ms in each of two short_wait calls, while
- * a thread stays in endless_wait. In between it is busy, which is no wait. */
+ * a thread stays in endless_wait. In between it is busy, which is no wait.
+ * Prints the milliseconds that the long wait and the short ones took. */
 #include <pthread.h>
+#include <stdio.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -30,13 +32,24 @@ static OPAQUE void busy(void)
 		sink++;
 }
 
+static long now_us(void)
+{
+	struct timespec now;
+	clock_gettime(CLOCK_MONOTONIC, &now);
+	return now.tv_sec * 1000000L + now.tv_nsec / 1000;
+}
+
 int main(void)
 {
 	pthread_t thread;
 	pthread_create(&thread, NULL, endless_wait, NULL);
+	long start = now_us();
 	long_wait();
+	long long_us = now_us() - start;
 	busy();
+	start = now_us();
 	short_wait();
 	short_wait();
+	printf("%ld %ld\n", long_us / 1000, (now_us() - start) / 1000);
 	return 0;
 }

@@ -4,11 +4,6 @@ load ../support/helpers
 load ../support/live
 load ../support/selftest
 
-need_libc_debug_info() {
-	need_uprobes
-	[[ $(sonde doctor) =~ for\ libc\ +yes ]] || skip "needs libc's debug info"
-}
-
 @test "tests are listed, and chosen by number or by part of a name" {
 	run -0 sonde test list
 	[[ ${#lines[@]} == 7 && ${lines[0]} == "  1: Test dwarf unwind" ]]
@@ -34,7 +29,8 @@ need_libc_debug_info() {
 
 @test "the unwind test fails without call frame information" {
 	need_perf_events
-	[[ $(ldd "$SONDE") != *san.so* ]] || skip "a sanitized build keeps frame pointers"
+	[[ $(objdump --disassemble=sonde_chain_plain "$SONDE") != *%rsp,%rbp* ]] ||
+		skip "this build keeps frame pointers"
 	objcopy --strip-all -R .eh_frame -R .eh_frame_hdr "$SONDE" stripped
 	TESTED=./stripped fails unwind
 }
@@ -52,6 +48,7 @@ need_libc_debug_info() {
 }
 
 @test "the bogus tests pass, and fail if the bogus name is taken or the true one is not" {
+	need_uprobes
 	need_libc_debug_info
 	[[ ! -e $TRACEFS/kprobe_events ]] || skip "tests/guest/kernel has the case of kernel probes"
 	passes variable member

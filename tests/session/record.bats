@@ -152,6 +152,7 @@ lost_in_file() {
 	sonde record -q -e "$HIT/max-stack=2,name=two/,$HIT/name=none/" -e "$HIT/call-graph=dwarf,name=dwarf/" "$(hits)" 1
 	run -0 sonde evlist -v
 	[[ $(grep ^two <<<"$output") == *CALLCHAIN* && $(grep ^two <<<"$output") != *STACK_USER* ]]
+	[[ $(grep ^none <<<"$output") == *sample_type* ]]
 	[[ $(grep ^none <<<"$output") != *CALLCHAIN* && $(grep ^dwarf <<<"$output") == *STACK_USER* ]]
 	sonde record -q -e "$HIT/max-stack=2/" "$(hits)" 1
 	[[ $(sonde script --no-inline -F ip,sym | grep -c .) == 2 ]]
@@ -181,7 +182,8 @@ lost_in_file() {
 	need_root
 	local address
 	address=$(nm "$(hits)" | awk '$3 == "latest" { print $1 }')
-	sonde record -q -e "mem:0x$address/8:w:u" "$(hits)" 25 || skip "needs hardware breakpoints"
+	[[ -d /sys/bus/event_source/devices/breakpoint ]] || skip "needs hardware breakpoints"
+	sonde record -q -e "mem:0x$address/8:w:u" "$(hits)" 25
 	(($(samples) == 25))
 }
 
@@ -203,8 +205,10 @@ lost_in_file() {
 
 @test "-D skips the start, yet names what was mapped in it" {
 	need_tracepoints
-	sonde record -q -D 700 -g -e "$HIT" sh -c '"$0" 7; "$0" 5 1 1 gate & sleep 1; touch gate; wait' "$(hits)"
-	(($(samples) == 5 && $(sonde script -F ip,sym | grep -cw hit) == 5))
+	sonde record -q -D 2000000 -e "$HIT" "$(hits)" 7
+	(($(samples) == 0))
+	run -143 sonde record -q -D 100 --max-size 40K -g -e "$HIT" "$(hits)" 1000000000000
+	(($(samples) > 10 && $(sonde script -F ip,sym | grep -cw hit) == $(samples)))
 }
 
 @test "--max-size stops the session" {
@@ -216,15 +220,17 @@ lost_in_file() {
 
 @test "--off-cpu weighs each stack by its wait" {
 	need_root
-	sonde record -q --off-cpu "$(build waits gcc -O2 -g -pthread waits.c)"
+	sonde record -q --off-cpu "$(build waits gcc -O2 -g -pthread waits.c)" >measured
 	sonde script -F event,period,ip,sym | awk '
 		/:/ { ms = /offcpu-time/ ? $1 / 1e6 : 0 }
 		$2 ~ /_wait$|^busy$/ { total[$2] += ms }
 		END { printf "%d %d %d %d\n", total["long_wait"], total["short_wait"], total["endless_wait"], total["busy"] }' >waits
-	local long short endless busy
+	local long short endless busy long_by_clock short_by_clock
 	read -r long short endless busy <waits
-	cat waits
-	((long >= 195 && long < 400 && short >= 95 && short < 300 && endless >= 200 && busy == 0))
+	read -r long_by_clock short_by_clock <measured
+	cat waits measured
+	((long >= 195 && long <= long_by_clock + 1 && short >= 95 && short <= short_by_clock + 1))
+	((endless >= 200 && busy == 0))
 }
 
 @test "--off-cpu warns that -C hides the ends of waits" {
@@ -236,7 +242,8 @@ lost_in_file() {
 @test "an ordinary user profiles their own program, with little locked memory" {
 	need_root
 	(($(</proc/sys/kernel/perf_event_paranoid) == 2)) || skip "needs kernel.perf_event_paranoid=2"
-	run -124 as_nobody prlimit --memlock=0 ./sonde record -g -e cpu-clock timeout 0.3 sh -c "$SPIN"
+	run -0 as_nobody prlimit --memlock=0 ./sonde record -g -e cpu-clock \
+		sh -c 'i=0; while [ $i -lt 50000 ]; do i=$((i + 1)); done'
 	run -0 sonde script -f
 	has "cpu-clock:u"
 	has __libc_start
@@ -251,11 +258,13 @@ lost_in_file() {
 	need_perf_events
 	local signal recorder status
 	for signal in INT TERM; do
-		rm -f perf.data
+		rm -f perf.data pid
 		"$SONDE" record -e cpu-clock sh -c "echo \$\$ >pid; $SPIN" 2>log &
 		recorder=$!
+		await test -s pid
 		await has_samples 10
 		kill -"$signal" "$recorder"
+		status=0
 		wait "$recorder" || status=$?
 		((status == 143)) # that of the command, as in perf
 		[[ ! -e /proc/$(<pid) ]]
@@ -287,7 +296,8 @@ lost_in_file() {
 
 @test "a closed pipe ends the session and its command" {
 	need_perf_events
-	sonde record -q -e cpu-clock -o - sh -c "echo \$\$ >pid; $SPIN" | head -c 10000 >/dev/null
+	sonde record -q -e cpu-clock -o - sh -c "echo \$\$ >pid; $SPIN" |
+		{ await test -s pid && head -c 10000 >/dev/null; }
 	((PIPESTATUS[0] == 141))
 	[[ ! -e /proc/$(<pid) ]]
 }

@@ -8,6 +8,10 @@ SHARED=${SONDE_SHARED:-$ROOT/../shared}
 TRACEFS=/sys/kernel/tracing
 export ROOT PROGRAMS SHARED TRACEFS
 
+# shellcheck source=kernel.bash
+source "$ROOT/tests/support/kernel.bash"
+if in_guest && [[ ! -e /run/guest/tainted ]]; then forget_kernel_state; fi
+
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	export HOME_OF_USER=${HOME_OF_USER:-$HOME}
@@ -17,8 +21,15 @@ setup() {
 	export GROUP=sonde_test_$$
 }
 
+# A file with more to undo after each test defines its own clean_up, and never a teardown.
+clean_up() { :; }
+
 teardown() {
-	remove_own_probes
+	local status=0
+	clean_up || status=1
+	remove_own_probes || status=1
+	! in_guest || kernel_is_unharmed || status=1
+	return "$status"
 }
 
 sonde() { "$SONDE" "$@"; }
@@ -53,6 +64,15 @@ has_rust() { rustc --version 2>/dev/null | awk -F. '{ minor = $2 } END { exit mi
 need_rust() { has_rust || skip "needs rustc 1.66 or later"; }
 
 need_command() { command -v "$1" >/dev/null || skip "needs $1"; }
+
+id_of() { readelf -n "$1" 2>/dev/null | sed -n 's/^ *Build ID: //p'; }
+
+need_libc_debug_info() {
+	local id
+	id=$(id_of "$(gcc -print-file-name=libc.so.6)")
+	[[ -e /usr/lib/debug/.build-id/${id:0:2}/${id:2}.debug ]] ||
+		skip "needs libc's debug info (libc6-dbg)"
+}
 
 need_shared() { [[ -e $SHARED/$1 ]] || skip "needs ../shared/$1"; }
 

@@ -14,8 +14,6 @@ record_app() {
 	sonde record -q -g -e cpu-clock:u -c 1000000 "$@" ./app
 }
 
-id_of() { readelf -n "$1" 2>/dev/null | sed -n 's/^ *Build ID: //p'; }
-
 # Moves app's symbols and DWARF to the file named.
 split_app() {
 	mkdir -p "$(dirname "$1")"

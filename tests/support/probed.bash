@@ -12,11 +12,6 @@ own_libc() {
 	export LD_LIBRARY_PATH=$PWD
 }
 
-need_libc_debug_info() {
-	sonde probe -x "$(gcc -print-file-name=libc.so.6)" -V inet_pton &>/dev/null ||
-		skip "needs libc's debug info (libc6-dbg)"
-}
-
 need_x86() { [[ $(uname -m) == x86_64 ]] || skip "needs x86-64"; }
 
 # hits_of EVENT COMMAND...: what follows the address, for each hit of GROUP:EVENT.

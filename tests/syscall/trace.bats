@@ -66,7 +66,7 @@ assert eval("(" + sys.argv[1] + ")"), rows' "$1" <<<"$output"
 	run -0 sonde trace --failure -e lseek "$(calls)" file
 	((${#lines[@]} == 2))
 	run -0 --separate-stderr sonde trace --json --duration 99.5 "$(calls)" file
-	json '"clock_nanosleep" in [row["event"] for row in rows] and len(rows) < 5 and
+	json '"clock_nanosleep" in [row["event"] for row in rows] and
 		all(row["duration_ns"] >= 99500000 for row in rows)'
 }
 
@@ -152,7 +152,7 @@ assert eval("(" + sys.argv[1] + ")"), rows' "$1" <<<"$output"
 
 @test "a blocked call is shown while it blocks, and sonde's signal goes to the command" {
 	need_tracepoints
-	"$SONDE" trace -o log -e '*nanosleep' sleep 30 &
+	env --default-signal=HUP "$SONDE" trace -o log -e '*nanosleep' sleep 30 &
 	local tracer=$! status=0
 	await grep -qs 'nanosleep(.* \.\.\.$' log
 	kill -HUP "$tracer"

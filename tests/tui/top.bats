@@ -5,7 +5,7 @@ load ../support/helpers
 load ../support/live
 load ../support/views
 
-teardown() {
+clean_up() {
 	close_terminal
 	[[ -z ${target:-} ]] || kill "$target"
 }

@@ -204,6 +204,7 @@ is_asleep() { [[ -s pid ]] && grep -sqE 'nanosleep|select' "/proc/$(<pid)"/{stac
 # gdb attaches to the very process that is recorded. It cannot start one under QEMU's s390x.
 same_as_gdb() {
 	local expected
+	gdb -nx -batch -ex 'python pass' || skip "needs gdb with Python"
 	rm -f pid
 	# shellcheck disable=SC2016 # for the inner shell
 	sonde record -q -e context-switches -c1 -g -- sh -c 'echo $$ >pid; exec "$@"' - "$@" 3>&- &
@@ -212,7 +213,7 @@ same_as_gdb() {
 		-x "$PROGRAMS/frames.gdb" 2>&1 | sed -n 's/^frames: //p')
 	kill "$(<pid)"
 	wait $! || true
-	[[ $expected ]] || skip "needs gdb with Python, and ptrace"
+	[[ $expected ]]
 	output=$(frames 1 --max-stack 1000 | uniq)$'\n'
 	has " $expected"$'\n'
 }

@@ -26,8 +26,11 @@ load queries
 @test "perf's recordings unwind to the frames that perf found there" {
 	need_shared corpus/arch
 	local folder=$SHARED/corpus/arch/$GUEST_ARCH
+	local id path
+	while read -r id path; do
+		[[ $(id_of "$GUEST_ROOT$path") == "$id" ]] || skip "Debian's packages have changed"
+	done <"$folder/buildids.txt"
 	run -0 --separate-stderr sonde script -f -i "$folder/dwarf.data" --symfs "$GUEST_ROOT" --no-inline
-	[[ $stderr != *"no names"* ]] || skip "Debian's packages have changed"
 	addresses() { awk '/^\t/ { print $1 }'; }
 	diff <(addresses <"$folder/dwarf.no-inline.script.txt") <(addresses <<<"$output")
 }

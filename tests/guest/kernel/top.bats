@@ -5,7 +5,7 @@ load ../../support/live
 
 SETTINGS=/proc/sys/kernel/perf_event
 
-teardown() {
+clean_up() {
 	[[ -n ${usual_depth:-} ]] || return 0
 	echo "$usual_rate" >"${SETTINGS}_max_sample_rate"
 	echo "$usual_depth" >"${SETTINGS}_max_stack"
