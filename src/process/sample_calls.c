@@ -14,8 +14,8 @@ static bool sampled_register(const struct sample_regs *regs, unsigned bit, uint6
 }
 
 /* False if the sample has no user registers that `arch`, which may be NULL, explains. */
-static bool sample_snapshot(const struct arch *arch, const struct record *sample,
-			    struct snapshot *out)
+static bool sample_state(const struct arch *arch, const struct record *sample,
+			 struct sampled_state *out)
 {
 	const struct sample_regs *sampled = &sample->sample.user_regs;
 	if (arch && sampled->abi == PERF_SAMPLE_REGS_ABI_32 && arch->word_size == 8)
@@ -23,7 +23,9 @@ static bool sample_snapshot(const struct arch *arch, const struct record *sample
 	uint64_t pc;
 	if (!arch || !sampled_register(sampled, arch->pc_perf_bit, &pc))
 		return false;
-	*out = (struct snapshot){ .arch = arch, .regs.pc = pc, .stack = sample->sample.user_stack };
+	*out = (struct sampled_state){ .arch = arch,
+				       .regs.pc = pc,
+				       .stack = sample->sample.user_stack };
 	struct registers *regs = &out->regs;
 	bool in_user_mode = (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
 	uint64_t stale = in_user_mode ? arch->stale_perf_bits : 0;
@@ -33,7 +35,7 @@ static bool sample_snapshot(const struct arch *arch, const struct record *sample
 			sampled_register(sampled, arch->regs[i].perf_bit, &regs->values[i]);
 		regs->values[i] = low_bits(regs->values[i], arch->word_size * 8U);
 	}
-	return snapshot_register(out, arch->sp, &out->stack_address);
+	return state_register(out, arch->sp, &out->stack_address);
 }
 
 /* The addresses from `*index` up to the next mark. */
@@ -89,7 +91,7 @@ static struct chain add_kernel_part(struct sample_calls *found, const struct arc
 }
 
 /* While it starts another program or exits, a thread has registers but no user stack. */
-static bool lacks_user_stack(const struct record *sample, const struct snapshot *snapshot,
+static bool lacks_user_stack(const struct record *sample, const struct sampled_state *state,
 			     struct chain user, struct code_map *map)
 {
 	if ((sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL)
@@ -97,7 +99,7 @@ static bool lacks_user_stack(const struct record *sample, const struct snapshot 
 	const struct perf_event_attr *attr = &sample->event->attr;
 	bool chain_says_so = attr->sample_type & PERF_SAMPLE_CALLCHAIN &&
 			     !attr->exclude_callchain_user && !user.count;
-	return !map->rule_at(map, snapshot->regs.pc) || (!snapshot->stack.size && chain_says_so);
+	return !map->rule_at(map, state->regs.pc) || (!state->stack.size && chain_says_so);
 }
 
 static void add_user_chain(struct sample_calls *found, const struct arch *arch,
@@ -127,13 +129,13 @@ void sample_calls_find(struct sample_calls *found, const struct arch *arch,
 	struct chain user = add_kernel_part(found, arch, sample);
 	found->kernel_count = MIN(calls->count, limit);
 
-	struct snapshot snapshot;
+	struct sampled_state state;
 	found->unwound = sample->event->attr.sample_type & PERF_SAMPLE_STACK_USER &&
-			 !found->is_foreign && sample_snapshot(arch, sample, &snapshot);
+			 !found->is_foreign && sample_state(arch, sample, &state);
 	if (!found->unwound)
 		add_user_chain(found, arch, sample, user, map);
-	else if (!lacks_user_stack(sample, &snapshot, user, map))
-		found->end = unwind(&snapshot, take_user_run(arch, user, &(size_t){ 0 }), map,
+	else if (!lacks_user_stack(sample, &state, user, map))
+		found->end = unwind(&state, take_user_run(arch, user, &(size_t){ 0 }), map,
 				    limit - found->kernel_count, calls);
 	if (calls->count > limit || (calls->count == limit && found->end != END_ROOT)) {
 		calls->count = limit;

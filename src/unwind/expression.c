@@ -10,7 +10,7 @@
 struct evaluation {
 	struct bytes code;
 	struct cursor c;
-	const struct snapshot *snapshot;
+	const struct sampled_state *state;
 	unsigned bits;
 	size_t count;
 	uint64_t operands[MAX_OPERANDS];
@@ -38,18 +38,18 @@ static uint64_t pop(struct evaluation *e)
 
 static void push_register(struct evaluation *e, uint64_t number)
 {
-	const struct arch *arch = e->snapshot->arch;
-	uint64_t value = e->snapshot->regs.pc;
+	const struct arch *arch = e->state->arch;
+	uint64_t value = e->state->regs.pc;
 	/* Where no register holds the return address, the number after the last is the pc's. */
 	if (arch->link != ARCH_NO_REG || number != arch->reg_count)
-		e->c.failed |= !snapshot_register(e->snapshot, number, &value);
+		e->c.failed |= !state_register(e->state, number, &value);
 	push(e, value + (uint64_t)cursor_sleb(&e->c));
 }
 
 static void dereference(struct evaluation *e, size_t size)
 {
 	uint64_t value, address = pop(e);
-	e->c.failed |= !snapshot_read(e->snapshot, address, size, &value);
+	e->c.failed |= !state_read(e->state, address, size, &value);
 	push(e, value);
 }
 
@@ -155,14 +155,14 @@ static void run(struct evaluation *e, uint8_t op)
 	}
 }
 
-bool cfi_evaluate(struct bytes expression, const struct snapshot *snapshot, const uint64_t *cfa,
+bool cfi_evaluate(struct bytes expression, const struct sampled_state *state, const uint64_t *cfa,
 		  uint64_t *out)
 {
 	struct evaluation e = {
 		.code = expression,
-		.c = cursor_over(expression, snapshot->arch->big_endian != HOST_IS_BIG_ENDIAN),
-		.snapshot = snapshot,
-		.bits = snapshot->arch->word_size * 8U,
+		.c = cursor_over(expression, state->arch->big_endian != HOST_IS_BIG_ENDIAN),
+		.state = state,
+		.bits = state->arch->word_size * 8U,
 	};
 	if (cfa)
 		push(&e, *cfa);

@@ -139,56 +139,55 @@ static uint64_t offset_by(uint64_t address, int64_t offset)
 /* For a frame pointer that was lost, as s390x's are when a leaf parks them in a float register.
  * Short of alloca it equals the stack pointer, and the frame's saved stack pointer confirms that.
  */
-static bool find_cfa_by_stack_pointer(const struct rule *rule, const struct snapshot *snapshot,
+static bool find_cfa_by_stack_pointer(const struct rule *rule, const struct sampled_state *state,
 				      uint64_t *out)
 {
 	uint64_t sp, saved;
-	if (!snapshot_register(snapshot, snapshot->arch->sp, &sp))
+	if (!state_register(state, state->arch->sp, &sp))
 		return false;
 	*out = offset_by(sp, rule->cfa.offset);
-	return snapshot_word(snapshot, offset_by(*out, rule->sp_slot), &saved) &&
-	       saved == *out - cfa_bias(snapshot->arch);
+	return state_word(state, offset_by(*out, rule->sp_slot), &saved) &&
+	       saved == *out - cfa_bias(state->arch);
 }
 
-static bool find_cfa(const struct rule *rule, const struct snapshot *snapshot, uint64_t *out)
+static bool find_cfa(const struct rule *rule, const struct sampled_state *state, uint64_t *out)
 {
 	if (rule->cfa.expression.size)
-		return cfi_evaluate(rule->cfa.expression, snapshot, NULL, out);
+		return cfi_evaluate(rule->cfa.expression, state, NULL, out);
 	uint64_t base;
-	if (snapshot_register(snapshot, rule->cfa.reg, &base)) {
+	if (state_register(state, rule->cfa.reg, &base)) {
 		*out = offset_by(base, rule->cfa.offset);
 		return true;
 	}
 	if (rule->sp_slot)
-		return find_cfa_by_stack_pointer(rule, snapshot, out);
+		return find_cfa_by_stack_pointer(rule, state, out);
 	/* The register was lost in an earlier step. The record then places the frame. */
-	const struct arch *arch = snapshot->arch;
-	if (!rule->keeps_record || !snapshot_register(snapshot, arch->fp, &base))
+	const struct arch *arch = state->arch;
+	if (!rule->keeps_record || !state_register(state, arch->fp, &base))
 		return false;
 	if (arch->frame_record.return_in_caller)
-		return snapshot_word(snapshot, base, out);
+		return state_word(state, base, out);
 	*out = offset_by(base + arch->frame_record.return_offset,
 			 -(int64_t)rule->return_address.number);
 	return true;
 }
 
-static inline bool find_saved(const struct save *save, const struct snapshot *snapshot,
+static inline bool find_saved(const struct save *save, const struct sampled_state *state,
 			      uint64_t cfa, uint64_t *out)
 {
 	if (save->kind == SAVE_AT_OFFSET)
-		return snapshot_word(snapshot, offset_by(cfa, save->number), out);
+		return state_word(state, offset_by(cfa, save->number), out);
 	struct bytes expression = { save->expression, (size_t)save->number };
 	switch (save->kind) {
 	case SAVE_IS_OFFSET:
 		*out = offset_by(cfa, save->number);
 		return true;
 	case SAVE_IN_REGISTER:
-		return snapshot_register(snapshot, (uint64_t)save->number, out);
+		return state_register(state, (uint64_t)save->number, out);
 	case SAVE_AT_EXPRESSION:
-		return cfi_evaluate(expression, snapshot, &cfa, out) &&
-		       snapshot_word(snapshot, *out, out);
+		return cfi_evaluate(expression, state, &cfa, out) && state_word(state, *out, out);
 	case SAVE_IS_EXPRESSION:
-		return cfi_evaluate(expression, snapshot, &cfa, out);
+		return cfi_evaluate(expression, state, &cfa, out);
 	default:
 		return false;
 	}
@@ -196,10 +195,10 @@ static inline bool find_saved(const struct save *save, const struct snapshot *sn
 
 /* CFI does not follow an epilogue's pops: a slot below the stack pointer is back in its register.
  * Not so on ppc64, where registers are saved there, out of the copy's reach. */
-static bool was_popped(const struct save *save, const struct snapshot *snapshot, uint64_t cfa)
+static bool was_popped(const struct save *save, const struct sampled_state *state, uint64_t cfa)
 {
-	return save->kind == SAVE_AT_OFFSET && !snapshot->arch->saves_below_stack_pointer &&
-	       offset_by(cfa, save->number) < snapshot->stack_address;
+	return save->kind == SAVE_AT_OFFSET && !state->arch->saves_below_stack_pointer &&
+	       offset_by(cfa, save->number) < state->stack_address;
 }
 
 static void set_register(struct registers *regs, uint8_t number, uint64_t value, bool known)
@@ -210,16 +209,17 @@ static void set_register(struct registers *regs, uint8_t number, uint64_t value,
 	regs->known[number] = known;
 }
 
-static bool step_by_cfi(const struct rule *rule, struct snapshot *snapshot, struct frame_step *out)
+static bool step_by_cfi(const struct rule *rule, struct sampled_state *state,
+			struct frame_step *out)
 {
-	const struct arch *arch = snapshot->arch;
+	const struct arch *arch = state->arch;
 	uint64_t cfa, pc;
-	if (!find_cfa(rule, snapshot, &cfa))
+	if (!find_cfa(rule, state, &cfa))
 		return false;
 	out->cfa = cfa;
 	if (rule->return_address.kind == SAVE_AT_OFFSET)
 		out->return_slot = offset_by(cfa, rule->return_address.number);
-	if (!find_saved(&rule->return_address, snapshot, cfa, &pc))
+	if (!find_saved(&rule->return_address, state, cfa, &pc))
 		return false;
 
 	/* Each save speaks of the registers before the step. */
@@ -228,11 +228,11 @@ static bool step_by_cfi(const struct rule *rule, struct snapshot *snapshot, stru
 	for (size_t i = 0; i < rule->save_count; i++) {
 		const struct save *save = &rule->saves[i];
 		values[i] = 0;
-		known[i] = find_saved(save, snapshot, cfa, &values[i]) ||
-			   (was_popped(save, snapshot, cfa) &&
-			    snapshot_register(snapshot, save->reg, &values[i]));
+		known[i] = find_saved(save, state, cfa, &values[i]) ||
+			   (was_popped(save, state, cfa) &&
+			    state_register(state, save->reg, &values[i]));
 	}
-	struct registers *regs = &snapshot->regs;
+	struct registers *regs = &state->regs;
 	regs->pc = pc;
 	set_register(regs, arch->sp, cfa - cfa_bias(arch), true);
 	set_register(regs, arch->link, 0, false);
@@ -241,33 +241,33 @@ static bool step_by_cfi(const struct rule *rule, struct snapshot *snapshot, stru
 	return true;
 }
 
-static bool step_as_at_entry(struct snapshot *snapshot, struct frame_step *out)
+static bool step_as_at_entry(struct sampled_state *state, struct frame_step *out)
 {
-	const struct arch *arch = snapshot->arch;
+	const struct arch *arch = state->arch;
 	struct rule rule = {
 		.cfa = { .reg = arch->sp, .offset = arch->entry_cfa_offset },
 		.return_address = return_address_at_entry(arch),
 	};
-	return step_by_cfi(&rule, snapshot, out);
+	return step_by_cfi(&rule, state, out);
 }
 
 /* Steps by the frame record that register `pointer` points at. */
-static bool step_by_record(struct snapshot *snapshot, uint8_t pointer, struct frame_step *out)
+static bool step_by_record(struct sampled_state *state, uint8_t pointer, struct frame_step *out)
 {
-	const struct arch *arch = snapshot->arch;
+	const struct arch *arch = state->arch;
 	const struct frame_record *layout = &arch->frame_record;
 	uint64_t record, next, pc;
-	if (!layout->usable || !snapshot_register(snapshot, pointer, &record))
+	if (!layout->usable || !state_register(state, pointer, &record))
 		return false;
-	bool has_next = snapshot_word(snapshot, record, &next);
+	bool has_next = state_word(state, record, &next);
 	if (layout->return_in_caller && !has_next)
 		return false;
 	out->return_slot = (layout->return_in_caller ? next : record) + layout->return_offset;
-	if (!has_next || !snapshot_word(snapshot, out->return_slot, &pc))
+	if (!has_next || !state_word(state, out->return_slot, &pc))
 		return false;
 
 	/* The function may have saved any register, and nothing says where. */
-	struct registers *regs = &snapshot->regs;
+	struct registers *regs = &state->regs;
 	memset(regs->known, false, sizeof regs->known);
 	regs->pc = pc;
 	set_register(regs, arch->fp, next, true);
@@ -278,38 +278,38 @@ static bool step_by_record(struct snapshot *snapshot, uint8_t pointer, struct fr
 	return true;
 }
 
-static bool step_by_record_on_top(struct snapshot *snapshot, struct frame_step *out)
+static bool step_by_record_on_top(struct sampled_state *state, struct frame_step *out)
 {
-	const struct arch *arch = snapshot->arch;
+	const struct arch *arch = state->arch;
 	uint64_t link;
-	bool has_link = snapshot_register(snapshot, arch->link, &link);
+	bool has_link = state_register(state, arch->link, &link);
 	if (has_link && arch->fp != arch->sp) { /* both registers are as at entry */
-		snapshot_register(snapshot, arch->sp, &out->cfa); /* or somewhat above */
-		set_register(&snapshot->regs, arch->sp, 0, false);
-		set_register(&snapshot->regs, arch->link, 0, false);
-		snapshot->regs.pc = link;
+		state_register(state, arch->sp, &out->cfa); /* or somewhat above */
+		set_register(&state->regs, arch->sp, 0, false);
+		set_register(&state->regs, arch->link, 0, false);
+		state->regs.pc = link;
 		return true;
 	}
-	if (!step_by_record(snapshot, arch->sp, out))
+	if (!step_by_record(state, arch->sp, out))
 		return false;
 	if (has_link)
-		snapshot->regs.pc = link;
+		state->regs.pc = link;
 	return true;
 }
 
-bool rule_step(const struct rule *rule, struct snapshot *snapshot, struct frame_step *out)
+bool rule_step(const struct rule *rule, struct sampled_state *state, struct frame_step *out)
 {
 	*out = (struct frame_step){ 0 };
 	switch (rule->kind) {
 	case RULE_CALL:
 	case RULE_SIGNAL:
-		return step_by_cfi(rule, snapshot, out);
+		return step_by_cfi(rule, state, out);
 	case RULE_AS_AT_ENTRY:
-		return step_as_at_entry(snapshot, out);
+		return step_as_at_entry(state, out);
 	case RULE_RECORD_ON_TOP:
-		return step_by_record_on_top(snapshot, out);
+		return step_by_record_on_top(state, out);
 	case RULE_FRAME_POINTER:
-		return step_by_record(snapshot, snapshot->arch->fp, out);
+		return step_by_record(state, state->arch->fp, out);
 	default:
 		return false;
 	}

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "unwind/cfi.h"
-#include "unwind/snapshot.h"
+#include "unwind/sampled_state.h"
 
 enum rule_kind {
 	RULE_CALL, /* by the rule's CFA and saves */
@@ -47,5 +47,5 @@ struct frame_step {
 	uint64_t return_slot; /* where in memory its return address is, be that beyond the copy */
 };
 
-/* Makes the snapshot's registers the caller's, or fails and leaves them as they are. */
-bool rule_step(const struct rule *rule, struct snapshot *snapshot, struct frame_step *out);
+/* Makes the state's registers the caller's, or fails and leaves them as they are. */
+bool rule_step(const struct rule *rule, struct sampled_state *state, struct frame_step *out);

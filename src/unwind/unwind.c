@@ -1,12 +1,12 @@
 #include "unwind/unwind.h"
 
 struct walk {
-	const struct snapshot *start;
+	const struct sampled_state *start;
 	struct kernel_chain chain;
 	struct code_map *map;
 	struct calls *out;
 	size_t room; /* for further frames */
-	struct snapshot now;
+	struct sampled_state now;
 	const struct rule *rule; /* of the last frame */
 };
 
@@ -30,7 +30,7 @@ const char *stack_end_reason(enum stack_end end)
  * That entry is believed only if all before it are the ones that the copy holds. */
 static bool align_chain(const struct walk *walk, uint64_t slot, size_t first, size_t *out)
 {
-	struct snapshot retraced = *walk->start;
+	struct sampled_state retraced = *walk->start;
 	uint64_t mask = retraced.arch->code_address_mask;
 	for (size_t i = first; i < walk->chain.count; i++) {
 		struct frame_step step;
@@ -62,7 +62,7 @@ static bool find_in_chain(const struct walk *walk, uint64_t slot, size_t *out)
 		return align_chain(walk, slot, 2, out);
 	uint64_t top;
 	bool has_extra = arch->link == ARCH_NO_REG &&
-			 snapshot_word(walk->start, walk->start->stack_address, &top) &&
+			 state_word(walk->start, walk->start->stack_address, &top) &&
 			 top == walk->chain.at[1];
 	return (has_extra && align_chain(walk, slot, 2, out)) || align_chain(walk, slot, 1, out);
 }
@@ -125,10 +125,10 @@ static uint64_t find_probed_return(const struct walk *walk, const struct frame_s
 	return address;
 }
 
-static bool is_past_copy(const struct snapshot *snapshot, uint64_t address)
+static bool is_past_copy(const struct sampled_state *state, uint64_t address)
 {
-	return address >= snapshot->stack_address &&
-	       address - snapshot->stack_address + snapshot->arch->word_size > snapshot->stack.size;
+	return address >= state->stack_address &&
+	       address - state->stack_address + state->arch->word_size > state->stack.size;
 }
 
 static enum stack_end end_after_failed_step(struct walk *walk, const struct frame_step *step)
@@ -153,11 +153,11 @@ static bool step_by_link_register(struct walk *walk, struct frame_step *out)
 	const struct arch *arch = walk->now.arch;
 	uint64_t link;
 	if (walk->rule->kind != RULE_FRAME_POINTER || arch->fp == arch->sp ||
-	    !arch->frame_record.usable || !snapshot_register(&walk->now, arch->link, &link))
+	    !arch->frame_record.usable || !state_register(&walk->now, arch->link, &link))
 		return false;
 	link &= arch->code_address_mask;
 	const struct rule *caller = walk->map->rule_at(walk->map, link - 1);
-	struct snapshot by_record = walk->now;
+	struct sampled_state by_record = walk->now;
 	if (!caller || caller->kind != RULE_CALL ||
 	    (rule_step(walk->rule, &by_record, out) &&
 	     (by_record.regs.pc & arch->code_address_mask) == link) ||
@@ -191,11 +191,11 @@ static bool step_by_guess(struct walk *walk, bool exact, struct frame_step *out)
 }
 
 /* Where frames are linked through the stack pointer, the first one links to nothing. */
-static bool is_first_linked_frame(const struct snapshot *now)
+static bool is_first_linked_frame(const struct sampled_state *now)
 {
 	uint64_t sp, link;
-	return now->arch->fp == now->arch->sp && snapshot_register(now, now->arch->sp, &sp) &&
-	       snapshot_word(now, sp, &link) && link == 0;
+	return now->arch->fp == now->arch->sp && state_register(now, now->arch->sp, &sp) &&
+	       state_word(now, sp, &link) && link == 0;
 }
 
 /* ppc64's callers of the vDSO make no frame, and so share its CFA. */
@@ -255,21 +255,21 @@ static enum stack_end walk_frames(struct walk *walk)
 	}
 }
 
-enum stack_end unwind(const struct snapshot *snapshot, struct kernel_chain chain,
+enum stack_end unwind(const struct sampled_state *state, struct kernel_chain chain,
 		      struct code_map *map, size_t limit, struct calls *out)
 {
 	if (!limit)
 		return END_LIMIT;
 	struct walk walk = {
-		.start = snapshot,
+		.start = state,
 		.chain = chain,
 		.map = map,
 		.out = out,
 		.room = MIN(limit, UNWIND_MAX_FRAMES),
-		.now = *snapshot,
+		.now = *state,
 	};
 	enum stack_end end = walk_frames(&walk);
-	if (end == END_OF_COPY && !snapshot->stack.size)
+	if (end == END_OF_COPY && !state->stack.size)
 		return END_NO_COPY;
 	return end == END_LIMIT && limit > UNWIND_MAX_FRAMES ? END_TOO_DEEP : end;
 }

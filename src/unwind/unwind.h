@@ -50,7 +50,7 @@ static inline bool stack_end_is_cut(enum stack_end end)
 const char *stack_end_reason(enum stack_end end);
 
 /* Appends at most `limit` frames, innermost first. `chain` may be empty. */
-enum stack_end unwind(const struct snapshot *snapshot, struct kernel_chain chain,
+enum stack_end unwind(const struct sampled_state *state, struct kernel_chain chain,
 		      struct code_map *map, size_t limit, struct calls *out);
 
 /* Appends the frames of `chain` alone. Where a link register may hold the first return address,

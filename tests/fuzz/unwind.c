@@ -64,21 +64,21 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 
 	uint64_t words[STACK_WORDS], value;
 	make_stack(&code, words);
-	struct snapshot snapshot = {
+	struct sampled_state state = {
 		.arch = code.arch,
 		.stack = { (const uint8_t *)words, sizeof words },
 		.stack_address = STACK_ADDRESS,
 	};
 	for (size_t i = 0; i < ARCH_MAX_REGS; i++) {
-		snapshot.regs.values[i] = i == code.arch->link ? words[1] : STACK_ADDRESS;
-		snapshot.regs.known[i] = true;
+		state.regs.values[i] = i == code.arch->link ? words[1] : STACK_ADDRESS;
+		state.regs.known[i] = true;
 	}
-	cfi_evaluate(code.cfi.header.bytes, &snapshot, NULL, &value);
+	cfi_evaluate(code.cfi.header.bytes, &state, NULL, &value);
 	AUTO(calls) calls = { 0 };
 	for (size_t i = 1; i < STACK_WORDS; i += 6) {
-		snapshot.regs.pc = words[i];
+		state.regs.pc = words[i];
 		struct kernel_chain chain = { words, STACK_WORDS };
-		unwind(&snapshot, chain, &code.map, 32, &calls);
+		unwind(&state, chain, &code.map, 32, &calls);
 		unwind_kernel_chain(code.arch, chain, words[i], &code.map, &calls);
 	}
 	cfi_drop(&code.cfi);

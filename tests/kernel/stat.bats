@@ -43,6 +43,8 @@ shape() { sed -E 's/ *\( \+-.*//; s/ *[0-9][0-9.]*/ N/g; s|[KMG]?/sec|/sec|; s/ 
 		diff <(sonde stat $flags -e $events sleep 0.01 2>&1 | shape) \
 			<("$PERF" stat $flags -e $events sleep 0.01 2>&1 | shape)
 	done
+	# On some virtual machines, perf cannot open its own default events.
+	"$PERF" stat true || return 0
 	diff <(sonde stat true 2>&1 | shape | head -7) <("$PERF" stat true 2>&1 | shape | head -7)
 }
 

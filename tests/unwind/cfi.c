@@ -153,7 +153,7 @@ TEST(expressions_give_their_value_or_fail)
 		{ "endless pushes", BYTES(DW_OP_lit1, DW_OP_skip, 0xfc, 0xff), fails },
 		{ "branch out", BYTES(DW_OP_lit1, DW_OP_skip, 0x00, 0x80), fails },
 	};
-	const struct snapshot snapshot = {
+	const struct sampled_state snapshot = {
 		.arch = arch_by_name("x86_64"),
 		.regs = { .pc = 0x403b, .values[7] = 0x1000, .known[7] = true },
 		.stack = BYTES(1, 2, 3, 4, 5, 6, 7, 8),

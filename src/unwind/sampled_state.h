@@ -1,0 +1,42 @@
+/* unwind/sampled_state.h: a thread's registers and the top of its stack, as a sample holds them. */
+#pragma once
+
+#include "arch/arch.h"
+#include "base/cursor.h"
+
+/* By DWARF number. */
+struct registers {
+	uint64_t pc;
+	uint64_t values[ARCH_MAX_REGS];
+	bool known[ARCH_MAX_REGS];
+};
+
+struct sampled_state {
+	const struct arch *arch;
+	struct registers regs;
+	struct bytes stack; /* in the architecture's byte order */
+	uint64_t stack_address;
+};
+
+static inline bool state_register(const struct sampled_state *state, uint64_t number, uint64_t *out)
+{
+	if (number >= ARCH_MAX_REGS || !state->regs.known[number])
+		return false;
+	*out = state->regs.values[number];
+	return true;
+}
+
+/* A number of 1, 2, 4 or 8 bytes; false if it lies outside the copy. */
+static inline bool state_read(const struct sampled_state *state, uint64_t address, size_t size,
+			      uint64_t *out)
+{
+	struct cursor c = cursor_over(state->stack, state->arch->big_endian != HOST_IS_BIG_ENDIAN);
+	cursor_take(&c, address - state->stack_address, 1);
+	*out = cursor_unsigned(&c, size);
+	return !c.failed;
+}
+
+static inline bool state_word(const struct sampled_state *state, uint64_t address, uint64_t *out)
+{
+	return state_read(state, address, state->arch->word_size, out);
+}
