@@ -118,11 +118,14 @@ static struct error *add_sites(struct tracefs *tracefs, struct definitions *site
 				  (i + 1 < sites->count && same_event(site + 1, site));
 		if (!err)
 			sites->at[(*added)++] = *site;
-		else if (site->optional_as && has_others && err->kind != ERR_PERMISSION &&
-			 err->kind != ERR_UNSUPPORTED)
-			error_warn(error_wrap(err, "%s is left out", site->optional_as));
-		else
+		else if (!site->optional_as || !has_others || err->kind == ERR_PERMISSION ||
+			 err->kind == ERR_UNSUPPORTED)
 			return err;
+		else if (i + 1 < sites->count &&
+			 string_equal(site[1].optional_as, site->optional_as))
+			error_free(err); /* one warning does for all sites at one place */
+		else
+			error_warn(error_wrap(err, "%s is left out", site->optional_as));
 	}
 	return NULL;
 }

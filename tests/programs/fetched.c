@@ -1,6 +1,7 @@
 /* fetched MODE: passes pointers to memory in each state that a probe can find it in. Each goes to a
- * function of this program, and to the kernel as the buffer of a pread of nothing. */
+ * function of this program, and to the kernel as the buffer of a read of /dev/null. */
 #define _GNU_SOURCE
+#include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
@@ -12,7 +13,7 @@
 #include <unistd.h>
 
 #define PROBED __attribute__((noipa))
-#define MARK 4242 /* as the file descriptor, it tells these system calls from others */
+#define MARK 4242 /* as their size, it tells these reads from others */
 #define TEXTS 20
 
 struct texts {
@@ -20,14 +21,15 @@ struct texts {
 };
 
 static size_t page;
+static int null;
 
 PROBED void number(const long *at)
 {
-	syscall(SYS_pread64, MARK, at, 0, 0);
+	syscall(SYS_read, null, at, MARK);
 }
 PROBED void text(const char *at)
 {
-	syscall(SYS_pread64, MARK, at, 0, 0);
+	syscall(SYS_read, null, at, MARK);
 }
 PROBED void many(const struct texts *texts, int turn)
 {
@@ -130,6 +132,7 @@ int main(int argc, char **argv)
 {
 	const char *mode = argc > 1 ? argv[1] : "";
 	page = (size_t)getpagesize();
+	null = open("/dev/null", O_RDONLY);
 	if (!strcmp(mode, "numbers"))
 		numbers();
 	if (!strcmp(mode, "edges"))

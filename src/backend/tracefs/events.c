@@ -1,7 +1,5 @@
 #include "backend/tracefs/events.h"
 
-#include <inttypes.h>
-
 #include "backend/placement.h"
 #include "base/words.h"
 #include "perfdata/tracepoint.h"
@@ -139,31 +137,32 @@ static bool has_witnesses(const struct slots *slots)
 }
 
 /* `part` is NULL for a primer. */
-static const char *expression_for(const struct slot *field, const struct part *part,
-				  const char *primer_word)
+static void add_argument(struct text *text, const struct slot *field, const struct part *part)
 {
+	const char *expression = field->count > 1		      ? UNREADABLE
+				 : strcmp(field->type, "string") == 0 ? "$comm"
+								      : "\\0";
 	for (size_t i = 0; part && i < part->slots.count; i++) {
 		if (strcmp(part->slots.at[i]->name, field->name) == 0)
-			return part->slots.at[i]->expression;
+			expression = part->slots.at[i]->expression;
 	}
-	if (field->role == SLOT_WITNESS)
-		return primer_word;
-	return field->count > 1 ? UNREADABLE : strcmp(field->type, "string") == 0 ? "$comm" : "\\0";
+	if (!part && field->role == SLOT_WITNESS)
+		text_printf(text, " %s=\\%d:u8", field->name, PRIMER_BYTE);
+	else
+		text_printf(text, " %s=%s:%s", field->name, expression, field->type);
 }
 
 /* The kernel clears a record's last word, and some kernels its first two if it has a $comm. */
 static const char *arguments_of(struct arena *arena, const struct tracefs_event *event,
 				const struct part *part, size_t selector)
 {
-	const char *primer_word = arena_printf(arena, "\\%#" PRIx64, PRIMER_WORD);
 	bool is_primed = has_witnesses(&event->fields);
 	AUTO(text) text = { 0 };
 	if (is_primed)
-		text_printf(&text, " pad0=\\0:x64 pad1=\\0:x64 " CANARY "=%s:x64",
-			    part ? UNREADABLE : primer_word);
+		text_printf(&text, " pad0=\\0:x64 pad1=\\0:x64 " CANARY "=%s:u8",
+			    part ? UNREADABLE : arena_printf(arena, "\\%d", PRIMER_BYTE));
 	vec_each (field, &event->fields)
-		text_printf(&text, " %s=%s:%s", (*field)->name,
-			    expression_for(*field, part, primer_word), (*field)->type);
+		add_argument(&text, *field, part);
 	if (is_primed || event->parts.count > 1)
 		text_printf(&text, " " SELECTOR "=\\%zu:u64", selector);
 	return arena_strdup(arena, text_string(&text));

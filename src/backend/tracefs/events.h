@@ -4,15 +4,14 @@
  *
  * A part with witnesses stands between two primers: sites at the same address, whose records the
  * filter drops. The kernel builds the records of one hit in one buffer, without being preempted.
- * So whichever primer runs first leaves PRIMER_WORD in each witness that then cannot be read. */
+ * So whichever primer runs first leaves PRIMER_BYTE in each witness that then cannot be read. */
 #pragma once
 
 #include "backend/tracefs/fetches.h"
 #include "kernel/request.h"
 #include "probe/definition.h"
 
-/* No byte of it is common in memory, and it is no address. */
-#define PRIMER_WORD UINT64_C(0x9db7a3d9b5c7ab93)
+#define PRIMER_BYTE 0xa5
 
 struct tracefs_event {
 	const char *name;

@@ -175,20 +175,35 @@ static void plan_inputs(struct planner *planner, const struct needs *needs)
 	}
 }
 
-/* `address` is a placed term. Sets the stretch's reason if the kernel cannot get there. */
-static struct slot *memory_slot(struct planner *planner, struct stretch *stretch,
-				const struct term *address, uint32_t element, uint32_t count)
+static struct fetch fetch_within(struct planner *planner, const struct stretch *stretch,
+				 int64_t offset)
 {
-	struct arena *arena = planner->fetcher.arena;
-	const char *type =
-		count > 1 ? arena_printf(arena, "x%" PRIu32 "[%" PRIu32 "]", 8 * element, count)
-			  : arena_printf(arena, "x%" PRIu32, 8 * element);
-	struct fetch fetch = fetch_memory(&planner->fetcher, address, stretch->in_user_memory);
-	const char *reason = fetch_typed(&planner->fetcher, fetch, type).reason;
+	const struct term *address = term_offset(planner->fetcher.arena, stretch->address, offset);
+	return fetch_memory(&planner->fetcher, placed(planner, address),
+			    stretch->in_user_memory && !is_user_probe(planner));
+}
+
+/* Sets the stretch's reason if the kernel cannot fetch it. */
+static struct slot *new_slot(struct planner *planner, struct stretch *stretch, struct fetch fetch,
+			     struct slot slot)
+{
+	const char *reason = fetch_typed(&planner->fetcher, fetch, slot.type).reason;
 	if (reason)
 		stretch->reason = string_equal(reason, ONLY_COMPUTED) ? COMPUTED : reason;
-	struct slot slot = { SLOT_VALUE, fetch.text, type, element * count, count };
-	return ARENA_COPY(arena, &slot, 1);
+	slot.expression = fetch.text;
+	return ARENA_COPY(planner->fetcher.arena, &slot, 1);
+}
+
+static struct slot *memory_slot(struct planner *planner, struct stretch *stretch, uint32_t offset,
+				uint32_t element, uint32_t count)
+{
+	struct arena *arena = planner->fetcher.arena;
+	const char *type = arena_printf(arena, "x%" PRIu32, 8 * element);
+	if (count > 1)
+		type = arena_printf(arena, "%s[%" PRIu32 "]", type, count);
+	return new_slot(
+		planner, stretch, fetch_within(planner, stretch, offset),
+		(struct slot){ SLOT_VALUE, .type = type, .size = element * count, .count = count });
 }
 
 static bool is_in_section(struct binary *bin, uint64_t address, uint32_t size)
@@ -210,25 +225,38 @@ static bool is_surely_readable(const struct planner *planner, const struct stret
 	       is_in_section(planner->fetcher.probed->bin, base->number, stretch->size);
 }
 
+/* The kernel has no arrays of what a kernel probe reads from a program. */
+static uint32_t most_elements(const struct planner *planner, const struct stretch *stretch)
+{
+	return stretch->in_user_memory && !is_user_probe(planner) ? 1 : MAX_ELEMENTS;
+}
+
 /* Words cost least, but not every copy gives the start of one in which memory ends. */
 static uint32_t choose_element(const struct planner *planner, struct stretch *stretch)
 {
 	bool is_bytewise = (is_user_probe(planner) || stretch->in_user_memory) &&
 			   !arch_host()->copies_whole_words;
 	uint32_t element = WORD_SIZE;
-	while (!is_bytewise && (stretch->is_text ? element > 1 : stretch->size % element != 0))
-		element /= 2;
+	if (!is_bytewise && stretch->size <= MAX_ELEMENTS * most_elements(planner, stretch)) {
+		while (stretch->is_text ? element > 1 : stretch->size % element != 0)
+			element /= 2;
+	}
 	stretch->grain = is_bytewise ? 1 : element;
 	return element;
 }
 
+/* The second step reads the program's memory, from a little below the word. So the kernel refuses
+ * it at once for its own addresses and for small numbers. */
 static void add_witness(struct planner *planner, struct stretch *stretch, int64_t offset,
 			struct slots *out)
 {
 	struct arena *arena = planner->fetcher.arena;
-	const struct term *address = placed(planner, term_offset(arena, stretch->address, offset));
-	struct slot *slot = memory_slot(planner, stretch, address, WORD_SIZE, 1);
-	slot->role = SLOT_WITNESS;
+	struct fetch fetch = fetch_within(planner, stretch, offset);
+	if (fetch.text)
+		fetch.text = arena_printf(arena, "-u65536(%s)", fetch.text);
+	struct slot *slot =
+		new_slot(planner, stretch, fetch,
+			 (struct slot){ SLOT_WITNESS, .type = "b1@0/8", .size = 1, .count = 1 });
 	vec_push_in(arena, &stretch->witnesses, (struct witness){ slot, offset });
 	vec_push(out, slot);
 }
@@ -237,14 +265,12 @@ static void add_witness(struct planner *planner, struct stretch *stretch, int64_
 static void make_slots(struct planner *planner, struct stretch *stretch, struct slots *out)
 {
 	struct arena *arena = planner->fetcher.arena;
-	const struct term *address = placed(planner, stretch->address);
-	uint32_t element = choose_element(planner, stretch);
+	uint32_t element = choose_element(planner, stretch), most = most_elements(planner, stretch);
 	stretch->is_sure = is_surely_readable(planner, stretch);
-	for (uint32_t done = 0; done < stretch->size; done += MAX_ELEMENTS * element) {
+	for (uint32_t done = 0; done < stretch->size; done += most * element) {
 		uint32_t count = ROUND_UP(stretch->size - done, element) / element;
 		vec_push_in(arena, &stretch->slots,
-			    memory_slot(planner, stretch, term_offset(arena, address, done),
-					element, MIN(count, MAX_ELEMENTS)));
+			    memory_slot(planner, stretch, done, element, MIN(count, most)));
 		vec_push(out, *vec_last(&stretch->slots));
 	}
 	if (stretch->is_sure || is_user_probe(planner))
@@ -252,7 +278,7 @@ static void make_slots(struct planner *planner, struct stretch *stretch, struct 
 	add_witness(planner, stretch, 0, out);
 	if (stretch->size != WORD_SIZE)
 		add_witness(planner, stretch, (int64_t)stretch->size - WORD_SIZE, out);
-	if (stretch->is_text && element == 1) /* it may end, with its memory, in the first word */
+	if (stretch->is_text) /* it may end, with its memory, in the first word */
 		add_witness(planner, stretch, 1 - WORD_SIZE, out);
 }
 

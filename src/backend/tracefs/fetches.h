@@ -21,7 +21,7 @@
 
 enum slot_role {
 	SLOT_VALUE,
-	SLOT_WITNESS, /* see `struct stretch` */
+	SLOT_WITNESS,
 	SLOT_KEY, /* only for the kernel's filter, which knows it by `name` */
 };
 
@@ -44,6 +44,9 @@ struct part {
 	size_t bytes, characters;
 };
 
+/* Tells whether a kernel probe can read a word. It follows that word as a pointer, and keeps one
+ * bit of the result. A failure at the first of these steps leaves the field as it was, and events.h
+ * has just filled that with PRIMER_BYTE. Whatever comes of the second, the field is 0 or 1. */
 struct witness {
 	const struct slot *slot;
 	int64_t offset; /* of its word, in the stretch */
@@ -53,8 +56,7 @@ DEFINE_VEC(witnesses, struct witness)
 
 /* Bytes of memory that are fetched together. The kernel does not say whether it could read them.
  * At a user probe it gives zeros if not, and faults.h tells those from true ones. At a kernel probe
- * it leaves the record as it was. There, the first and the last word are fetched once more, as
- * witnesses, into fields that events.h has just filled with known bytes. */
+ * it gives zeros or an earlier record's bytes, so there the stretch has a witness at each end. */
 struct stretch {
 	const struct term *address;
 	uint32_t size;

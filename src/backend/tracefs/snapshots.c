@@ -55,17 +55,13 @@ static struct bytes comm_of(const struct part_data *data, const struct slot *slo
 					     MIN(location >> 16, data->raw.size - offset)) };
 }
 
-/* Whether a witness has a byte between those offsets that is not the primer's. */
+/* Whether a witness has read a byte between those offsets. */
 static bool is_witnessed(const struct reading *reading, int64_t start, int64_t end)
 {
-	const uint8_t *primer = (const uint8_t *)&(uint64_t){ PRIMER_WORD };
 	vec_each (witness, &reading->stretch->witnesses) {
-		const uint8_t *seen = reading->data->raw.at + witness->slot->offset;
-		int64_t stop = MIN(end - witness->offset, WORD_SIZE);
-		for (int64_t i = MAX(start - witness->offset, 0); i < stop; i++) {
-			if (seen[i] != primer[i])
-				return true;
-		}
+		if (witness->offset < end && witness->offset + WORD_SIZE > start &&
+		    reading->data->raw.at[witness->slot->offset] != PRIMER_BYTE)
+			return true;
 	}
 	return false;
 }
@@ -78,7 +74,7 @@ static const char *why_page_unread(const struct reading *reading, int64_t start,
 	if (stretch->is_sure)
 		return NULL;
 	if (stretch->witnesses.count) {
-		if (part_word(reading->data, reading->data->event->canary_offset) != PRIMER_WORD)
+		if (reading->data->raw.at[reading->data->event->canary_offset] != PRIMER_BYTE)
 			return NOT_PRIMED;
 		return is_witnessed(reading, start, end) ? NULL : BAD_POINTER;
 	}
