@@ -1,5 +1,5 @@
 /* Whether the function at a site is called in the usual way. */
-#include "probe/code.h"
+#include "probe/flow.h"
 #include "probe/sites.h"
 
 /* C code in a Go program runs on the system's stack, and its symbols have no package. */
@@ -34,11 +34,28 @@ static bool has_own_convention(struct probe_binary *probed, const struct site *s
 					     DW_CC_normal) == DW_CC_nocall;
 }
 
+/* Before release 15, LLVM leaves no mark. It shows if nothing ever writes the result's register. */
+static bool never_sets_result(struct probe_binary *probed, const struct site *site)
+{
+	const struct convention *convention = &probed->arch->convention;
+	const struct instance *function = &site->scope.function;
+	if (probed->kind != PROBED_USER || !site->has_scope || function->is_inlined ||
+	    die_flag(&function->die, DW_AT_external) || site_is_go(probed, site) ||
+	    !convention->argument_count ||
+	    memchr(convention->arguments, convention->results[0], convention->argument_count))
+		return false;
+	enum type_kind kind = type_of_entry(&probed->program.types, &function->die)->kind;
+	if (kind != TYPE_INTEGER && kind != TYPE_BOOL && kind != TYPE_ENUM && kind != TYPE_POINTER)
+		return false;
+	const struct flow *flow = flow_find(probed, function->entry, &function->die);
+	return flow && !flow->doubt && !(flow->writes >> convention->results[0] & 1);
+}
+
 const char *site_result_doubt(struct probe_binary *probed, const struct site *site)
 {
 	if (!site->has_scope && probed->arch->go.may_lack_registers && site_is_go(probed, site))
 		return "returned at a place that only debug info gives";
-	return has_own_convention(probed, site)
+	return has_own_convention(probed, site) || never_sets_result(probed, site)
 		       ? "not computed if no caller uses it: the compiler changed this function"
 		       : NULL;
 }

@@ -173,6 +173,8 @@ static void add_transfer(struct walker *walker, uint64_t address,
 		transfer.kind = target->kind == TARGET_ADDRESS
 					? direct_kind(walker, address, instruction, run)
 					: indirect_kind(walker, address, target, run);
+	if (transfer.kind >= TRANSFER_AWAY)
+		walker->flow->writes = ALL_REGISTERS;
 	vec_push_in(&walker->probed->arena, &walker->flow->transfers, transfer);
 }
 
@@ -268,6 +270,8 @@ static void walk_run(struct walker *walker, uint64_t address)
 		walker->flow->has_hidden_code |= walker->is_guessing && !instruction.is_padding;
 		if (instruction.flow == FLOW_JUMP || instruction.flow == FLOW_RETURN)
 			add_transfer(walker, address, &instruction, &run);
+		else if (!instruction.is_padding)
+			walker->flow->writes |= instruction.effects.writes;
 		if (!instruction_may_go_on(&instruction))
 			return;
 		advance_run(&run, &instruction);

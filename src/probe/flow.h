@@ -9,6 +9,7 @@ enum transfer_kind {
 	TRANSFER_RETURN,
 	TRANSFER_WITHIN, /* a jump to `target`, in the function */
 	TRANSFER_SWITCH, /* a jump to some address in the function */
+	/* The rest may leave it. */
 	TRANSFER_AWAY, /* a jump to `target`, in another function or a PLT stub */
 	TRANSFER_BY_SLOT, /* a jump to the address that is stored at `target` */
 	TRANSFER_UNKNOWN, /* a jump that may stay in the function, or leave it */
@@ -27,6 +28,7 @@ struct flow {
 	uint64_t start; /* of the part that holds the entry */
 	struct transfers transfers; /* in no order */
 	struct numbers targets; /* of the direct jumps, sorted */
+	uint64_t writes; /* the registers that it, or what it calls or jumps to, may change */
 	bool has_hidden_code; /* that no direct jump leads to */
 	bool is_described; /* it was found with the help of debug info */
 	/* Where code could not be told from data, or decoded; or 0. The rest may then be wrong. */

@@ -258,6 +258,15 @@ TEST(handlers_are_searched_and_a_coroutine_is_its_ramp)
 	check_cpp("clang++");
 }
 
+TEST(a_result_that_clang_dropped_is_in_doubt)
+{
+	need_command("", "clang");
+	AUTO(built) built = { 0 };
+	build(X86_64, "clang --target=$T -O2 -g $P/exits.c -o app", &built);
+	struct site site = site_named(&built, "unused_result%return");
+	assert_non_null(site_result_doubt(built.probed, &site));
+}
+
 TEST(a_result_that_no_caller_uses_is_in_doubt)
 {
 	AUTO(built) built = { 0 };
@@ -553,6 +562,7 @@ RUN_TESTS(cmocka_unit_test(exits_on_x86_64), cmocka_unit_test(exits_on_i686),
 	  cmocka_unit_test(exits_where_clang_describes_no_epilogue),
 	  cmocka_unit_test(thunks_count_as_what_they_stand_for),
 	  cmocka_unit_test(handlers_are_searched_and_a_coroutine_is_its_ramp),
+	  cmocka_unit_test(a_result_that_clang_dropped_is_in_doubt),
 	  cmocka_unit_test(a_result_that_no_caller_uses_is_in_doubt),
 	  cmocka_unit_test(x86_assembler_is_decoded_or_refused),
 	  cmocka_unit_test(a_call_has_one_frame_from_its_entry_to_its_caller),
