@@ -43,11 +43,12 @@ struct call_frame call_frame_at(struct probe_binary *probed, struct arena *arena
 
 /* Appends the returns and jumps by which a call that passed `entry` can end; none if it cannot.
  * `files` are the target's loaded files in search order, in which jumps through the PLT are
- * followed. It may be empty, and its strings must outlive `binaries`. */
+ * followed. It may be empty, and its strings must outlive `binaries`. A jump that takes no probe is
+ * left out. Fails if the function cannot be decoded with certainty. */
 MUST_USE struct error *call_exits_find(struct probe_binaries *binaries, const struct strings *files,
 				       struct probe_binary *probed, struct arena *arena,
 				       const struct site *entry, struct call_points *out);
-/* Appends the jumps by which one call can pass `entry` again. */
+/* Appends the jumps by which one call can pass `entry` again. An inlined copy has none. */
 void call_loops_find(struct probe_binary *probed, struct arena *arena, const struct site *entry,
 		     struct call_points *out);
 /* `return_address` is the file's own. The point's frame is that of the call that has just ended. */
