@@ -114,10 +114,21 @@ static const struct term *any_condition(struct trial *t, int depth)
 	return term_make(arena, (struct term){ form == 6 ? TERM_OR : TERM_AND, .a = a, .b = b });
 }
 
+static unsigned number_at(const char *text)
+{
+	return (unsigned)strtoul(text, NULL, 10);
+}
+
+/* In bits, of u8, s32 or b3@2/16. */
+static unsigned size_of_type(const char *type)
+{
+	return number_at(type[0] == 'b' ? strchr(type, '/') + 1 : type + 1);
+}
+
 /* The kernel takes a field, and the constant too, as a number of the field's type. */
 static __int128_t as_type(const char *type, uint64_t number)
 {
-	unsigned width = (unsigned)atoi(type[0] == 'b' ? strchr(type, '/') + 1 : type + 1);
+	unsigned width = size_of_type(type);
 	number <<= 64 - width;
 	return type[0] == 's' ? (__int128_t)((int64_t)number >> (64 - width))
 			      : number >> (64 - width);
@@ -128,16 +139,16 @@ static __int128_t fetch(struct trial *t, const struct filter_key *key)
 {
 	struct arena *arena = &t->arena;
 	const char *type = key->type, *name = strchr(key->expression, '%') + 1;
-	unsigned size = (unsigned)atoi(type[0] == 'b' ? strchr(type, '/') + 1 : type + 1);
+	unsigned size = size_of_type(type);
 	uint64_t number = 0;
 	while (!starts_with(name, arch_reg(arch_by_name("x86_64"), number)->fetch_name))
 		number++;
 	const struct term *term = term_register(arena, number);
 	if (key->expression[0] == '+')
-		term = term_load(arena, term_offset(arena, term, atoi(key->expression)), size);
+		term = term_load(arena, term_offset(arena, term, number_at(key->expression)), size);
 	if (type[0] == 'b')
-		term = term_bits(arena, term, (unsigned)atoi(strchr(type, '@') + 1),
-				 (unsigned)atoi(type + 1));
+		term = term_bits(arena, term, number_at(strchr(type, '@') + 1),
+				 number_at(type + 1));
 	struct outcome outcome = evaluate_number(&t->evaluation, term);
 	return as_type(type, outcome.reason ? t->stale : outcome.number);
 }
@@ -190,8 +201,8 @@ static void try_a_hit(struct trial *t, const struct term *condition, struct tall
 	for (size_t i = 0; i < MEMORY_SIZE; i += sizeof(uint64_t))
 		memcpy(memory + i, &ANY_OF(t, numbers), sizeof(uint64_t));
 	const char *text = ANY_OF(t, texts);
-	if (below(t, 2))
-		memcpy(memory, text, strlen(text) + below(t, 2));
+	size_t copied = below(t, 2) ? strlen(text) + below(t, 2) : 0;
+	memcpy(memory, text, copied);
 	const struct term *inputs[REGISTERS];
 	struct outcome values[REGISTERS] = { { below(t, 8) ? MEMORY : 0 },
 					     { below(t, 2) ? strlen(text) : ANY_OF(t, numbers) },
