@@ -82,7 +82,6 @@ static struct error *define(struct probe_job *job, struct addition *addition)
 		TRY(settle_name(job, addition, event));
 		TRY(probe_event_define(&job->arena, event, job->as_perf, &addition->definitions));
 	}
-	warn_of_return_probes(&addition->events);
 	return NULL;
 }
 
@@ -103,7 +102,9 @@ struct error *probe_print_definitions(struct probe_job *job)
 		text_add_printable(&lines, line.at, line.count);
 		text_add_char(&lines, '\n');
 	}
-	return print_text(&lines);
+	TRY(print_text(&lines));
+	warn_of_return_probes(&addition.events);
+	return NULL;
 }
 
 static void describe_event(const struct probe_event *event, struct text *out)
@@ -204,5 +205,6 @@ struct error *probe_add(struct probe_job *job)
 		note_events(&addition);
 	}
 	announce(&addition);
+	warn_of_return_probes(&addition.events);
 	return NULL;
 }
