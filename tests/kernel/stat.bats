@@ -43,9 +43,9 @@ shape() { sed -E 's/ *\( \+-.*//; s/ *[0-9][0-9.]*/ N/g; s|[KMG]?/sec|/sec|; s/ 
 		diff <(sonde stat $flags -e $events sleep 0.01 2>&1 | shape) \
 			<("$PERF" stat $flags -e $events sleep 0.01 2>&1 | shape)
 	done
-	# On some virtual machines, perf cannot open its own default events.
-	"$PERF" stat true || return 0
-	diff <(sonde stat true 2>&1 | shape | head -7) <("$PERF" stat true 2>&1 | shape | head -7)
+	# On some virtual machines, perf first complains of its own default events.
+	diff <(sonde stat true 2>&1 | shape | grep -A5 Performance) \
+		<("$PERF" stat true 2>&1 | shape | grep -A5 Performance)
 }
 
 @test "stat passes the status through, and names a command that cannot run" {
