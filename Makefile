@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 30
 
 .PHONY: all demo test test-sanitized test-threads test-kernel test-arch fuzz lint format bench
-.PHONY: test-perf-suite cross static install deb clean
+.PHONY: test-perf-suite sanitized cross static install deb clean
 
 all:
 	@scripts/install-packages build
@@ -19,12 +19,17 @@ demo: all
 test:
 	@scripts/install-packages build demo test install
 	@scripts/configure $(BUILD) $(MESON_OPTIONS)
-	@ninja -C $(BUILD) all unit-tests
+	@ninja -C $(BUILD)
 	@tests/run $(BUILD) $(TESTS)
 
+SANITIZED = BUILD=build/sanitized \
+	MESON_OPTIONS='-Db_sanitize=address,undefined -Doptimization=1 -Dwerror=true'
+
+sanitized:
+	@$(MAKE) --no-print-directory all $(SANITIZED)
+
 test-sanitized:
-	@$(MAKE) --no-print-directory test BUILD=build/sanitized \
-		MESON_OPTIONS='-Db_sanitize=address,undefined -Doptimization=1 -Dwerror=true'
+	@$(MAKE) --no-print-directory test $(SANITIZED)
 
 # TSan cannot place its shadow memory under the wide address randomisation of newer kernels.
 # The handler of SIGBUS allocates, which is safe there: see src/cmd/cut_files.c.

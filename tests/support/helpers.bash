@@ -47,6 +47,7 @@ own_probes() {
 
 remove_own_probes() {
 	local name
+	[[ $(own_probes) ]] || return 0
 	for name in $(own_probes | sed 's/^[^:]*:\([^ ]*\).*/\1/' | sort -u); do
 		echo "-:$name" >>"$TRACEFS/dynamic_events"
 	done
@@ -84,14 +85,22 @@ need_perf() {
 	[[ -x $PERF ]] || skip "needs perf 6.12 (tools/peer-perf)"
 }
 
-# build NAME COMPILER [ARG...]: compiles once a run, in tests/programs; prints the result's path.
+# compile_once FOLDER NAME COMPILER [ARG...]: other runs may be asking for the same.
+compile_once() {
+	mkdir -p "$1" && cd "$PROGRAMS" && exec 9>"$1/.lock" && flock 9 || return
+	[[ -e $1/.done ]] || { "${@:3}" -o "$1/$2" 9>&- && : >"$1/.done"; }
+}
+
+# build NAME COMPILER [ARG...]: compiles in tests/programs; prints the path of this run's copy.
 # A guest without a compiler finds its programs in SONDE_PREBUILT.
 build() {
-	local program=$BATS_RUN_TMPDIR/programs/$1
+	local program=$BATS_RUN_TMPDIR/programs/$1 kept
 	[[ ! -e ${SONDE_PREBUILT:-/none}/$1 ]] || program=$SONDE_PREBUILT/$1
 	if [[ ! -e $program ]]; then
-		mkdir -p "${program%/*}"
-		(cd "$PROGRAMS" && "${@:2}" -o "$program") >&2 || return
+		kept=$({ echo "$HOSTTYPE $*" && declare -f -- "$2"; } | cksum)
+		kept=${SONDE_PROGRAM_CACHE:-$BATS_RUN_TMPDIR/compiled}/${kept% *}
+		(compile_once "$kept" "$@") >&2 || return
+		install -D "$kept/$1" "$program" || return
 	fi
 	echo "$program"
 }
