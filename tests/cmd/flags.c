@@ -15,7 +15,7 @@ static const char *meaning(const struct command *command, const char *word)
 	char *argv[] = { (char[]){ "command" }, argument, (char[]){ "1" }, NULL };
 	struct invocation call = { .command = command };
 	bool wants_help = false;
-	AUTO(error) *err = command_parse(COUNT(argv) - 1, argv, &call, &wants_help);
+	error_free(command_parse(COUNT(argv) - 1, argv, &call, &wants_help));
 	const char *name = call.flags.count ? call.flags.at[0].flag->name : NULL;
 	given_flags_drop(&call.flags);
 	free(call.operands);
