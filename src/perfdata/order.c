@@ -26,7 +26,7 @@ static void queue_growing_run(struct order *order)
 	heap[hole] = run;
 }
 
-static void sink_first_run(struct runs *runs)
+static void sink_first_run(struct sorted_runs *runs)
 {
 	struct run *heap = runs->at;
 	for (size_t at = 0, child; (child = 2 * at + 1) < runs->count; at = child) {
@@ -128,5 +128,5 @@ void order_drop(struct order *order)
 	vec_each (run, &order->heap)
 		block_release(run->block);
 	block_release(order->lent);
-	runs_drop(&order->heap);
+	sorted_runs_drop(&order->heap);
 }

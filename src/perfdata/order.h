@@ -12,12 +12,12 @@ struct run {
 	struct block *block;
 };
 
-DEFINE_VEC(runs, struct run)
+DEFINE_VEC(sorted_runs, struct run)
 
 /* Set `recording`, and zero the rest. */
 struct order {
 	const struct recording *recording;
-	struct runs heap;
+	struct sorted_runs heap;
 	struct run growing; /* not yet in the heap; `block` is NULL if there is none */
 	uint64_t growing_time; /* of its last record */
 	struct block *lent; /* holds the record that was last handed out */

@@ -29,7 +29,7 @@ static const uint64_t numbers[] = { 0,
 struct trial {
 	struct arena arena;
 	uint64_t seed;
-	struct filter filter;
+	struct kernel_filter filter;
 	struct evaluation evaluation;
 	const char *at; /* in the filter's text */
 	uint64_t stale; /* what a key holds that cannot be read */
@@ -231,7 +231,7 @@ static void try_a_hit(struct trial *t, const struct term *condition, struct tall
 	tally->dropped += !passes;
 }
 
-static struct filter translate(struct arena *arena, const struct term *condition)
+static struct kernel_filter translate(struct arena *arena, const struct term *condition)
 {
 	struct probe_binary probed = { .kind = PROBED_USER, .arch = arch_by_name("x86_64") };
 	return filter_translate(&(struct fetcher){ &probed, arena, &(struct site){ 0 } },
@@ -260,7 +260,7 @@ TEST(a_text_is_compared_without_reading_past_its_end)
 	const struct term *order = term_make(
 		&arena, (struct term){ TERM_ORDER, .a = text,
 				       .b = term_literal(&arena, string_bytes("abcdefghij")) });
-	struct filter filter = translate(&arena, term_with(&arena, OP_EQUAL, order, 0));
+	struct kernel_filter filter = translate(&arena, term_with(&arena, OP_EQUAL, order, 0));
 	AUTO(text) keys = { 0 };
 	vec_each (key, &filter.keys)
 		text_printf(&keys, " %s:%s", key->expression, key->type);

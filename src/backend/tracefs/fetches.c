@@ -314,7 +314,7 @@ static void plan_filter(struct planner *planner)
 	if (actions->count != 1 || actions->at[0]->call || !actions->at[0]->filter ||
 	    fetches->parts.count > 1)
 		return;
-	struct filter filter =
+	struct kernel_filter filter =
 		filter_translate(&planner->fetcher, placed(planner, actions->at[0]->filter));
 	AUTO(slots) slots = { 0 };
 	vec_each (key, &filter.keys) {

@@ -283,12 +283,12 @@ static const char *translate(struct translator *t, const struct term *term, bool
 	}
 }
 
-struct filter filter_translate(const struct fetcher *fetcher, const struct term *condition)
+struct kernel_filter filter_translate(const struct fetcher *fetcher, const struct term *condition)
 {
 	struct translator t = { .fetcher = fetcher, .arena = fetcher->arena };
-	struct filter filter = { translate(&t, condition, true) };
+	struct kernel_filter filter = { translate(&t, condition, true) };
 	if (!filter.text || filter.text == never)
-		return (struct filter){ 0 };
+		return (struct kernel_filter){ 0 };
 	vec_each (key, &t.keys) {
 		if (strstr(filter.text, arena_printf(t.arena, "%s ", key->name)))
 			vec_push_in(t.arena, &filter.keys, *key);

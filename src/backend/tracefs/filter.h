@@ -13,11 +13,11 @@ struct filter_key {
 
 DEFINE_VEC(filter_keys, struct filter_key)
 
-struct filter {
+struct kernel_filter {
 	const char *text; /* NULL if every hit passes */
 	struct filter_keys keys;
 };
 
 /* It passes each hit at which `condition` is known and not zero, whatever the keys hold whose
  * memory cannot be read. */
-struct filter filter_translate(const struct fetcher *fetcher, const struct term *condition);
+struct kernel_filter filter_translate(const struct fetcher *fetcher, const struct term *condition);
