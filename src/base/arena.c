@@ -64,6 +64,15 @@ char *arena_printf(struct arena *arena, const char *format, ...)
 	return arena_strdup(arena, string);
 }
 
+void arena_clear(struct arena *arena)
+{
+	if (!arena->used)
+		return;
+	arena_drop(&(struct arena){ TAKE(arena->blocks->next) });
+	ASAN_POISON_MEMORY_REGION(arena->blocks->data, arena->used);
+	arena->used = 0;
+}
+
 void arena_drop(struct arena *arena)
 {
 	for (struct arena_block *block = arena->blocks, *next; block; block = next) {

@@ -17,6 +17,8 @@ __attribute__((returns_nonnull)) char *arena_strndup(struct arena *arena, const 
 						     size_t limit);
 __attribute__((returns_nonnull))
 PRINTF(2, 3) char *arena_printf(struct arena *arena, const char *format, ...);
+/* Ends the life of all that it holds, and keeps its latest block for what comes next. */
+void arena_clear(struct arena *arena);
 /* Frees everything; the arena can be used again. */
 void arena_drop(struct arena *arena);
 

@@ -137,3 +137,34 @@ struct error *near_names_hint(const struct near_names *near, struct error *err)
 		text_printf(&names, "%s%s", i ? ", " : "", near->best[i].name);
 	return near->count ? error_hint(err, "did you mean: %s", text_string(&names)) : err;
 }
+
+size_t identifier_size(const char *text)
+{
+	size_t size = 0;
+	while (is_name_byte(text[size]) && (size || !isdigit((unsigned char)*text)))
+		size++;
+	return size;
+}
+
+struct error *name_hint_look_alike(const char *name, struct error *err)
+{
+	static const struct {
+		const char *spelling, *what;
+	} look_alikes[] = {
+		{ u8"\u00a0", "a no-break space (U+00A0)" },
+		{ u8"\u202f", "a no-break space (U+202F)" },
+		{ u8"\u3000", "a wide space (U+3000)" },
+		{ u8"\u200b", "a zero-width space (U+200B)" },
+		{ u8"\ufeff", "a byte order mark (U+FEFF)" },
+		{ u8"\u2018", "a curly quote (U+2018)" },
+		{ u8"\u2019", "a curly quote (U+2019)" },
+		{ u8"\u201c", "a curly quote (U+201C)" },
+		{ u8"\u201d", "a curly quote (U+201D)" },
+	};
+	for (size_t i = 0; i < COUNT(look_alikes); i++) {
+		if (strstr(name, look_alikes[i].spelling))
+			return error_hint(err, "the name holds %s: type it afresh",
+					  look_alikes[i].what);
+	}
+	return err;
+}

@@ -1,6 +1,8 @@
 /* base/words.h: taking apart what people type. */
 #pragma once
 
+#include <ctype.h>
+
 #include "base/error.h"
 #include "base/vec.h"
 
@@ -35,6 +37,14 @@ static inline bool skip_prefix(const char **at, const char *prefix)
 	*at += strlen(prefix);
 	return true;
 }
+
+static inline bool is_name_byte(char c)
+{
+	return isalnum((unsigned char)c) || c == '_' || c == '$' || !isascii(c);
+}
+
+/* Of the longest identifier that `text` starts with. */
+size_t identifier_size(const char *text);
 
 /* What follows the last slash. */
 static inline const char *path_base(const char *path)
@@ -76,3 +86,6 @@ struct near_names {
 void near_names_offer(struct near_names *near, const char *candidate);
 /* Adds "did you mean ..." to `err`, if any name was near. */
 MUST_USE struct error *near_names_hint(const struct near_names *near, struct error *err);
+/* For a name that was not found: adds a hint if it holds what only looks like a space or a quote,
+ * as text copied from a web page or a document may. */
+MUST_USE struct error *name_hint_look_alike(const char *name, struct error *err);

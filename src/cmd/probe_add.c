@@ -122,7 +122,8 @@ static void describe_event(const struct probe_event *event, struct text *out)
 		text_printf(out, " in %s", event->probed->name);
 	vec_each (wanted, &event->wanted) {
 		const struct argument *argument = &wanted->argument;
-		bool shows_name = !argument->name && wanted->name && argument->accesses.count;
+		bool shows_name = !argument->name && wanted->name &&
+				  argument_path(argument)->kind != EXPR_NAME;
 		text_printf(out, "%s %s%s%s", wanted == event->wanted.at ? " with" : "",
 			    shows_name ? wanted->name : "", shows_name ? "=" : "", argument->text);
 	}

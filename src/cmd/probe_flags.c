@@ -1,7 +1,7 @@
 #include "cmd/probe_flags.h"
 
-struct error *one_shot_flag(struct one_shot *probes, struct session *session,
-			    const struct given_flag *given)
+struct error *probe_flag(struct session_probes *probes, struct session *session,
+			 const struct given_flag *given)
 {
 	uint64_t number = 0;
 	switch (given->id) {
@@ -10,12 +10,12 @@ struct error *one_shot_flag(struct one_shot *probes, struct session *session,
 		return session_flag(session, given);
 	case FLAG_PROBE:
 		probes->takes_filter = true;
-		probe_requests_add(&probes->shots, given->value);
+		probe_requests_add(&probes->requests, given->value);
 		break;
 	case FLAG_FILTER: {
 		if (!probes->takes_filter)
 			return session_flag(session, given);
-		const char **condition = &vec_last(&probes->shots)->condition;
+		const char **condition = &vec_last(&probes->requests)->condition;
 		*condition = *condition ? arena_printf(&probes->arena, "(%s) && (%s)", *condition,
 						       given->value)
 					: given->value;
@@ -23,7 +23,7 @@ struct error *one_shot_flag(struct one_shot *probes, struct session *session,
 	}
 	case 'x':
 	case FLAG_MODULE:
-		probe_requests_set_file(&probes->shots, given->value, given->id == FLAG_MODULE);
+		probe_requests_set_file(&probes->requests, given->value, given->id == FLAG_MODULE);
 		break;
 	case FLAG_VMLINUX:
 		probes->binaries.options.vmlinux = given->value;
@@ -33,14 +33,36 @@ struct error *one_shot_flag(struct one_shot *probes, struct session *session,
 		break;
 	case FLAG_DEPTH:
 		TRY(flag_number(given, 1, MAX_DEPTH, &number));
-		probes->options.depth = (unsigned)number;
+		probes->options.limits.depth = (unsigned)number;
+		break;
+	case FLAG_MAX_BYTES:
+		TRY(flag_size(given, &number));
+		if (!number || number > MAX_TEXT_BYTES)
+			return error_new(ERR_USAGE,
+					 "--max-bytes takes a size from 1 to 1M, not '%s'",
+					 given->value);
+		probes->options.limits.bytes = (uint32_t)number;
+		break;
+	case FLAG_MAX_ITEMS:
+		TRY(flag_number(given, 1, MAX_ITEMS, &number));
+		probes->options.limits.items = (uint32_t)number;
+		break;
+	case FLAG_ENGINE:
+		probes->engine = given->value;
+		break;
+	case FLAG_RETURN_PROBES:
+		probes->options.kernel_returns = strcmp(given->value, "kernel") == 0;
+		if (!probes->options.kernel_returns && strcmp(given->value, "exits") != 0)
+			return error_new(ERR_USAGE,
+					 "--return-probes takes exits or kernel, not '%s'",
+					 given->value);
 		break;
 	case FLAG_MAX_SITES:
 		TRY(flag_number(given, 1, MOST_SITES, &number));
-		probes->sites.most = number;
+		probes->options.sites.most = number;
 		break;
 	case FLAG_NOT_INLINED:
-		probes->sites.no_inlines = true;
+		probes->options.sites.no_inlines = true;
 		break;
 	default:
 		return session_flag(session, given);

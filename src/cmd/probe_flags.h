@@ -5,7 +5,7 @@
 #include "session/probes.h"
 
 /* clang-format off */
-#define ONE_SHOT_FLAGS \
+#define PROBE_FLAGS \
 	{ FLAG_PROBE, "probe", "SPEC", "probe this place, and show these values: 'FUNC[:LINE] VALUE...'" }, \
 	{ 'x', "exec", "FILE", "the program or library that the next --probe is in" }, \
 	{ FLAG_MODULE, "module", "NAME|FILE", "the kernel module that the next --probe is in" }, \
@@ -13,9 +13,13 @@
 	{ FLAG_SOURCE, "source", "FOLDER", "where the source is, for FUNC;PATTERN" }, \
 	{ FLAG_DEPTH, "depth", "N", "open this many levels of structs and arrays (default 4)" }, \
 	{ FLAG_MAX_SITES, "max-probes", "N", "allow a --probe this many sites (default 1024)" }, \
-	{ FLAG_NOT_INLINED, "no-inlines", NULL, "leave out inlined copies of a probed function" }
+	{ FLAG_NOT_INLINED, "no-inlines", NULL, "leave out inlined copies of a probed function" }, \
+	{ FLAG_MAX_BYTES, "max-bytes", "N", "show this many bytes of a text" }, \
+	{ FLAG_MAX_ITEMS, "max-items", "N", "show this many items of a list" }, \
+	{ FLAG_ENGINE, "engine", "NAME", "what reads the values: auto (default), bpf or tracefs" }, \
+	{ FLAG_RETURN_PROBES, "return-probes", "WAY", "how calls are seen to end: exits (default) or kernel" }
 /* clang-format on */
 
 /* A --filter belongs to the --probe before it, if any. Other flags go on to session_flag. */
-MUST_USE struct error *one_shot_flag(struct one_shot *probes, struct session *session,
-				     const struct given_flag *given);
+MUST_USE struct error *probe_flag(struct session_probes *probes, struct session *session,
+				  const struct given_flag *given);

@@ -24,7 +24,7 @@ enum {
 
 static const struct flag flags[] = {
 	SESSION_EVENT_FLAGS,
-	ONE_SHOT_FLAGS,
+	PROBE_FLAGS,
 	SESSION_TARGET_FLAGS,
 	SESSION_SAMPLING_FLAGS,
 	SESSION_STACK_FLAGS,
@@ -166,7 +166,7 @@ static struct error *take_flag(struct recorder *recorder, const struct given_fla
 		break;
 	default:
 		options->extra_sample_type |= sample_fields_of(given->id);
-		return one_shot_flag(&recorder->probes, &recorder->session, given);
+		return probe_flag(&recorder->probes, &recorder->session, given);
 	}
 	return NULL;
 }

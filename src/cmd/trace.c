@@ -22,7 +22,7 @@ enum {
 };
 
 static const struct flag flags[] = {
-	ONE_SHOT_FLAGS,
+	PROBE_FLAGS,
 	{ 'e', "event", "NAME,...",
 	  "these system calls or events; !NAME,... for all calls but those" },
 	{ FLAG_FILTER, "filter", "CONDITION",
@@ -127,7 +127,7 @@ static struct error *take_flag(struct tracer *tracer, const struct given_flag *g
 		tracer->cgroup = given->value;
 		break;
 	default:
-		return one_shot_flag(&tracer->probes, &tracer->session, given);
+		return probe_flag(&tracer->probes, &tracer->session, given);
 	}
 	return NULL;
 }

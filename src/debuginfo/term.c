@@ -81,14 +81,33 @@ static bool is_by_constant(const struct term *term, enum term_op op)
 	return term->kind == TERM_OPERATION && term->op == op && term->b->kind == TERM_CONSTANT;
 }
 
+/* No bit of it from this one up can be set. */
+static unsigned known_width(const struct term *term)
+{
+	if (term->kind == TERM_LOAD || term->kind == TERM_BITS)
+		return term->width;
+	if (term->kind == TERM_AND || term->kind == TERM_OR || term->kind == TERM_MATCH ||
+	    (term->kind == TERM_OPERATION && term->op >= OP_EQUAL && term->op <= OP_REAL_LESS))
+		return 1;
+	if (term->kind == TERM_CHOICE)
+		return known_width(term->b) > 1 || known_width(term->c) > 1 ? 64 : 1;
+	if (term->kind == TERM_CONSTANT)
+		return 64 - (unsigned)__builtin_clzll(term->number | 1);
+	if (is_by_constant(term, OP_AND))
+		return known_width(term->b);
+	return term->kind == TERM_AT_ENTRY ? known_width(term->a) : 64;
+}
+
 const struct term *term_bits(struct arena *arena, const struct term *a, unsigned shift,
 			     unsigned width)
 {
-	if (width >= 64 ||
-	    ((a->kind == TERM_LOAD || a->kind == TERM_BITS) && !shift && a->width <= width))
+	if (width >= 64)
 		return a;
 	if (a->kind == TERM_CONSTANT)
 		return term_constant(arena, low_bits(a->number >> shift, width));
+	if (!shift && known_width(a) <= width &&
+	    (!is_by_constant(a, OP_AND) || low_bits(~a->b->number, width)))
+		return a;
 	if (a->kind == TERM_BITS && shift + width <= a->width)
 		return term_bits(arena, a->a, (unsigned)a->number + shift, width);
 	/* Compilers mask, shift and extend around the bits that count; look through that. */
@@ -104,6 +123,8 @@ const struct term *term_bits(struct arena *arena, const struct term *a, unsigned
 
 const struct term *term_sign_extend(struct arena *arena, const struct term *a, unsigned width)
 {
+	if (known_width(a) < width)
+		return a;
 	return term_with(arena, OP_SHIFT_SIGNED, term_with(arena, OP_SHIFT_LEFT, a, 64 - width),
 			 64 - width);
 }
@@ -230,6 +251,15 @@ bool term_equal(const struct term *a, const struct term *b)
 	return a->op == b->op && a->width == b->width && a->in_user_memory == b->in_user_memory &&
 	       a->walk == b->walk && string_equal(a->name, b->name) && term_equal(a->a, b->a) &&
 	       term_equal(a->b, b->b) && term_equal(a->c, b->c);
+}
+
+void terms_add_once(struct arena *arena, struct terms *terms, const struct term *term)
+{
+	vec_each (known, terms) {
+		if (term_equal(*known, term))
+			return;
+	}
+	vec_push_in(arena, terms, term);
 }
 
 bool term_is_text(const struct term *term)

@@ -36,7 +36,9 @@ enum term_kind {
 	TERM_STRING, /* at the address `a`, up to a NUL, or the end of an array of `number` if not 0
 		      */
 	TERM_SPAN, /* `b` bytes at the address `a` */
-	TERM_PACKED, /* the `width` bits of `a` as memory would hold them, then `b`; up to a NUL */
+	/* Up to a NUL: the `width` bits of `a` as memory would hold them, then `b` if it is set.
+	 * With `number`, more would follow that is not known. */
+	TERM_PACKED,
 	TERM_COMM, /* the thread's name */
 	TERM_CALLER, /* the name of the function that the return address `a` leads into */
 };
@@ -118,6 +120,7 @@ struct walk {
 	/* Of an array, the size of an element; else 0. Its state is then the element's address and
 	 * the count of those that are left, so it can be unrolled. */
 	uint64_t stride;
+	bool in_user_memory; /* the array */
 };
 
 /* `reason` completes "the value is ...", and must outlive the term. */
@@ -161,6 +164,7 @@ const struct term *term_replace(struct arena *arena, const struct term *term,
 				const struct term *old, const struct term *replacement);
 
 bool term_equal(const struct term *a, const struct term *b);
+void terms_add_once(struct arena *arena, struct terms *terms, const struct term *term);
 bool term_is_text(const struct term *term);
 /* Takes off an added constant. */
 const struct term *term_base(const struct term *term, int64_t *offset);

@@ -31,6 +31,13 @@ struct type *type_new_integer(struct types *types, uint64_t size, bool is_signed
 	return type;
 }
 
+struct type *type_new_character(struct types *types)
+{
+	struct type *type = type_new(types, TYPE_INTEGER, "char", 1);
+	type->is_character = type->is_text_byte = true;
+	return type;
+}
+
 struct type *type_new_word(struct types *types)
 {
 	struct type *type = type_new_integer(types, types->word_size, false);

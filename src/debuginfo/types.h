@@ -104,6 +104,7 @@ void types_drop(struct types *types);
 struct type *type_of_entry(struct types *types, const struct die *die);
 struct type *type_new(struct types *types, enum type_kind kind, const char *name, uint64_t size);
 struct type *type_new_integer(struct types *types, uint64_t size, bool is_signed);
+struct type *type_new_character(struct types *types); /* unsigned */
 /* For a number whose type is not known. */
 struct type *type_new_word(struct types *types);
 struct type *type_new_pointer(struct types *types, struct type *target);

@@ -24,6 +24,7 @@ struct sample {
 	uint64_t ip, addr, period, weight, data_src;
 	struct chain chain;
 	struct bytes raw; /* in the recording's byte order */
+	const struct hit *hit; /* of a --probe: its values, with their types; else NULL */
 	struct sample_regs user_regs;
 	struct bytes user_stack; /* the valid part, from the stack pointer up; as `raw` */
 	/* Seldom sampled. */

@@ -20,9 +20,13 @@ struct probe_plan {
 struct call_plan {
 	size_t index;
 	const struct probe_plan *probe;
+	/* What its ends show, in its own file and in any other; NULL without exits. */
+	const struct display *display, *display_elsewhere;
+	const struct probe_binary *probed;
 	struct terms kept; /* the numbers that later actions want through TERM_AT_ENTRY */
 	bool has_exits; /* else a call stays until the next one takes its frame */
 	bool has_loops;
+	bool by_kernel_return; /* tail calls then end one by one, and the owner is the thread */
 };
 
 enum action_kind {
@@ -49,6 +53,7 @@ struct action {
 	struct needs needs; /* of all its terms, the above included */
 	bool with_stack;
 	bool is_blind; /* it hands over to code whose returns have no breakpoints */
+	bool reenters; /* it hands over to the entry of its own function: both calls end as one */
 	const struct display *display; /* what its hit shows; NULL if it makes none */
 };
 
@@ -67,13 +72,14 @@ struct breakpoint {
 };
 
 DEFINE_VEC(breakpoints, struct breakpoint *)
+DEFINE_VEC(call_plans, struct call_plan *)
 DEFINE_VEC(probe_plans, struct probe_plan *)
 
 struct plan {
 	struct probe_plans probes;
 	struct breakpoints breakpoints; /* no two of a kind are placed at one address */
 	struct actions actions;
-	size_t call_count;
+	struct call_plans calls;
 	/* As the user set it; else 0, and a back end that pays for each byte may cut text short. */
 	uint32_t max_bytes;
 };

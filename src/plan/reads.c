@@ -14,15 +14,9 @@ struct collector {
 };
 
 static void collect(const struct collector *collector, const struct term *term);
-
-static void add_once(struct arena *arena, struct terms *terms, const struct term *term)
-{
-	vec_each (known, terms) {
-		if (term_equal(*known, term))
-			return;
-	}
-	vec_push_in(arena, terms, term);
-}
+/* `guard` may be NULL. */
+static void collect_guarded(const struct collector *collector, const struct term *guard,
+			    const struct shape *shape);
 
 static struct read *add_read(const struct collector *collector, struct read read)
 {
@@ -90,6 +84,9 @@ static struct read read_of(const struct term *term)
 			     .is_text = term->kind != TERM_LOAD };
 	if (term->kind == TERM_LOAD) {
 		read.size = term->width / 8;
+	} else if (term->kind == TERM_STRING && term->number && term->number <= MAX_WHOLE_ELEMENT) {
+		read.size = (uint32_t)term->number; /* with the members around it */
+		read.is_text = false;
 	} else if (term->kind == TERM_STRING) {
 		read.kind = READ_STRING;
 		read.size = (uint32_t)MIN(term->number ?: UINT64_MAX, term->width + 1);
@@ -125,18 +122,60 @@ static void collect_choice(const struct collector *collector, const struct term 
 	add_guarded(collector, term_with(collector->arena, OP_EQUAL, term->a, 0), otherwise);
 }
 
-static void collect_walk(const struct collector *collector, const struct walk *walk)
+static void collect_whole_array(const struct collector *collector, const struct walk *walk)
+{
+	const struct term *length =
+		term_with(collector->arena, OP_MULTIPLY, walk->start[1], walk->stride);
+	struct read read =
+		read_of(&(struct term){ TERM_SPAN, .a = walk->start[0], .b = length,
+					.width = walk->most_items * (unsigned)walk->stride,
+					.in_user_memory = walk->in_user_memory });
+	read.is_text = false;
+	if (read.size)
+		add_memory(collector, read);
+}
+
+/* `list` shows its items; or it is NULL. */
+static void collect_walk(const struct collector *collector, const struct walk *walk,
+			 const struct shape *list)
 {
 	for (size_t i = 0; i < walk->state_count; i++)
 		collect(collector, walk->start[i]);
 	struct read read = { READ_WALK, .walk = walk };
 	struct collector test = nested(collector, &read.test), body = nested(&test, &read.body);
+	if (list && walk->stride && walk->stride <= MAX_WHOLE_ELEMENT) {
+		collect_whole_array(collector, walk);
+		body.whole_array = walk;
+	}
 	collect(&test, walk->goes_on);
 	collect(&body, walk->has_item);
 	for (size_t i = 0; i < walk->state_count; i++)
 		collect(&body, walk->next[i]);
+	if (list)
+		collect_guarded(&body, walk->has_item, list->parts.at[0]);
 	if (read.test.count || read.body.count)
 		add_read(collector, read);
+}
+
+static void collect_shape(const struct collector *collector, const struct shape *shape)
+{
+	collect(collector, shape->term);
+	if (shape->kind == SHAPE_WALK) {
+		collect_walk(collector, shape->walk, shape);
+		return;
+	}
+	vec_each (part, &shape->parts)
+		collect_guarded(collector, (*part)->guard, *part);
+}
+
+static void collect_guarded(const struct collector *collector, const struct term *guard,
+			    const struct shape *shape)
+{
+	struct reads body = { 0 };
+	struct collector inner = nested(collector, &body);
+	collect(collector, guard);
+	collect_shape(guard ? &inner : collector, shape);
+	add_guarded(collector, guard, body);
 }
 
 static void collect(const struct collector *collector, const struct term *term)
@@ -145,13 +184,13 @@ static void collect(const struct collector *collector, const struct term *term)
 	if (!term)
 		return;
 	if (term_is_input(term)) {
-		add_once(collector->arena, &needs->inputs, term);
+		terms_add_once(collector->arena, &needs->inputs, term);
 	} else if (term->kind == TERM_AT_ENTRY) {
-		add_once(collector->arena, &needs->at_entry, term->a);
+		terms_add_once(collector->arena, &needs->at_entry, term->a);
 	} else if (term->kind == TERM_CHOICE) {
 		collect_choice(collector, term);
 	} else if (term->kind == TERM_COUNT) {
-		collect_walk(collector, term->walk);
+		collect_walk(collector, term->walk, NULL);
 	} else {
 		needs->comm |= term->kind == TERM_COMM;
 		collect(collector, term->a);
@@ -164,4 +203,9 @@ static void collect(const struct collector *collector, const struct term *term)
 void needs_add_term(struct needs *needs, struct arena *arena, const struct term *term)
 {
 	collect(&(struct collector){ needs, arena, &needs->reads }, term);
+}
+
+void needs_add_shape(struct needs *needs, struct arena *arena, const struct shape *shape)
+{
+	collect_shape(&(struct collector){ needs, arena, &needs->reads }, shape);
 }

@@ -1,7 +1,7 @@
 /* plan/reads.h: what a back end must put in a snapshot, so that some terms can be evaluated. */
 #pragma once
 
-#include "debuginfo/term.h"
+#include "value/shape.h"
 
 /* A read is left out if one of its terms is unknown. Those terms are numbers, and need only inputs
  * and earlier reads. Memory may end within a read: each page of it counts by itself. */
@@ -36,3 +36,4 @@ struct needs {
 };
 
 void needs_add_term(struct needs *needs, struct arena *arena, const struct term *term);
+void needs_add_shape(struct needs *needs, struct arena *arena, const struct shape *shape);

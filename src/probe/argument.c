@@ -1,128 +1,81 @@
-/* The syntax of one argument: [NAME=]VALUE[:TYPE][@user]. */
+/* The syntax of one argument, [NAME=]EXPRESSION, and the name that it has by default. */
+#include "base/words.h"
 #include "probe/spec.h"
 
-#include <ctype.h>
-
-#include "base/words.h"
-#include "probe/cast.h"
-
-/* `copy` is the argument's own string; errors point at the same place in the whole line. */
-struct source_text {
-	const char *line, *original, *copy;
-};
-
-static struct error *refuse(const struct source_text *text, const char *at, const char *what)
+static struct error *parse_name(struct arena *arena, const char *line, const char **at,
+				struct argument *out)
 {
-	return syntax_error(text->line, text->original + (at - text->copy), "%s", what);
-}
-
-static size_t variable_size(const char *at)
-{
-	size_t size = starts_with(at, RETVAL) ? strlen(RETVAL) : identifier_size(at);
-	while (size && starts_with(at + size, "::") && identifier_size(at + size + 2))
-		size += 2 + identifier_size(at + size + 2);
-	return size;
-}
-
-static struct error *parse_access(struct arena *arena, const struct source_text *text,
-				  const char **cursor, struct access *out)
-{
-	const char *at = *cursor;
-	if (*at == '[') {
-		const char *close = strchr(at, ']');
-		out->kind = ACCESS_INDEX;
-		if (!close ||
-		    !string_to_signed(arena_strndup(arena, at + 1, (size_t)(close - at - 1)),
-				      &out->index) ||
-		    out->index != (int32_t)out->index)
-			return refuse(text, at + 1, "an index must be a number, closed by ']'");
-		*cursor = close + 1;
+	const char *start = *at, *equals = start + strcspn(start, "=\"'([ \t\r\n");
+	if (*equals != '=' || equals[1] == '=' || (equals > start && strchr("!<>", equals[-1])))
 		return NULL;
-	}
-	if (*at != '.' && !starts_with(at, "->"))
-		return refuse(text, at, "only '.', '->', '[' or ':' can follow a name");
-	out->kind = *at == '.' ? ACCESS_DOT : ACCESS_ARROW;
-	at += *at == '.' ? 1 : 2;
-	size_t size = identifier_size(at), digits = strspn(at, "0123456789");
-	if (!size && !digits)
-		return refuse(text, at, "a member's name is needed here");
-	/* Rust's debug info calls a tuple's fields __0, __1 and so on. */
-	out->member = arena_printf(arena, "%s%.*s", digits ? "__" : "", (int)(size + digits), at);
-	*cursor = at + size + digits;
+	size_t good = 0;
+	while (good < identifier_size(start) && isascii(start[good]) && start[good] != '$')
+		good++;
+	if (!good || start + good != equals)
+		return syntax_error(line, start + good,
+				    "an argument's name must follow C's rules for names");
+	if (good > MAX_ARGUMENT_NAME)
+		return syntax_error(line, start + MAX_ARGUMENT_NAME,
+				    "an argument's name has at most 32 characters");
+	out->name = arena_strndup(arena, start, good);
+	*at = equals + 1;
 	return NULL;
 }
 
-static struct error *parse_path(struct arena *arena, const struct source_text *text,
-				const char *path, struct argument *out)
-{
-	size_t stars = strspn(path, "*"), size = variable_size(path + stars);
-	if (!size)
-		return refuse(text, path + stars, "a variable's name is needed here");
-	out->variable = arena_strndup(arena, path + stars, size);
-	for (const char *at = path + stars + size; *at;) {
-		struct access access = { .at = (size_t)(at - path) };
-		TRY(parse_access(arena, text, &at, &access));
-		vec_push_in(arena, &out->accesses, access);
-	}
-	while (stars--)
-		vec_push_in(arena, &out->accesses,
-			    (struct access){ ACCESS_STAR, .at = strlen(path) });
-	return NULL;
-}
-
-static char *find_cast(char *value)
-{
-	char *at = starts_with(value, "\\\"") && strrchr(value, '"') ? strrchr(value, '"') : value;
-	while ((at = strchr(at, ':')) && at[1] == ':')
-		at += 2;
-	return at;
-}
-
-struct error *argument_parse(struct arena *arena, const char *line, const char *from, size_t size,
+struct error *argument_parse(struct arena *arena, const char *line, const char **at,
 			     struct argument *out)
 {
-	char *value = arena_strndup(arena, from, size);
-	struct source_text text = { line, from, value };
-	*out = (struct argument){ .text = arena_strdup(arena, value) };
-	char *equals = value + strcspn(value, "=\"");
-	if (*equals == '=') {
-		size_t good = 0;
-		while (good < identifier_size(value) && isascii(value[good]) && value[good] != '$')
-			good++;
-		if (!good || value + good != equals)
-			return refuse(&text, value + good,
-				      "an argument's name must follow C's rules for names");
-		if (good > MAX_ARGUMENT_NAME)
-			return refuse(&text, value + MAX_ARGUMENT_NAME,
-				      "an argument's name has at most 32 characters");
-		out->name = arena_strndup(arena, value, good);
-		value = equals + 1;
-	}
-	if (value[0] != '@' && ends_with(value, "@user")) {
-		out->in_user_memory = true;
-		*strrchr(value, '@') = '\0';
-	}
-	char *colon = find_cast(value);
-	if (colon) {
-		struct cast cast;
-		*colon = '\0';
-		out->cast = colon + 1;
-		if (!cast_parse(out->cast, &cast))
-			return error_hint(refuse(&text, out->cast, "there is no such type"),
-					  CAST_NAMES);
-	}
-	out->path = value;
-	if (strcmp(value, "$params") == 0 || strcmp(value, "$vars") == 0) {
-		out->kind = value[1] == 'p' ? ARGUMENT_PARAMS : ARGUMENT_VARS;
-		if (out->name || out->cast)
-			return refuse(
-				&text, value,
+	const char *start = *at;
+	*out = (struct argument){ 0 };
+	TRY(parse_name(arena, line, at, out));
+	const char *value = *at, *word = arena_strndup(arena, value, identifier_size(value));
+	if (strcmp(word, "$params") == 0 || strcmp(word, "$vars") == 0) {
+		out->kind = word[1] == 'p' ? ARGUMENT_PARAMS : ARGUMENT_VARS;
+		*at += strlen(word);
+		if (out->name || (**at && !isspace((unsigned char)**at)))
+			return syntax_error(
+				line, value,
 				"this stands for several values, so it takes no name or type");
-		return NULL;
+	} else {
+		TRY(expr_parse_word(arena, line, at, &out->expr));
 	}
-	if (*value && strchr("%@$+-\\", *value) && !starts_with(value, RETVAL)) {
-		out->kind = ARGUMENT_RAW;
-		return NULL;
+	out->text = arena_strndup(arena, start, (size_t)(*at - start));
+	return NULL;
+}
+
+const struct expr *argument_path(const struct argument *argument)
+{
+	const struct expr *expr = argument->expr;
+	while (expr->kind == EXPR_FETCH_TYPE || expr->kind == EXPR_USER ||
+	       expr->kind == EXPR_AT_RETURN)
+		expr = expr->a;
+	return expr;
+}
+
+const struct fetch_type *argument_fetch_type(const struct argument *argument)
+{
+	static const struct fetch_type none;
+	for (const struct expr *expr = argument->expr; expr != argument_path(argument);
+	     expr = expr->a) {
+		if (expr->kind == EXPR_FETCH_TYPE)
+			return &expr->fetch_type;
 	}
-	return parse_path(arena, &text, value, out);
+	return &none;
+}
+
+const char *argument_default_name(struct arena *arena, const struct argument *argument)
+{
+	const struct expr *path = argument_path(argument), *expr = path;
+	const char *type = argument_fetch_type(argument)->text;
+	while (expr->kind >= EXPR_INDEX && expr->kind <= EXPR_AT_RETURN &&
+	       expr->kind != EXPR_MEMORY && expr->kind != EXPR_USER_MEMORY)
+		expr = expr->a;
+	if (expr->kind >= EXPR_SIZEOF && expr->kind <= EXPR_CONTAINER_OF)
+		return arena_strndup(arena, expr->start + strspn(expr->start, "( "),
+				     strcspn(expr->start + strspn(expr->start, "( "), "("));
+	if (expr->kind == EXPR_DOT || expr->kind == EXPR_ARROW)
+		return expr->name;
+	if (expr->kind != EXPR_NAME || strchr("$%@", *expr->name))
+		return NULL;
+	return type && expr == path ? arena_printf(arena, "%s_%s", expr->name, type) : expr->name;
 }

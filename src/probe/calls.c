@@ -187,10 +187,15 @@ static void add_exits(struct exit_search *search, struct callee callee, bool is_
 			continue;
 		}
 		bool is_followed = follow_jump(search, callee.probed, transfer);
-		if (transfer->takes_probe && (is_own || !is_followed))
-			vec_push(search->out,
-				 point_at(is_followed ? CALL_TAIL_JUMP : CALL_BLIND_JUMP,
-					  callee.probed, transfer->address, search->on_leaving));
+		const struct callee *function = search->callees.at;
+		struct call_point point =
+			point_at(is_followed ? CALL_TAIL_JUMP : CALL_BLIND_JUMP, callee.probed,
+				 transfer->address, search->on_leaving);
+		point.reenters = !is_own && transfer->kind == TRANSFER_AWAY &&
+				 callee.probed == function->probed &&
+				 transfer->target == function->flow->start;
+		if (transfer->takes_probe && (is_own || !is_followed || point.reenters))
+			vec_push(search->out, point);
 	}
 }
 

@@ -32,6 +32,7 @@ struct call_point {
 	uint64_t address;
 	const struct symbol *symbol; /* that it lies in; or NULL */
 	struct call_frame frame;
+	bool reenters; /* a tail target jumps back to the function, which begins a further call */
 	const struct term *guard; /* NULL, or nonzero when a conditional return is taken */
 };
 

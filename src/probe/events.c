@@ -46,13 +46,9 @@ static const char *event_name(struct arena *arena, const struct spec *spec, cons
 
 static const char *own_name(struct arena *arena, const struct argument *argument)
 {
-	if (argument->name || argument->kind == ARGUMENT_RAW)
+	if (argument->name)
 		return argument->name;
-	const char *name = strcmp(argument->variable, RETVAL) != 0 ? argument->variable : NULL;
-	vec_each (access, &argument->accesses)
-		name = access->member ?: name;
-	if (name && argument->cast && !argument->accesses.count)
-		name = arena_printf(arena, "%s_%s", name, argument->cast);
+	const char *name = argument_default_name(arena, argument);
 	return name ? name_for_kernel(arena, name, MAX_ARGUMENT_NAME) : NULL;
 }
 
@@ -91,7 +87,7 @@ static struct error *add_wanted(struct arena *arena, const struct argument *argu
 static bool is_wanted(const struct wanted_list *list, const char *variable)
 {
 	vec_each (wanted, list) {
-		if (wanted->is_implied && strcmp(wanted->argument.variable, variable) == 0)
+		if (wanted->is_implied && strcmp(wanted->argument.text, variable) == 0)
 			return true;
 	}
 	return false;
@@ -107,8 +103,10 @@ static struct error *add_implied(struct arena *arena, struct probe_event *event,
 		lookup.site = site;
 		TRY(lookup_locals(&lookup, &locals));
 		vec_each (local, &locals) {
-			struct argument argument = { ARGUMENT_VARIABLE, local->name,
-						     .path = local->name, .variable = local->name };
+			struct expr name = { EXPR_NAME, local->name, local->name,
+					     strchr(local->name, '\0'), .name = local->name };
+			struct argument argument = { ARGUMENT_VALUE, local->name,
+						     .expr = ARENA_COPY(arena, &name, 1) };
 			if ((local->is_parameter || !only_parameters) &&
 			    !is_wanted(&event->wanted, local->name))
 				TRY(add_wanted(arena, &argument, true, &event->wanted));
@@ -123,7 +121,7 @@ static struct error *list_wanted(struct arena *arena, struct probe_event *event)
 	if (!arguments->count && event->spec->point == POINT_MARKER)
 		return add_implied(arena, event, true);
 	vec_each (argument, arguments) {
-		if (argument->kind == ARGUMENT_PARAMS || argument->kind == ARGUMENT_VARS)
+		if (argument->kind != ARGUMENT_VALUE)
 			TRY(add_implied(arena, event, argument->kind == ARGUMENT_PARAMS));
 		else
 			TRY(add_wanted(arena, argument, false, &event->wanted));
@@ -154,6 +152,20 @@ struct error *probe_events_find(struct probe_binary *probed, struct arena *arena
 		vec_push(out, event);
 	}
 	return NULL;
+}
+
+struct error *wanted_bind(struct lookup *lookup, struct binder *binder, const struct wanted *wanted,
+			  const struct expr *expr, struct operand *out)
+{
+	if (wanted->is_implied) {
+		struct lookup own = { lookup->probed, lookup->arena, lookup->site };
+		enum log_level level = log_level();
+		log_set_level(LOG_QUIET); /* binding it warns again */
+		struct error *err = lookup_local(&own, expr->name, &out->lvalue);
+		log_set_level(level);
+		TRY(err);
+	}
+	return bind_value(binder, expr, out);
 }
 
 struct definition site_definition(struct arena *arena, const struct probe_event *event,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "probe/definition.h"
-#include "probe/lvalues.h"
+#include "probe/lookup.h"
 
 #define RETURN_SUFFIX "__return"
 
@@ -29,6 +29,10 @@ MUST_USE struct error *probe_events_find(struct probe_binary *probed, struct are
 					 const struct spec *spec,
 					 const struct site_options *options,
 					 struct probe_events *out);
+/* An implied value is only ever one of the site's own variables. */
+MUST_USE struct error *wanted_bind(struct lookup *lookup, struct binder *binder,
+				   const struct wanted *wanted, const struct expr *expr,
+				   struct operand *out);
 /* Without arguments yet. */
 struct definition site_definition(struct arena *arena, const struct probe_event *event,
 				  const struct site *site);

@@ -1,12 +1,12 @@
-/* probe/fetch_lvalue.h: what an argument names, as one of the kernel's fetch arguments. */
+/* probe/fetch_lvalue.h: the part of the language that the kernel can express: an argument as one
+ * fetch argument. */
 #pragma once
 
 #include "probe/fetch.h"
-#include "probe/lvalues.h"
+#include "probe/lookup.h"
 
-#define FETCHER_OF(lookup) (&(struct fetcher){ (lookup)->probed, (lookup)->arena, (lookup)->site })
-
-/* `cast` is as the user gave it; or NULL for the type's own. */
-struct fetch fetch_lvalue(const struct lookup *lookup, struct lvalue lvalue, const char *cast);
+/* `path` is what the argument names, and `typed` the same under its :TYPE and @user. */
+struct fetch fetch_lvalue(const struct lookup *lookup, struct lvalue path, struct lvalue typed,
+			  const struct fetch_type *type);
 /* Whether any part of it can be fetched. */
 bool fetch_reaches(const struct lookup *lookup, struct lvalue lvalue);

@@ -57,7 +57,8 @@ static void warn_of_dropped_result(struct probe_binary *probed, const struct spe
 				   const struct site *site)
 {
 	vec_each (argument, &spec->arguments) {
-		if (starts_with(argument->path, RETVAL) && site_result_doubt(probed, site)) {
+		if (expr_contains(argument->expr, EXPR_NAME, RETVAL) &&
+		    site_result_doubt(probed, site)) {
 			log_warning("%s is a clone: if its callers ignore its result, " RETVAL
 				    " means nothing",
 				    site->symbol ? site->symbol->name : site->name);

@@ -1,7 +1,7 @@
 /* probe/markers.h: SDT markers, which a program's source declares with <sys/sdt.h>. */
 #pragma once
 
-#include "probe/lvalues.h"
+#include "probe/lookup.h"
 
 struct marker {
 	const char *provider, *name;

@@ -2,17 +2,9 @@
  * namespaces do not count; outer scopes, template arguments and parameters may be left out. */
 #pragma once
 
-#include <ctype.h>
-
-#include "base/error.h"
-#include "base/vec.h"
+#include "base/words.h"
 
 #define ANONYMOUS_NAMESPACE "(anonymous namespace)"
-
-static inline bool is_name_byte(char c)
-{
-	return isalnum((unsigned char)c) || c == '_' || c == '$' || !isascii(c);
-}
 
 /* Past one token of the name that begins at `start`: an operator's name, brackets with all they
  * hold, "::", an escaped character, or else one character. */
@@ -41,6 +33,3 @@ enum name_match name_match(const struct name *wanted, const struct name *candida
 bool parameters_match(const struct name *wanted, const struct name *candidate);
 /* As a C identifier of at most `most` characters, for the kernel: shop_Cart_add. */
 char *name_for_kernel(struct arena *arena, const char *name, size_t most);
-/* For a name that was not found: adds a hint if it holds what only looks like a space or a quote,
- * as text copied from a web page or a document may. */
-MUST_USE struct error *name_hint_look_alike(const char *name, struct error *err);

@@ -15,36 +15,20 @@ struct parser {
 	const char *at, *end; /* what is left of the probe point */
 };
 
-struct error *syntax_error(const char *line, const char *at, const char *format, ...)
+/* Whether the word is an argument whatever brackets it has: +8(%sp), n=(a - b), len(s), *(int *)p.
+ * In a signature, a name comes before the parameters. */
+static bool is_argument(const char *word)
 {
-	va_list list;
-	va_start(list, format);
-	AUTO_FREE char *what = memory_vprintf(format, list);
-	va_end(list);
-	AUTO(text) shown = { 0 };
-	int column = 1;
-	for (const char *c = line; *c; c++) {
-		text_add_char(&shown, isspace((unsigned char)*c) ? ' ' : *c);
-		column += c < at && (*c & 0xc0) != 0x80;
-	}
-	return error_new(ERR_INVALID, "Semantic error at column %d: %s\n  %s\n  %*s", column, what,
-			 text_string(&shown), column, "^");
-}
-
-size_t identifier_size(const char *text)
-{
-	size_t size = 0;
-	while (is_name_byte(text[size]) && (size || !isdigit((unsigned char)*text)))
-		size++;
-	return size;
-}
-
-/* Whether the word is an argument whatever brackets it has: +8(%sp), x=-4(%bp), \"f(x)". */
-static bool is_raw_argument(const char *word)
-{
-	size_t name = identifier_size(word);
-	word += name && word[name] == '=' ? name + 1 : 0;
-	return *word && strchr("+-\\%$@", *word);
+	const char *name = word + strspn(word, "*&"), *end = name;
+	if (starts_with(name, ANONYMOUS_NAMESPACE))
+		return false;
+	while (is_name_byte(*end) || *end == '~' || starts_with(end, "::") || *end == '<' ||
+	       starts_with(end, "[abi:"))
+		end = name_skip_token(name, end);
+	if (end == name)
+		return *end && !strchr(SPACES, *end) && !starts_with(name, "[clone ");
+	return *name == '$' || expr_is_call(name) || (*end && !strchr("(*&" SPACES, *end)) ||
+	       (*end && strchr("*&", *end) && end[1] == '(');
 }
 
 /* To the next space outside brackets. A pattern, which follows a ';', has no brackets to speak of.
@@ -77,7 +61,7 @@ static const char *point_end(const char *start)
 		return end;
 	for (const char *at = end, *word; *(word = at + strspn(at, SPACES));) {
 		bool has_parameters = false;
-		if (is_raw_argument(word))
+		if (is_argument(word))
 			break;
 		bool follows_end = at == end;
 		at = word_end(word, start, &has_parameters);
@@ -244,16 +228,16 @@ static struct error *expect_end(const struct parser *p, const struct spec *spec)
 }
 
 /* Spaces and commas as C would have them. Some of the pieces would pass for the kernel's syntax. */
-static struct error *check_spacing(const char *line, const char *word, size_t size)
+static struct error *check_spacing(const char *line, const char *word)
 {
-	if (starts_with(word, "%return") || (*word == '%' && size == 1))
+	if (starts_with(word, "%return") || (*word == '%' && !identifier_size(word + 1)))
 		return syntax_error(line, word - 1, "no space may come before or within %%return");
 	if (starts_with(word, "->") || strchr(".:=[", *word))
 		return syntax_error(line, word - 1,
 				    "a space ends a place or a value: leave it out");
-	const char *comma = memchr(word, ',', size);
-	if (comma && !memchr(word, '"', size))
-		return syntax_error(line, comma, "spaces separate values, not commas");
+	if (strchr("+-*/&|^?<>", *word) && (!word[1] || strchr(SPACES, word[1])))
+		return syntax_error(line, word - 1,
+				    "a space ends a value: put the whole of it in parentheses");
 	return NULL;
 }
 
@@ -269,14 +253,12 @@ struct error *spec_parse(struct arena *arena, const char *text, struct spec *out
 	TRY(expect_end(&p, out));
 	for (const char *at = p.end; *(at += strspn(at, SPACES));) {
 		struct argument argument;
-		size_t size = strcspn(at, SPACES);
 		if (out->arguments.count == MAX_ARGUMENTS)
 			return syntax_error(line, at, "a probe has at most %d arguments",
 					    MAX_ARGUMENTS);
-		TRY(check_spacing(line, at, size));
-		TRY(argument_parse(arena, line, at, size, &argument));
+		TRY(check_spacing(line, at));
+		TRY(argument_parse(arena, line, &at, &argument));
 		vec_push_in(arena, &out->arguments, argument);
-		at += size;
 	}
 	return NULL;
 }

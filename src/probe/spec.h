@@ -1,42 +1,17 @@
 /* probe/spec.h: a probe as the user wrote it, taken apart. All strings live in the arena. */
 #pragma once
 
-#include "base/error.h"
-#include "base/vec.h"
+#include "expr/expr.h"
 
 #define MAX_EVENT_NAME 63
 #define MAX_ARGUMENT_NAME 32
 #define MAX_ARGUMENTS 128
 
-enum access_kind { ACCESS_DOT, ACCESS_ARROW, ACCESS_INDEX, ACCESS_STAR };
-
-struct access {
-	enum access_kind kind;
-	const char *member;
-	int64_t index;
-	size_t at; /* where it starts in the argument's `path` */
-};
-
-DEFINE_VEC(accesses, struct access)
-
-enum argument_kind {
-	ARGUMENT_VARIABLE, /* or $retval, with what follows it */
-	ARGUMENT_RAW, /* in the kernel's own syntax */
-	ARGUMENT_PARAMS,
-	ARGUMENT_VARS,
-};
-
-#define RETVAL "$retval"
-
 struct argument {
-	enum argument_kind kind;
+	enum argument_kind { ARGUMENT_VALUE, ARGUMENT_PARAMS, ARGUMENT_VARS } kind;
 	const char *text; /* all of it */
 	const char *name; /* from NAME=; or NULL */
-	const char *path; /* between the name and the type: c->peer->port */
-	const char *variable;
-	struct accesses accesses; /* a leading * comes last */
-	const char *cast; /* or NULL */
-	bool in_user_memory; /* @user */
+	const struct expr *expr; /* of a value */
 };
 
 DEFINE_VEC(arguments, struct argument)
@@ -70,10 +45,11 @@ struct spec {
 MUST_USE struct error *spec_parse(struct arena *arena, const char *text, struct spec *out);
 /* FUNC[@FILE][:FIRST[+COUNT|-LAST]] or FILE[:...], as a spec of kind POINT_LINE. */
 MUST_USE struct error *spec_parse_lines(struct arena *arena, const char *text, struct spec *out);
-/* The part of `line` from `from`, of `size` bytes, as one argument. */
-MUST_USE struct error *argument_parse(struct arena *arena, const char *line, const char *from,
-				      size_t size, struct argument *out);
-MUST_USE PRINTF(3, 4) struct error *syntax_error(const char *line, const char *at,
-						 const char *format, ...);
-/* Of the longest identifier that `text` starts with. */
-size_t identifier_size(const char *text);
+/* Steps `*at` over one argument within `line`, which must outlive it. */
+MUST_USE struct error *argument_parse(struct arena *arena, const char *line, const char **at,
+				      struct argument *out);
+/* The value without the :TYPE, @user or @return at its end. */
+const struct expr *argument_path(const struct argument *argument);
+const struct fetch_type *argument_fetch_type(const struct argument *argument); /* never NULL */
+/* Its last member, or its variable; NULL if it has none. */
+const char *argument_default_name(struct arena *arena, const struct argument *argument);

@@ -156,8 +156,11 @@ static struct error *lookup_result(const struct lookup *lookup, struct lvalue *o
 							&lookup->probed->program.types) };
 	if (prototype.result->kind == TYPE_OPAQUE && !prototype.result->size)
 		return error_new(ERR_NOT_FOUND, "%s returns no value", site->name);
+	const char *doubt =
+		lookup->trusts_convention ? NULL : site_result_doubt(lookup->probed, site);
 	*out = (struct lvalue){ prototype.result,
-				prototype_result(lookup->arena, arch, &prototype) };
+				doubt ? location_unknown(lookup->arena, doubt)
+				      : prototype_result(lookup->arena, arch, &prototype) };
 	return NULL;
 }
 
@@ -183,12 +186,13 @@ struct error *lookup_local(const struct lookup *lookup, const char *name, struct
 
 static bool find_in_this(const struct lookup *lookup, const char *name, struct lvalue *out)
 {
+	const struct value_context context = lookup_context(lookup);
 	struct lvalue this;
 	struct member member;
 	if (!error_tolerate(lookup_local(lookup, "this", &this)) ||
 	    this.type->kind != TYPE_POINTER || !type_find_member(this.type->target, name, &member))
 		return false;
-	*out = lvalue_member(lookup, lvalue_element(lookup, this, 0), &member);
+	*out = lvalue_member(&context, lvalue_target(&context, this), &member);
 	return true;
 }
 
@@ -257,7 +261,8 @@ static bool find_in_other_block(const struct lookup *lookup, const char *name,
 
 static bool lacks_dollar(const char *name)
 {
-	static const char *const words[] = { "retval", "comm", "params", "vars" };
+	static const char *const words[] = { "retval", "comm", "params", "vars",
+					     "pid",    "tid",  "cpu",	 "caller" };
 	for (size_t i = 0; i < COUNT(words); i++) {
 		if (strcmp(name, words[i]) == 0)
 			return true;

@@ -1,43 +1,42 @@
 /* session/probes.h: --probe, for `trace` and `record`: probes that last as long as one session.
  *
- *	TRY(one_shot_define(&probes, &session));
+ *	TRY(session_probes_prepare(&probes, &session));
  *	TRY(session_open(&session));
- *	TRY(one_shot_attach(&probes, &session)); */
+ *	TRY(session_probes_attach(&probes, &session)); */
 #pragma once
 
-#include "capture/hit_stage.h"
-#include "probe/probe_binaries.h"
 #include "probe/requests.h"
-#include "process/machine.h"
+#include "session/hit_stage.h"
 #include "session/session.h"
 
 /* A zeroed one is empty. Drop it after the session's source. */
-struct one_shot {
+struct session_probes {
 	struct arena arena;
-	struct probe_requests shots;
-	bool takes_filter;
+	struct probe_requests requests;
+	bool takes_filter; /* a --filter that comes now is for the latest request */
 	struct probe_binaries binaries;
-	struct site_options sites;
-	struct watch_options options; /* a command may set `pairing` */
-	bool as_text; /* and this, as for hit_stage_wrap; each function then has events of its own
-		       */
+	struct plan_options options;
+	const char *engine; /* NULL is "auto" */
+	bool for_recording;
 
-	struct watches watches;
-	struct outlets outlets;
-	size_t first_request;
-	struct tracefs *tracefs; /* NULL until there are probes to remove */
-	struct source *stage; /* NULL without probes */
-	struct shadow_stack shadow_stack;
+	struct strings files;
+	struct planner planner;
+	struct attachment *attachment; /* NULL without probes */
+	size_t first_event, event_count; /* the back end's, among the session's requests */
+	struct source *stage;
 };
 
-void one_shot_drop(struct one_shot *probes);
+void session_probes_drop(struct session_probes *probes);
 
-/* Once the session has its target: adds the probes to the kernel, and their events to the session.
+/* Once the session has its target: plans the probes, and adds a back end's events to the session.
  */
-MUST_USE struct error *one_shot_define(struct one_shot *probes, struct session *session);
+MUST_USE struct error *session_probes_prepare(struct session_probes *probes,
+					      struct session *session);
 /* Wraps the session's source. */
-MUST_USE struct error *one_shot_attach(struct one_shot *probes, struct session *session);
-/* The hit that the source's latest record is; or NULL. */
-const struct hit *one_shot_hit(const struct one_shot *probes);
+MUST_USE struct error *session_probes_attach(struct session_probes *probes,
+					     struct session *session);
+/* The calls of a probe that began, and that no hit shows the end of. */
+uint64_t session_probes_unfinished(const struct session_probes *probes,
+				   const struct probe_plan *probe);
 /* Warns of hits and calls that were left out. */
-void one_shot_report(const struct one_shot *probes);
+void session_probes_report(const struct session_probes *probes);

@@ -36,7 +36,7 @@ static struct error *check_output(const struct record_options *options)
 static struct error *check_rate(const struct recorder *recorder)
 {
 	const struct live_options *live = &recorder->session.options;
-	if (!recorder->probes.shots.count || (live->period <= 1 && !live->frequency))
+	if (!recorder->probes.requests.count || (live->period <= 1 && !live->frequency))
 		return NULL;
 	if (live->period && !recorder->session.requests.count)
 		return error_hint(
@@ -121,14 +121,14 @@ static void keep_files(struct session *session, bool in_cache)
 struct error *recorder_run(struct recorder *recorder)
 {
 	struct session *session = &recorder->session;
-	struct one_shot *probes = &recorder->probes;
+	struct session_probes *probes = &recorder->probes;
 	const struct record_options *options = &recorder->options;
 	TRY(check_rate(recorder));
 	TRY(check_output(options));
-	probes->as_text = true;
-	TRY(one_shot_define(probes, session));
+	probes->for_recording = true;
+	TRY(session_probes_prepare(probes, session));
 	TRY(open_stages(session, options));
-	TRY(one_shot_attach(probes, session));
+	TRY(session_probes_attach(probes, session));
 	struct recording *recording = session->source->recording;
 	for (char *const *argv = options->command_line; *argv; argv++)
 		vec_push(&recording->command_line, *argv);
@@ -143,7 +143,7 @@ struct error *recorder_run(struct recorder *recorder)
 		keep_files(session, !options->no_cache);
 	TRY(writer_finish(writer));
 	session_report_losses(session, &totals.kept);
-	one_shot_report(probes);
+	session_probes_report(probes);
 	log_notice("[ perf record: Captured and wrote %.3f MB %s (%" PRIu64 " samples) ]",
 		   (double)writer_size(writer) / (1 << 20), options->file.path,
 		   totals.kept.samples);
@@ -153,6 +153,6 @@ struct error *recorder_run(struct recorder *recorder)
 void recorder_drop(struct recorder *recorder)
 {
 	source_free(TAKE(recorder->session.source)); /* a probe that is in use cannot be removed */
-	one_shot_drop(&recorder->probes);
+	session_probes_drop(&recorder->probes);
 	session_drop(&recorder->session);
 }

@@ -13,7 +13,7 @@ struct record_options {
 
 struct recorder {
 	struct session session;
-	struct one_shot probes;
+	struct session_probes probes;
 	struct record_options options;
 };
 

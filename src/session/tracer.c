@@ -15,7 +15,7 @@ void tracer_drop(struct tracer *tracer)
 	output_drop(&tracer->output);
 	numbers_drop(&tracer->unwanted_pids);
 	source_free(TAKE(tracer->session.source)); /* a probe that is in use cannot be removed */
-	one_shot_drop(&tracer->probes);
+	session_probes_drop(&tracer->probes);
 	syscall_events_drop(&tracer->syscall_events);
 	session_drop(&tracer->session);
 }
@@ -25,7 +25,7 @@ static struct error *request_syscalls(struct tracer *tracer)
 {
 	struct session *session = &tracer->session;
 	struct syscall_table *table = &tracer->syscall_events.table;
-	bool has_others = session->requests.count || tracer->probes.shots.count;
+	bool has_others = session->requests.count || tracer->probes.requests.count;
 	if (tracer->syscalls == SYSCALLS_OFF && (table->has_choice || !has_others))
 		return error_new(
 			ERR_USAGE,
@@ -62,17 +62,18 @@ static struct error *open_stages(struct tracer *tracer)
 	struct session *session = &tracer->session;
 	const struct target *target = &session->options.target;
 	bool has_summary = tracer->options.only_summary || tracer->options.with_summary;
-	tracer->probes.options.pairing = tracer->has_duration ? PAIR_ALWAYS
-					 : has_summary	      ? PAIR_IF_HARMLESS
-							      : PAIR_IF_NEEDED;
+	tracer->probes.options.timing = tracer->has_duration ? TIME_ALWAYS
+					: has_summary	     ? TIME_IF_POSSIBLE
+							     : TIME_IF_ASKED;
 	TRY(request_syscalls(tracer));
-	TRY(one_shot_define(&tracer->probes, session)); /* last: its stage renumbers later events */
+	TRY(session_probes_prepare(&tracer->probes,
+				   session)); /* last: its stage renumbers later events */
 	vec_each (request, &session->requests)
 		request->cgroup = tracer->cgroup;
 	session->options.exclude_self = session->options.pass_signals = true;
 	session->options.extra_sample_type = PERF_SAMPLE_CPU;
 	TRY(session_open(session));
-	TRY(one_shot_attach(&tracer->probes, session));
+	TRY(session_probes_attach(&tracer->probes, session));
 
 	/* perf writes to standard error, and scripts that call sonde by its name look there. */
 	if (tracer->options.as_perf && !tracer->path)
@@ -82,8 +83,6 @@ static struct error *open_stages(struct tracer *tracer)
 	leave_out_terminal(tracer);
 	struct machine *machine = unwinding_machine(session->unwinding);
 	tracer->sink = trace_sink_new(&tracer->options, machine, &tracer->output);
-	vec_each (watch, &tracer->probes.watches)
-		trace_sink_expect(tracer->sink, (*watch)->index, (*watch)->event.name);
 	if (!tracer->options.has_syscalls)
 		return NULL;
 	struct pairing_options pairing = {
@@ -123,7 +122,7 @@ static void take_record(struct tracer *tracer, const struct record *record)
 	}
 	if (!is_sample)
 		return;
-	const struct hit *hit = one_shot_hit(&tracer->probes);
+	const struct hit *hit = record->sample.hit;
 	if (hit)
 		trace_sink_add_hit(tracer->sink, ITEM_PROBE, record, hit);
 	else
@@ -154,9 +153,12 @@ struct error *tracer_run(struct tracer *tracer)
 	}
 	if (tracer->pairing)
 		syscall_pairing_flush(tracer->pairing);
+	vec_each (probe, &tracer->probes.planner.plan.probes)
+		trace_sink_add_probe(tracer->sink, (*probe)->index, (*probe)->name,
+				     session_probes_unfinished(&tracer->probes, *probe));
 	trace_sink_finish(tracer->sink);
 	TRY(output_flush(&tracer->output));
 	session_report_losses(session, NULL);
-	one_shot_report(&tracer->probes);
+	session_probes_report(&tracer->probes);
 	return NULL;
 }

@@ -13,7 +13,7 @@ enum syscall_choice { SYSCALLS_BY_DEFAULT, SYSCALLS_ON, SYSCALLS_OFF };
 struct tracer {
 	/* What to trace, and how to show it. */
 	struct session session;
-	struct one_shot probes;
+	struct session_probes probes;
 	struct syscall_events syscall_events;
 	struct trace_options options;
 	enum syscall_choice syscalls;

@@ -14,9 +14,18 @@ struct trail {
 	bool is_element;
 };
 
-/* A list of the values that are unavailable, or of those that are cut. */
-struct gap_list {
-	bool of_cuts;
+/* What is said of values outside `args`, by their paths. */
+static const struct remark {
+	const char *opening;
+	enum { OF_UNAVAILABLE, OF_CUT, OF_FUNCTION } subject;
+} remarks[] = {
+	{ ",\"unavailable\":{", OF_UNAVAILABLE },
+	{ ",\"cut\":[", OF_CUT },
+	{ ",\"functions\":{", OF_FUNCTION },
+};
+
+struct remark_list {
+	const struct remark *remark;
 	struct text *out;
 	struct interner paths; /* s.a may be asked for by itself, and be a part of s too */
 };
@@ -33,7 +42,8 @@ static void add_path(const struct trail *trail, struct text *out)
 		text_printf(out, "[%zu]", trail->index);
 }
 
-static void add_gap(struct gap_list *list, const struct value *value, const struct trail *trail)
+static void add_remark(struct remark_list *list, const struct value *value,
+		       const struct trail *trail)
 {
 	AUTO(text) path = { 0 };
 	add_path(trail, &path);
@@ -41,38 +51,41 @@ static void add_gap(struct gap_list *list, const struct value *value, const stru
 	bool is_first = interner_add(&list->paths, path.at, path.count, &is_new) == 0;
 	if (!is_new)
 		return;
-	text_add(list->out, !is_first ? "," : list->of_cuts ? ",\"cut\":[" : ",\"unavailable\":{");
+	text_add(list->out, !is_first ? "," : list->remark->opening);
 	text_add_json(list->out, path.at, path.count);
-	if (!list->of_cuts) {
+	if (list->remark->subject != OF_CUT) {
 		text_add_char(list->out, ':');
 		text_add_json(list->out, (const char *)value->text.at, value->text.size);
 	}
 }
 
-static void find_gaps(struct gap_list *list, const struct trail *trail)
+static void find_remarks(struct remark_list *list, const struct trail *trail)
 {
 	const struct value *value = &trail->siblings[trail->index];
-	if (list->of_cuts ? value->is_cut : value->kind == VALUE_UNAVAILABLE)
-		add_gap(list, value, trail);
+	const bool applies[] = { [OF_UNAVAILABLE] = value->kind == VALUE_UNAVAILABLE,
+				 [OF_CUT] = value->is_cut,
+				 [OF_FUNCTION] = value->kind == VALUE_HEX && value->text.size };
+	if (applies[list->remark->subject])
+		add_remark(list, value, trail);
 	for (size_t i = 0; i < value->count; i++)
-		find_gaps(list, &(struct trail){ trail, value->items, value->count, i,
-						 .is_element = value->kind == VALUE_LIST });
+		find_remarks(list, &(struct trail){ trail, value->items, value->count, i,
+						    .is_element = value->kind == VALUE_LIST });
 }
 
-static void add_gaps(const struct hit *hit, bool of_cuts, struct text *out)
+static void add_remarks(const struct hit *hit, const struct remark *remark, struct text *out)
 {
-	struct gap_list list = { of_cuts, .out = out };
+	struct remark_list list = { remark, .out = out };
 	for (size_t i = 0; i < hit->argument_count; i++)
-		find_gaps(&list, &(struct trail){ .siblings = hit->arguments,
-						  .count = hit->argument_count,
-						  .index = i });
+		find_remarks(&list, &(struct trail){ .siblings = hit->arguments,
+						     .count = hit->argument_count,
+						     .index = i });
 	if (hit->result) {
 		struct value result = *hit->result;
 		result.name = RETVAL;
-		find_gaps(&list, &(struct trail){ .siblings = &result, .count = 1 });
+		find_remarks(&list, &(struct trail){ .siblings = &result, .count = 1 });
 	}
 	if (list.paths.items.count)
-		text_add_char(out, of_cuts ? ']' : '}');
+		text_add_char(out, remark->subject == OF_CUT ? ']' : '}');
 	interner_drop(&list.paths);
 }
 
@@ -114,8 +127,8 @@ static void add_values(const struct hit *hit, struct text *out)
 		text_add(out, ",\"result\":");
 		value_add_json(out, hit->result);
 	}
-	add_gaps(hit, false, out);
-	add_gaps(hit, true, out);
+	for (size_t i = 0; i < COUNT(remarks); i++)
+		add_remarks(hit, &remarks[i], out);
 }
 
 void trace_add_json(const struct trace_item *item, const struct stack *stack,

@@ -59,10 +59,12 @@ void trace_sink_start_clock(struct trace_sink *sink, uint64_t time)
 		sink->style.origin = time;
 }
 
-void trace_sink_expect(struct trace_sink *sink, size_t probe_index, const char *event)
+void trace_sink_add_probe(struct trace_sink *sink, size_t probe_index, const char *event,
+			  uint64_t unfinished)
 {
 	if (sink->summary)
-		trace_summary_expect(sink->summary, probe_index, event);
+		trace_summary_add_probe(sink->summary, probe_index, event,
+					trace_sink_is_full(sink) ? 0 : unfinished);
 }
 
 bool trace_sink_is_full(const struct trace_sink *sink)

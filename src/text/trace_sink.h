@@ -26,8 +26,9 @@ DEFINE_DROP(trace_sink)
 
 /* Relative times count from the first time that this is given, or else from the first item. */
 void trace_sink_start_clock(struct trace_sink *sink, uint64_t time);
-/* The summary lists this probe even if it is never hit. */
-void trace_sink_expect(struct trace_sink *sink, size_t probe_index, const char *event);
+/* The summary lists this probe even if it was never hit, and counts the calls that did not end. */
+void trace_sink_add_probe(struct trace_sink *sink, size_t probe_index, const char *event,
+			  uint64_t unfinished);
 
 /* These append to the output's text; the caller drains it. */
 void trace_sink_add(struct trace_sink *sink, const struct trace_item *item);

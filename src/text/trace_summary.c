@@ -16,7 +16,7 @@ struct tally {
 	size_t index;
 	const char *name;
 	const struct thread_tally *thread; /* of a system call */
-	uint64_t count, errors;
+	uint64_t count, errors, unfinished;
 	struct numbers by_errno;
 	/* Of the calls that were timed. Bucket N has those of N bits. */
 	uint64_t timed, total, least, most;
@@ -73,9 +73,12 @@ static struct tally *tally_of(struct trace_summary *summary, enum item_kind kind
 	return *tally;
 }
 
-void trace_summary_expect(struct trace_summary *summary, size_t probe_index, const char *event)
+void trace_summary_add_probe(struct trace_summary *summary, size_t probe_index, const char *event,
+			     uint64_t unfinished)
 {
-	tally_of(summary, ITEM_PROBE, probe_index, event, NULL);
+	struct tally *tally = tally_of(summary, ITEM_PROBE, probe_index, event, NULL);
+	tally->count += unfinished;
+	tally->unfinished = unfinished;
 }
 
 static const struct thread_tally *count_for_thread(struct trace_summary *summary,
@@ -229,8 +232,11 @@ static void add_probe_section(const struct tally *tally, struct text *out)
 {
 	text_add_char(out, ' ');
 	text_add_name(out, tally->name);
-	text_printf(out, ": %" PRIu64 " %s%s", tally->count, tally->timed ? "call" : "hit",
+	text_printf(out, ": %" PRIu64 " %s%s", tally->count,
+		    tally->timed || tally->unfinished ? "call" : "hit",
 		    tally->count == 1 ? "" : "s");
+	if (tally->unfinished)
+		text_printf(out, " (%" PRIu64 " not seen to return)", tally->unfinished);
 	const struct {
 		const char *label;
 		uint64_t ns;
@@ -309,6 +315,8 @@ void trace_summary_json(struct trace_summary *summary, struct text *out)
 		text_add(out, "{\"kind\":\"summary\",");
 		json_add_member(out, "event", tally->name);
 		text_printf(out, ",\"count\":%" PRIu64, tally->count);
+		if (tally->unfinished)
+			text_printf(out, ",\"unfinished\":%" PRIu64, tally->unfinished);
 		if (tally->thread)
 			add_thread_and_errors(tally, out);
 		if (tally->timed)

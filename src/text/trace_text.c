@@ -82,6 +82,8 @@ static void add_probe(const struct trace_style *style, const struct trace_item *
 		paint(style, PLAIN, out);
 		text_add_char(out, '=');
 		value_add_text(out, &hit->arguments[i]);
+		if (hit->arguments[i].is_from_entry)
+			text_add(out, " (at entry)");
 	}
 	if (hit->result) {
 		text_add(out, " -> ");

@@ -267,6 +267,7 @@ static struct text_outcome packed(struct evaluation *evaluation, const struct te
 {
 	uint8_t *bytes = arena_alloc(evaluation->scratch, MAX_PACKED_SIZE, 1);
 	size_t size = 0;
+	bool goes_on = false;
 	for (; term && size + sizeof(uint64_t) <= MAX_PACKED_SIZE; term = term->b) {
 		struct outcome word = evaluate_number(evaluation, term->a);
 		if (word.reason && !size)
@@ -276,9 +277,11 @@ static struct text_outcome packed(struct evaluation *evaluation, const struct te
 		word.number <<= HOST_IS_BIG_ENDIAN ? 64 - term->width : 0;
 		memcpy(bytes + size, &word.number, sizeof word.number);
 		size += term->width / 8;
+		goes_on = term->number;
 	}
 	size_t length = strnlen((const char *)bytes, size);
-	return (struct text_outcome){ { bytes, length }, .is_cut = term && length == size };
+	return (struct text_outcome){ { bytes, length },
+				      .is_cut = (term || goes_on) && length == size };
 }
 
 static struct text_outcome caller(struct evaluation *evaluation, const struct term *term)

@@ -7,14 +7,14 @@ enum value_kind {
 	VALUE_UNAVAILABLE, /* `text` is the reason */
 	VALUE_SIGNED,
 	VALUE_UNSIGNED,
-	VALUE_HEX, /* a pointer, or a number with no known type */
+	VALUE_HEX, /* a pointer, or a number with no known type; `text` may name a function */
 	VALUE_BOOL,
 	VALUE_CHAR, /* `number` is sign-extended if the type is signed */
 	VALUE_FLOAT, /* `real`; `number` is the type's size in bytes */
 	/* `text` is the name of `number`, which is sign-extended. A Rust variant is numbered by its
 	 * position; one with fields has them as its only item, under that name. */
 	VALUE_ENUM,
-	VALUE_TEXT, /* any bytes; `number` is their address, or 0 */
+	VALUE_TEXT, /* any bytes */
 	VALUE_LIST,
 	VALUE_RECORD, /* the items have names */
 };
@@ -23,6 +23,7 @@ struct value {
 	enum value_kind kind;
 	const char *name; /* of an argument or a member */
 	bool is_cut; /* the text, list or record goes on */
+	bool is_from_entry; /* memory that was read when the call began, and is shown at its end */
 	uint64_t number;
 	double real;
 	struct bytes text;
@@ -49,6 +50,7 @@ struct hit {
 	const char *function; /* or NULL */
 	const char *file; /* or NULL */
 	unsigned line;
+	uint64_t address; /* of the site at run time; or of the function, at the end of a call */
 	const struct value *arguments;
 	size_t argument_count;
 	/* Entry was paired with return: the arguments are those at entry, the record the return. */

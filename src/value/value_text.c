@@ -13,10 +13,10 @@ static void add_signed(struct text *out, uint64_t number)
 	text_add_decimal(out, negative ? -number : number, 0, ' ');
 }
 
-static void add_hex(struct text *out, uint64_t number)
+static void add_hex(struct text *out, const struct value *value)
 {
 	text_add(out, "0x");
-	text_add_hex(out, number, 0, ' ');
+	text_add_hex(out, value->number, 0, ' ');
 }
 
 /* With no more digits than it takes to read back as the same number. */
@@ -95,7 +95,12 @@ void value_add_text(struct text *out, const struct value *value)
 		text_add_decimal(out, value->number, 0, ' ');
 		break;
 	case VALUE_HEX:
-		add_hex(out, value->number);
+		add_hex(out, value);
+		if (value->text.size) {
+			text_add(out, " <");
+			text_add_printable(out, text, value->text.size);
+			text_add_char(out, '>');
+		}
 		break;
 	case VALUE_BOOL:
 		text_add(out, value->number ? "true" : "false");
@@ -180,7 +185,7 @@ void value_add_json(struct text *out, const struct value *value)
 	} else if (kind == VALUE_HEX || (kind == VALUE_FLOAT && !isfinite(value->real))) {
 		/* Many readers round large numbers, and JSON has none for infinity. */
 		text_add_char(out, '"');
-		value_add_text(out, value);
+		(kind == VALUE_HEX ? add_hex : add_real)(out, value);
 		text_add_char(out, '"');
 	} else {
 		value_add_text(out, value);

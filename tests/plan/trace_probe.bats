@@ -100,8 +100,8 @@ id=0 n=<behind a null pointer> name=0x0' ]]
 	[[ ${lines[0]} == '{"shape":"Point","parsed":{"Ok":[-4]}}' ]]
 	[[ ${lines[1]} == '{"shape":{"Circle":[1.5]},"parsed":{"Err":["bad"]}}' ]]
 	((${#lines[@]} == 2))
-	run -0 json '[.args.after, .unavailable["wide.Some[0][7]"]]' --probe 'variants::crowd wide after' "$program"
-	[[ $output == '["kept","beyond what one probe can fetch"]' ]]
+	run -0 json .args.after --probe 'variants::crowd wide after' "$program"
+	[[ $output == '"kept"' ]]
 }
 
 @test "unoptimised, LLVM's parameters by hidden reference are read at entry too" {

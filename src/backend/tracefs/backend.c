@@ -149,7 +149,7 @@ static struct error *prepare(const struct plan *plan, const struct backend_setup
 	self->first_request = setup->requests->count;
 	*out = &self->attachment;
 
-	bool needs_faults = false, minds_gaps = plan->call_count > 0;
+	bool needs_faults = false, minds_gaps = plan->calls.count > 0;
 	uint64_t sampled_registers = 0;
 	vec_each (breakpoint, &plan->breakpoints) {
 		struct fetches *fetches = fetches_plan(self->arena, *breakpoint, plan->max_bytes);

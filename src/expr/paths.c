@@ -1,0 +1,388 @@
+/* The ways from one thing to another: members, elements, slices, pointers and linked lists. */
+#include <inttypes.h>
+
+#include "base/text.h"
+#include "base/words.h"
+#include "expr/operands.h"
+
+#define OUT_OF_RANGE "out of range"
+#define MOST_COUNTED_NODES 1024
+
+static const char *spelling(struct binder *binder, const struct expr *expr)
+{
+	return expr_spelling(binder->context.arena, expr);
+}
+
+static struct error *refuse_member(struct type *type, const char *holder, const char *name)
+{
+	if (type_complete(type)->is_declaration)
+		return error_hint(error_new(ERR_INVALID,
+					    "the members of %s(type:%s) are not in the debug info",
+					    holder, type->tag ?: type->name),
+				  "give the offset and the type yourself, as in +8(%%di):s32");
+	AUTO(strings) names = { 0 };
+	type_member_names(type, &names);
+	struct near_names near = { .wanted = name };
+	vec_each (other, &names)
+		near_names_offer(&near, *other);
+	struct error *err = error_new(ERR_INVALID, "%s(type:%s) has no member %s.", holder,
+				      type->tag ?: type->name, name);
+	err = name_hint_look_alike(name, err);
+	AUTO(text) all = { 0 };
+	text_add_joined(&all, &names, ", ");
+	return near.count || !names.count ? near_names_hint(&near, err)
+					  : error_hint(err, "its members: %s", text_string(&all));
+}
+
+static struct error *refuse_type(struct binder *binder, const struct expr *expr,
+				 const struct type *type, const char *lack)
+{
+	struct error *err = error_new(ERR_INVALID, "%s is of type %s, which has no %s",
+				      spelling(binder, expr), type->name, lack);
+	binder->culprit = expr;
+	if (type->is_guess || (type->target && type_is_void(type->target)))
+		return error_hint(err, "say what it points to, as in ((struct NAME *)%s)",
+				  spelling(binder, expr));
+	return err;
+}
+
+static struct error *bind_member(struct binder *binder, const struct expr *expr,
+				 struct operand *out)
+{
+	const struct value_context *context = &binder->context;
+	struct lvalue *lvalue = &out->lvalue;
+	bool is_arrow = expr->kind == EXPR_ARROW;
+	TRY(bind_value(binder, expr->a, out));
+	bool dot_follows =
+		lvalue->type->language == LANGUAGE_RUST || lvalue->type->language == LANGUAGE_GO;
+	for (size_t i = 0; i < MAX_DEPTH &&
+			   (lvalue->type->kind == TYPE_REFERENCE ||
+			    (dot_follows && type_is_pointer(lvalue->type))) &&
+			   (!is_arrow || type_is_pointer(lvalue->type->target));
+	     i++)
+		*lvalue = lvalue_target(context, *lvalue);
+	bool leads_on = type_is_pointer(lvalue->type) || lvalue->type->kind == TYPE_ARRAY;
+	struct type *type = leads_on ? type_complete(lvalue->type)->target : lvalue->type;
+	if (!type_is_aggregate(type))
+		return refuse_type(binder, expr->a, lvalue->type, "members");
+	if (leads_on != is_arrow)
+		return error_new(ERR_INVALID,
+				 "Semantic error: %s is of type %s, so %s must be referred by '%s'",
+				 spelling(binder, expr->a), lvalue->type->name, expr->name,
+				 leads_on ? "->" : ".");
+	struct member member;
+	if (!type_find_member(type, expr->name, &member))
+		return refuse_member(type, spelling(binder, expr->a), expr->name);
+	*lvalue = lvalue_member(context, leads_on ? lvalue_target(context, *lvalue) : *lvalue,
+				&member);
+	return NULL;
+}
+
+/* What can be indexed. */
+struct row {
+	struct lvalue first;
+	const struct term *length; /* or NULL */
+	int64_t lower_bound;
+	bool is_text;
+	enum moment moment;
+};
+
+static struct error *bind_row(struct binder *binder, const struct expr *expr, bool takes_void,
+			      struct row *out)
+{
+	const struct value_context *context = &binder->context;
+	struct operand whole;
+	struct view view;
+	TRY(bind_operand(binder, expr, &whole));
+	struct type *type = whole.lvalue.type;
+	*out = (struct row){ .moment = whole.moment };
+	if ((type_is_pointer(type) || type->kind == TYPE_ARRAY) &&
+	    (takes_void || !type_is_void(type->target))) {
+		out->first = lvalue_target(context, whole.lvalue);
+		if (type_is_void(type->target))
+			out->first.type = type_new_character(context->types);
+		/* An array of one element at a struct's end is the old way to leave its length
+		 * open. */
+		out->length = type->count > 1 ? term_constant(context->arena, type->count) : NULL;
+		out->lower_bound = type->lower_bound;
+		out->is_text = out->first.type->is_character;
+	} else if (view_of(context, whole.lvalue, &view) && view.length && view.kind != VIEW_WALK) {
+		*out = (struct row){ view.item, view.length, 0, view.kind == VIEW_TEXT,
+				     whole.moment };
+	} else {
+		return refuse_type(binder, expr, type, "elements");
+	}
+	return NULL;
+}
+
+/* With a bound from the end of a call, as in buffer[0..$retval], the elements are read then. */
+static void delay_row(struct binder *binder, struct row *row, enum moment moment)
+{
+	const struct value_context *context = &binder->context;
+	if (row->moment == MOMENT_ENTRY && moment == MOMENT_HIT) {
+		const struct term *address = lvalue_address(context, row->first);
+		row->first.offset = 0;
+		row->first.location =
+			address ? location_in_memory(context->arena,
+						     term_at_entry(context->arena, address))
+				: location_unknown(context->arena,
+						   "gone once the function has returned");
+		row->length = row->length ? term_at_entry(context->arena, row->length) : NULL;
+	}
+	row->moment = moment_of_both(row->moment, moment);
+}
+
+static struct error *bind_element(struct binder *binder, const struct expr *expr,
+				  struct operand *out)
+{
+	const struct value_context *context = &binder->context;
+	struct arena *arena = context->arena;
+	struct row row;
+	struct operand given;
+	TRY(bind_row(binder, expr->a, false, &row));
+	TRY(bind_integer(binder, expr->b, &given));
+	delay_row(binder, &row, given.moment);
+	const struct term *index =
+		term_offset(arena, operand_integer(binder, given, row.moment), -row.lower_bound);
+	*out = (struct operand){ lvalue_step(context, row.first, index), row.moment };
+	const struct term *is_within =
+		row.length ? term_operation(arena, OP_BELOW, index, row.length) : NULL;
+	if (!is_within || (is_within->kind == TERM_CONSTANT && is_within->number))
+		return NULL;
+	if (is_within->kind == TERM_CONSTANT && given.moment == MOMENT_ANY)
+		return error_new(ERR_INVALID, "%s has %" PRIu64 " elements, so there is no [%s]",
+				 spelling(binder, expr->a), row.length->number,
+				 spelling(binder, expr->b));
+	const struct term *address =
+		lvalue_address(context, out->lvalue) ?: term_unknown(arena, OPTIMISED_OUT);
+	out->lvalue.offset = 0;
+	out->lvalue.location =
+		location_in_memory(arena, term_provided(arena, is_within, address, OUT_OF_RANGE));
+	return NULL;
+}
+
+static struct error *bind_slice(struct binder *binder, const struct expr *expr, struct operand *out)
+{
+	const struct value_context *context = &binder->context;
+	struct arena *arena = context->arena;
+	struct row row;
+	struct operand from = { 0 }, to = { 0 };
+	TRY(bind_row(binder, expr->a, true, &row));
+	if (expr->b)
+		TRY(bind_integer(binder, expr->b, &from));
+	if (expr->c)
+		TRY(bind_integer(binder, expr->c, &to));
+	else if (!row.length)
+		return bind_refusal(binder, expr, "needs an end: a pointer has no length");
+	delay_row(binder, &row, moment_of_both(from.moment, to.moment));
+	const struct term *start =
+		expr->b ? term_offset(arena, operand_integer(binder, from, row.moment),
+				      -row.lower_bound)
+			: term_constant(arena, 0);
+	const struct term *end =
+		expr->c ? term_offset(arena, operand_integer(binder, to, row.moment),
+				      -row.lower_bound)
+			: row.length;
+	const struct term *length = term_operation(arena, OP_SUBTRACT, end, start);
+	length = term_provided(arena, term_with(arena, OP_AT_LEAST, length, 0), length,
+			       "a slice that ends before it starts");
+	if (row.length) {
+		length = term_provided(arena, term_with(arena, OP_AT_LEAST, start, 0), length,
+				       OUT_OF_RANGE);
+		length = term_provided(arena, term_operation(arena, OP_AT_MOST, end, row.length),
+				       length, OUT_OF_RANGE);
+	}
+	if (length->kind == TERM_UNKNOWN && from.moment == MOMENT_ANY && to.moment == MOMENT_ANY &&
+	    expr->c && (!row.length || row.length->kind == TERM_CONSTANT))
+		return bind_refusal(binder, expr, "is %s", length->reason);
+	struct view slice = view_of_counted(context, lvalue_step(context, row.first, start), length,
+					    row.is_text);
+	slice.most_items = DEFAULT_ITEMS;
+	if (row.is_text)
+		slice.text = text_limited(arena, slice.text,
+					  context->limits.bytes ?: DEFAULT_STRING_BYTES);
+	*out = (struct operand){ lvalue_of_view(context, slice), row.moment };
+	return NULL;
+}
+
+static struct error *bind_target(struct binder *binder, const struct expr *expr,
+				 struct operand *out)
+{
+	const struct value_context *context = &binder->context;
+	TRY(bind_value(binder, expr->a, out));
+	struct lvalue *lvalue = &out->lvalue;
+	if (lvalue->type->kind == TYPE_REFERENCE && type_is_pointer(lvalue->type->target))
+		*lvalue = lvalue_target(context, *lvalue);
+	struct type *type = type_complete(lvalue->type);
+	if ((!type_is_pointer(type) && type->kind != TYPE_ARRAY) || type_is_void(type->target))
+		return refuse_type(binder, expr->a, type, "elements");
+	*lvalue = lvalue_target(context, *lvalue);
+	return NULL;
+}
+
+static struct operand address_of(struct binder *binder, struct operand operand)
+{
+	const struct value_context *context = &binder->context;
+	struct lvalue lvalue = operand.lvalue;
+	const struct term *address =
+		lvalue_address(context, lvalue)
+			?: term_unknown(context->arena,
+					location_missing_reason(lvalue.location)
+						?: "not in memory, so it has no address");
+	operand = operand_of(binder, type_new_pointer(context->types, lvalue.type), address,
+			     operand.moment);
+	operand.lvalue.points_to_user = lvalue.in_user_memory;
+	return operand;
+}
+
+struct operand operand_decayed(struct binder *binder, struct operand operand)
+{
+	if (operand.lvalue.type->kind != TYPE_ARRAY)
+		return operand;
+	operand.lvalue = lvalue_target(&binder->context, operand.lvalue);
+	return address_of(binder, operand);
+}
+
+/* A number that is taken for an address. */
+static struct error *bind_address(struct binder *binder, const struct expr *expr,
+				  struct operand *out)
+{
+	TRY(bind_value(binder, expr, out));
+	*out = operand_decayed(binder, *out);
+	const struct type *type = out->lvalue.type;
+	return type_is_pointer(type) || type_is_integral(type)
+		       ? NULL
+		       : bind_refusal(binder, expr, "is of type %s, not an address", type->name);
+}
+
+static struct error *bind_memory(struct binder *binder, const struct expr *expr,
+				 struct operand *out)
+{
+	const struct value_context *context = &binder->context;
+	TRY(bind_address(binder, expr->a, out));
+	out->lvalue =
+		lvalue_in_memory(context, type_new_word(context->types),
+				 term_offset(context->arena, lvalue_integer(context, out->lvalue),
+					     (int64_t)expr->number));
+	out->lvalue.in_user_memory = expr->kind == EXPR_USER_MEMORY;
+	out->moment = out->moment ?: MOMENT_HIT;
+	return NULL;
+}
+
+static struct error *find_path(struct binder *binder, struct lvalue whole, const char *path,
+			       struct lvalue *out)
+{
+	if (lvalue_find(&binder->context, whole, path, out))
+		return NULL;
+	return refuse_member(out->type, "it", strrchr(path, '.') ? strrchr(path, '.') + 1 : path);
+}
+
+static struct error *bind_container(struct binder *binder, const struct expr *expr,
+				    struct operand *out)
+{
+	const struct value_context *context = &binder->context;
+	struct arena *arena = context->arena;
+	struct type *type;
+	struct lvalue member;
+	TRY(bind_type(binder, expr->type, &type));
+	TRY(find_path(binder, lvalue_in_memory(context, type, term_constant(arena, 0)), expr->name,
+		      &member));
+	const struct term *offset = lvalue_address(context, member);
+	if (!offset)
+		return bind_refusal(binder, expr, "names a member that has no address");
+	TRY(bind_address(binder, expr->a, out));
+	const struct term *address =
+		term_operation(arena, OP_SUBTRACT, lvalue_number(context, out->lvalue), offset);
+	*out = operand_of(binder, type_new_pointer(context->types, type), address, out->moment);
+	return NULL;
+}
+
+/* The walk ends at a null link, or back at the first node. */
+static struct error *bind_chain(struct binder *binder, const struct expr *expr, uint32_t most,
+				struct operand *out)
+{
+	const struct value_context *context = &binder->context;
+	struct arena *arena = context->arena;
+	TRY(bind_operand(binder, expr->a, out));
+	if (type_is_aggregate(out->lvalue.type))
+		*out = address_of(binder, *out);
+	struct type *node = out->lvalue.type->target;
+	if (!node || !type_is_aggregate(node))
+		return refuse_type(binder, expr->a, out->lvalue.type, "members");
+	struct walk *walk = ARENA_NEW(arena, struct walk);
+	const struct term *at = term_cursor(arena, walk, 0), *first = term_cursor(arena, walk, 1);
+	struct lvalue item = lvalue_in_memory(context, node, at), link;
+	TRY(find_path(binder, item, expr->name, &link));
+	struct type *target = link.type->kind == TYPE_POINTER ? link.type->target : NULL;
+	if (!target || (!type_is_void(target) &&
+			(!type_is_aggregate(target) || !string_equal(target->tag, node->tag))))
+		return error_hint(
+			bind_refusal(
+				binder, expr,
+				"needs a member that points to the next %s, but %s is of type %s",
+				node->name, expr->name, link.type->name),
+			"for a link that is embedded in the nodes, use container_of");
+	const struct term *head = lvalue_number(context, out->lvalue),
+			  *next = lvalue_number(context, link);
+	*walk = (struct walk){
+		.state_count = 2,
+		.start = { head, head },
+		.next = { term_choice(arena, term_operation(arena, OP_UNEQUAL, next, first), next,
+				      term_constant(arena, 0)),
+			  first },
+		.goes_on = at,
+		.most_items = most,
+		.most_steps = most,
+	};
+	out->lvalue =
+		lvalue_of_view(context, (struct view){ VIEW_WALK, .item = item, .walk = walk });
+	return NULL;
+}
+
+static struct error *bind_len(struct binder *binder, const struct expr *expr, struct operand *out)
+{
+	const struct value_context *context = &binder->context;
+	struct view view;
+	TRY(expr->a->kind == EXPR_CHAIN
+		    ? bind_chain(binder, expr->a, MAX(context->limits.items, MOST_COUNTED_NODES),
+				 out)
+		    : bind_operand(binder, expr->a, out));
+	if (!view_of(context, out->lvalue, &view))
+		return refuse_type(binder, expr->a, out->lvalue.type, "length");
+	const struct term *length =
+		view.length
+			?: term_make(context->arena,
+				     (struct term){ view.text ? TERM_LENGTH : TERM_COUNT,
+						    .a = view.text, .walk = view.walk });
+	*out = operand_of(binder, type_new_integer(context->types, 8, true), length, out->moment);
+	return NULL;
+}
+
+struct error *bind_path(struct binder *binder, const struct expr *expr, struct operand *out)
+{
+	switch (expr->kind) {
+	case EXPR_DOT:
+	case EXPR_ARROW:
+		return bind_member(binder, expr, out);
+	case EXPR_INDEX:
+		return bind_element(binder, expr, out);
+	case EXPR_SLICE:
+		return bind_slice(binder, expr, out);
+	case EXPR_TARGET:
+		return bind_target(binder, expr, out);
+	case EXPR_ADDRESS:
+		TRY(bind_operand(binder, expr->a, out));
+		if (out->lvalue.view || out->lvalue.bits || out->moment == MOMENT_ANY)
+			return bind_refusal(binder, expr->a, "has no address");
+		*out = address_of(binder, *out);
+		return NULL;
+	case EXPR_LEN:
+		return bind_len(binder, expr, out);
+	case EXPR_CHAIN:
+		return bind_chain(binder, expr, binder->context.limits.items ?: DEFAULT_ITEMS, out);
+	case EXPR_CONTAINER_OF:
+		return bind_container(binder, expr, out);
+	default:
+		return bind_memory(binder, expr, out);
+	}
+}

@@ -1,0 +1,366 @@
+/* Comparisons and logic. Numbers compare by their mathematical values, text by its bytes, and an
+ * enum with text by its name. */
+#include "base/words.h"
+#include "expr/operands.h"
+#include "value/evaluate.h"
+
+/* One side of a comparison. */
+struct side {
+	const struct expr *expr;
+	struct operand operand;
+	struct type *type;
+	struct view view; /* has no `text` unless it is that */
+};
+
+struct comparison {
+	struct binder *binder;
+	struct arena *arena;
+	const struct expr *expr;
+	enum term_op op;
+	struct side a, b;
+	enum moment moment;
+};
+
+static const struct term *negation(struct arena *arena, const struct term *truth)
+{
+	return term_with(arena, OP_EQUAL, truth, 0);
+}
+
+static const struct term *either(struct arena *arena, const struct term *a, const struct term *b)
+{
+	return a ? term_make(arena, (struct term){ TERM_OR, .a = a, .b = b }) : b;
+}
+
+static void swap_sides(struct comparison *c)
+{
+	static const enum term_op mirrored[] = {
+		[OP_EQUAL] = OP_EQUAL,	    [OP_UNEQUAL] = OP_UNEQUAL, [OP_LESS] = OP_GREATER,
+		[OP_AT_MOST] = OP_AT_LEAST, [OP_GREATER] = OP_LESS,    [OP_AT_LEAST] = OP_AT_MOST
+	};
+	struct side a = c->a;
+	c->a = c->b;
+	c->b = a;
+	c->op = mirrored[c->op];
+}
+
+static struct error *describe(struct binder *binder, const struct expr *expr,
+			      struct operand operand, struct side *out)
+{
+	*out = (struct side){ expr, operand, operand.lvalue.type };
+	bool has_view = view_of(&binder->context, operand.lvalue, &out->view);
+	if ((has_view && !out->view.text) || (!has_view && out->type->kind == TYPE_ARRAY))
+		return bind_refusal(binder, expr, "is an array: name one of its elements");
+	if (!has_view && !type_is_scalar(out->type) && !type_has_variants(out->type))
+		return bind_refusal(binder, expr, "is a struct: name one of its members");
+	return NULL;
+}
+
+static bool has_cases(const struct side *side)
+{
+	return side->type->kind == TYPE_ENUM || type_has_variants(side->type);
+}
+
+static bool is_literal(const struct side *side, enum literal_kind kind)
+{
+	return side->expr->kind == EXPR_NUMBER && side->expr->literal == kind;
+}
+
+static const struct term *integer_of(const struct comparison *c, const struct side *side)
+{
+	const struct value_context *context = &c->binder->context;
+	const struct term *number;
+	if (type_has_variants(side->type))
+		number = variant_position(context, side->operand.lvalue);
+	else if (side->view.text && !type_is_pointer(side->type))
+		number = lvalue_address(context, side->view.item)
+				 ?: term_unknown(c->arena, "text without an address");
+	else
+		number = lvalue_integer(context, side->operand.lvalue);
+	return term_as_of(c->binder, number, side->operand.moment, c->moment);
+}
+
+static const struct term *compare_unsigned(struct arena *arena, enum term_op op,
+					   const struct term *a, const struct term *b)
+{
+	if (op == OP_EQUAL || op == OP_UNEQUAL)
+		return term_operation(arena, op, a, b);
+	bool is_mirrored = op == OP_GREATER || op == OP_AT_MOST;
+	const struct term *below =
+		term_operation(arena, OP_BELOW, is_mirrored ? b : a, is_mirrored ? a : b);
+	return op == OP_LESS || op == OP_GREATER ? below : negation(arena, below);
+}
+
+static bool may_pass_int64(const struct side *side, const struct term *number)
+{
+	return !side->type->is_signed &&
+	       (side->view.text || (side->type->size == 8 && !type_has_variants(side->type))) &&
+	       (number->kind != TERM_CONSTANT || number->number > INT64_MAX);
+}
+
+static struct error *compare_integers(struct comparison *c, const struct term **out)
+{
+	if (c->a.expr->kind == EXPR_NUMBER)
+		swap_sides(c);
+	const struct term *a = integer_of(c, &c->a), *b = integer_of(c, &c->b);
+	const struct type *type = c->a.type;
+	if (is_literal(&c->b, LITERAL_CHAR) && type->is_signed && type->size == 1)
+		b = term_sign_extend(c->arena, b, 8);
+	if (c->b.expr->kind == EXPR_NUMBER && c->b.type->is_signed && (int64_t)b->number < 0 &&
+	    !type->is_signed && c->a.operand.moment != MOMENT_ANY && type->kind != TYPE_ENUM &&
+	    !type->is_character)
+		return error_hint(bind_refusal(c->binder, c->expr,
+					       "compares what is unsigned with a negative number"),
+				  "to read it as signed, add :s32 or :s64");
+	bool is_wide[] = { may_pass_int64(&c->a, a), may_pass_int64(&c->b, b) };
+	if (!is_wide[0] && !is_wide[1]) {
+		*out = term_operation(c->arena, c->op, a, b);
+		return NULL;
+	}
+	*out = compare_unsigned(c->arena, c->op, a, b);
+	if (!c->a.type->is_signed && !c->b.type->is_signed)
+		return NULL;
+	uint64_t if_negative;
+	term_apply(c->op, is_wide[0], is_wide[1], &if_negative);
+	*out = term_choice(c->arena, term_with(c->arena, OP_LESS, is_wide[0] ? b : a, 0),
+			   term_constant(c->arena, if_negative), *out);
+	return NULL;
+}
+
+/* A literal beside a float is rounded as that is, so that it equals the digits that are printed. */
+static const struct term *real_of(const struct comparison *c, const struct side *side,
+				  const struct side *other)
+{
+	const struct term *real = operand_real(c->binder, side->operand, c->moment);
+	if (is_literal(side, LITERAL_REAL) && other->type->kind == TYPE_FLOAT &&
+	    other->type->size == sizeof(float))
+		return term_with(c->arena, OP_REAL_FROM_FLOAT,
+				 term_with(c->arena, OP_REAL_TO_FLOAT, real, 0), 0);
+	return real;
+}
+
+static const struct term *compare_reals(struct comparison *c)
+{
+	if (c->op == OP_GREATER || c->op == OP_AT_LEAST)
+		swap_sides(c);
+	const struct term *a = real_of(c, &c->a, &c->b), *b = real_of(c, &c->b, &c->a);
+	const struct term *equal = term_operation(c->arena, OP_REAL_EQUAL, a, b),
+			  *less = term_operation(c->arena, OP_REAL_LESS, a, b);
+	if (c->op == OP_EQUAL || c->op == OP_UNEQUAL)
+		return c->op == OP_EQUAL ? equal : negation(c->arena, equal);
+	return c->op == OP_LESS ? less : either(c->arena, less, equal);
+}
+
+static const struct term *test_texts(const struct comparison *c, const struct term *a,
+				     const struct term *b)
+{
+	if (c->expr->kind == EXPR_MATCH)
+		return term_make(c->arena, (struct term){ TERM_MATCH, .a = a, .b = b });
+	return term_with(c->arena, c->op,
+			 term_make(c->arena, (struct term){ TERM_ORDER, .a = a, .b = b }), 0);
+}
+
+/* A null pointer is unlike any text. */
+static const struct term *unless_null(const struct comparison *c, const struct side *side,
+				      const struct term *test)
+{
+	if (!side->view.pointer)
+		return test;
+	return term_choice(
+		c->arena,
+		term_as_of(c->binder, side->view.pointer, side->operand.moment, c->moment), test,
+		term_constant(c->arena, c->expr->kind != EXPR_MATCH && c->op == OP_UNEQUAL));
+}
+
+static const struct term *compare_texts(struct comparison *c)
+{
+	if (c->a.view.text->kind == TERM_LITERAL && c->expr->kind != EXPR_MATCH)
+		swap_sides(c);
+	const struct term *a = c->a.view.text, *b = c->b.view.text;
+	/* No more of a text is read than can decide. */
+	size_t plain = b->kind == TERM_LITERAL ? strcspn(b->name, "*?[\\") : 0;
+	if (b->kind == TERM_LITERAL &&
+	    (c->expr->kind != EXPR_MATCH || !b->name[plain] || strcmp(b->name + plain, "*") == 0))
+		a = text_limited(c->arena, a, (uint32_t)MAX(b->number, 1));
+	a = term_as_of(c->binder, a, c->a.operand.moment, c->moment);
+	const struct term *test =
+		test_texts(c, a, term_as_of(c->binder, b, c->b.operand.moment, c->moment));
+	if (!c->a.view.pointer || !c->b.view.pointer)
+		return unless_null(c, c->a.view.pointer ? &c->a : &c->b, test);
+	const struct term *x = integer_of(c, &c->a), *y = integer_of(c, &c->b);
+	return term_choice(c->arena, term_make(c->arena, (struct term){ TERM_AND, .a = x, .b = y }),
+			   test, compare_unsigned(c->arena, c->op, x, y));
+}
+
+/* The enum is `a`. Against a literal, it is settled here which of its cases pass. */
+static struct error *compare_names(struct comparison *c, const struct term **out)
+{
+	struct arena *arena = c->arena;
+	const struct type *type = c->a.type;
+	const struct term *number = integer_of(c, &c->a),
+			  *text = term_as_of(c->binder, c->b.view.text, c->b.operand.moment,
+					     c->moment);
+	const struct term *name = term_literal(arena, string_bytes("")), *differs = NULL;
+	struct evaluation constants = { .scratch = arena };
+	bool is_fixed = text->kind == TERM_LITERAL;
+	bool nameless_passes =
+		is_fixed && evaluate_number(&constants, test_texts(c, name, text)).number;
+	struct near_names near = { .wanted = is_fixed ? text->name : "" };
+	for (size_t i = 0; i < type->enumerators.count + type->variants.count; i++) {
+		const char *own = type->variants.count ? type->variants.at[i].member.name
+						       : type->enumerators.at[i].name;
+		const struct term *value = term_constant(arena, i),
+				  *literal = term_literal(arena, string_bytes(own));
+		if (!type->variants.count)
+			value = lvalue_integer(
+				&c->binder->context,
+				lvalue_of_number(
+					&c->binder->context, c->a.type,
+					term_constant(arena, type->enumerators.at[i].value)));
+		const struct term *is_it = term_operation(arena, OP_EQUAL, number, value);
+		near_names_offer(&near, own);
+		if (!is_fixed)
+			name = term_choice(arena, is_it, literal, name);
+		else if (evaluate_number(&constants, test_texts(c, literal, text)).number !=
+			 nameless_passes)
+			differs = either(arena, differs, is_it);
+	}
+	if (!is_fixed)
+		*out = unless_null(c, &c->b, test_texts(c, name, text));
+	else if (differs)
+		*out = nameless_passes ? negation(arena, differs) : differs;
+	else if (nameless_passes && (c->expr->kind == EXPR_MATCH || c->op != OP_UNEQUAL))
+		*out = term_operation(arena, OP_EQUAL, number, number);
+	else
+		return near_names_hint(&near, bind_refusal(c->binder, c->b.expr,
+							   "names no case of %s", type->name));
+	return NULL;
+}
+
+/* A pointer that was computed stands for its address. */
+static bool is_computed(const struct side *side)
+{
+	return side->expr->kind == EXPR_ARITHMETIC || side->expr->kind == EXPR_ADDRESS;
+}
+
+/* The text is `a`. */
+static struct error *compare_with_text(struct comparison *c, const struct term **out)
+{
+	struct side *other = &c->b;
+	if (is_literal(other, LITERAL_CHAR))
+		other->view.text = term_literal(
+			c->arena, (struct bytes){ &(uint8_t){ (uint8_t)other->expr->number }, 1 });
+	bool has_literal = c->a.view.text->kind == TERM_LITERAL ||
+			   (other->view.text && other->view.text->kind == TERM_LITERAL);
+	if (other->view.text && (has_literal || (!is_computed(&c->a) && !is_computed(other)))) {
+		*out = compare_texts(c);
+		return NULL;
+	}
+	if (has_cases(other)) {
+		swap_sides(c);
+		return compare_names(c, out);
+	}
+	bool is_address = type_is_pointer(other->type) || other->type->is_guess || other->view.text;
+	bool is_number = other->expr->kind == EXPR_NUMBER && type_is_integral(other->type);
+	if (!has_literal && is_number && !other->expr->number && !type_is_pointer(c->a.type)) {
+		*out = term_constant(c->arena, c->op == OP_UNEQUAL);
+		return NULL;
+	}
+	if (!has_literal && c->a.view.item.type &&
+	    (is_address || (is_number && !other->expr->number)))
+		return compare_integers(c, out);
+	struct error *err = bind_refusal(c->binder, c->expr, "compares text with a number");
+	return is_address ? error_hint(err, "to read what a pointer points to as text, add :string")
+			  : err;
+}
+
+static struct error *compare(struct comparison *c, const struct term **out)
+{
+	if (c->expr->kind == EXPR_MATCH && !c->a.view.text)
+		return has_cases(&c->a) ? compare_names(c, out)
+					: bind_refusal(c->binder, c->a.expr,
+						       "is not text, so no pattern can match it");
+	if (!c->a.view.text && (c->b.view.text || type_has_variants(c->b.type)))
+		swap_sides(c);
+	if (c->a.view.text)
+		return compare_with_text(c, out);
+	if (type_has_variants(c->a.type) && c->a.type != c->b.type)
+		return error_hint(bind_refusal(c->binder, c->a.expr,
+					       "is an enum with fields, which can equal no number"),
+				  "compare it with the name of a variant, such as %s",
+				  c->a.type->variants.at->member.name);
+	if (c->a.type->kind != TYPE_FLOAT && c->b.type->kind != TYPE_FLOAT)
+		return compare_integers(c, out);
+	*out = compare_reals(c);
+	return NULL;
+}
+
+/* Text is true unless it is a null pointer. */
+static struct error *test_alone(struct comparison *c, const struct term **out)
+{
+	if (type_has_variants(c->a.type))
+		return error_hint(
+			bind_refusal(c->binder, c->expr,
+				     "is an enum with fields, which is neither true nor false"),
+			"compare it with the name of a variant, such as %s",
+			c->a.type->variants.at->member.name);
+	if (c->a.type->kind == TYPE_FLOAT)
+		*out = negation(c->arena,
+				term_with(c->arena, OP_REAL_EQUAL,
+					  operand_real(c->binder, c->a.operand, c->moment), 0));
+	else if (c->a.view.text && !type_is_pointer(c->a.type))
+		*out = term_with(
+			c->arena, OP_AT_LEAST,
+			term_make(c->arena,
+				  (struct term){ TERM_ORDER,
+						 .a = text_limited(c->arena, c->a.view.text, 1),
+						 .b = term_literal(c->arena, string_bytes("")) }),
+			0);
+	else
+		*out = term_with(c->arena, OP_UNEQUAL, integer_of(c, &c->a), 0);
+	return NULL;
+}
+
+/* Of two mistakes, a name that does not exist is told first. */
+static struct error *bind_both_truths(struct binder *binder, const struct expr *expr,
+				      struct operand *a, struct operand *b)
+{
+	AUTO(error) *first = bind_truth(binder, expr->a, a);
+	const struct expr *culprit = binder->culprit;
+	AUTO(error) *second = bind_truth(binder, expr->b, b);
+	if (!first || (second && second->kind == ERR_NOT_FOUND && first->kind != ERR_NOT_FOUND))
+		return TAKE(second);
+	binder->culprit = culprit;
+	return TAKE(first);
+}
+
+struct error *bind_truth(struct binder *binder, const struct expr *expr, struct operand *out)
+{
+	struct comparison c = { binder, binder->context.arena, expr };
+	struct operand a, b = { 0 };
+	const struct term *truth = NULL;
+	if (expr->kind == EXPR_NOT) {
+		TRY(bind_truth(binder, expr->a, &a));
+		truth = negation(c.arena, operand_integer(binder, a, c.moment = a.moment));
+	} else if (expr->kind == EXPR_AND || expr->kind == EXPR_OR) {
+		TRY(bind_both_truths(binder, expr, &a, &b));
+		c.moment = moment_of_both(a.moment, b.moment);
+		truth = term_make(c.arena,
+				  (struct term){ expr->kind == EXPR_AND ? TERM_AND : TERM_OR,
+						 .a = operand_integer(binder, a, c.moment),
+						 .b = operand_integer(binder, b, c.moment) });
+	} else if (expr->kind == EXPR_COMPARISON || expr->kind == EXPR_MATCH) {
+		TRY(bind_sides(binder, expr, &a, &b));
+		TRY(describe(binder, expr->a, a, &c.a));
+		TRY(describe(binder, expr->b, b, &c.b));
+		c.op = expr->op;
+		c.moment = moment_of_both(a.moment, b.moment);
+		TRY(compare(&c, &truth));
+	} else {
+		TRY(bind_operand(binder, expr, &a));
+		TRY(describe(binder, expr, a, &c.a));
+		c.moment = a.moment;
+		TRY(test_alone(&c, &truth));
+	}
+	*out = operand_of(binder, bool_type(binder), truth, c.moment);
+	return NULL;
+}

@@ -1,0 +1,54 @@
+/* probe/lookup.h: what names mean at one site: variables, types, registers, $retval. */
+#pragma once
+
+#include "debuginfo/globals.h"
+#include "expr/bind.h"
+#include "probe/sites.h"
+
+struct named_lvalue {
+	const char *name;
+	struct lvalue lvalue;
+	bool is_parameter;
+};
+
+DEFINE_VEC(named_lvalues, struct named_lvalue)
+DEFINE_STRING_TABLE(skimmed_by_name, struct skimmed_list)
+
+/* Set the first two, and `site` before each use. Results live in the arena. */
+struct lookup {
+	struct probe_binary *probed;
+	struct arena *arena;
+	const struct site *site;
+
+	/* If the site ends a call whose entry is probed too, that entry; else NULL. Parameters are
+	 * taken there, and with `all_at_entry` all else but the result. */
+	const struct site *entry;
+	bool all_at_entry;
+	bool ends_elsewhere; /* the call ends in another file */
+	struct value_limits limits;
+	/* As perf does: $retval and $argN are the registers, though the compiler may not use them.
+	 */
+	bool trusts_convention;
+
+	struct resolver resolver;
+	struct skimmed_by_name globals; /* each name is searched for once */
+};
+
+void lookup_drop(struct lookup *lookup);
+
+struct value_context lookup_context(const struct lookup *lookup);
+/* For expressions at the site. It borrows `lookup`. */
+struct binder lookup_binder(struct lookup *lookup);
+
+/* Appends what can be named at the site, parameters first and each name once, globals aside.
+ * Fails if there is no debug info, but not for a function that is written in assembler. */
+MUST_USE struct error *lookup_locals(const struct lookup *lookup, struct named_lvalues *out);
+/* One of those. An error of kind ERR_NOT_FOUND means that there is none of that name. */
+MUST_USE struct error *lookup_local(const struct lookup *lookup, const char *name,
+				    struct lvalue *out);
+/* A local, a member of `this`, a global or $retval. An error of kind ERR_NOT_FOUND means that
+ * there is no such variable; one that is optimised out is no error. */
+MUST_USE struct error *lookup_variable(struct lookup *lookup, const char *name, struct lvalue *out);
+/* Any other name that starts with $, % or @. */
+MUST_USE struct error *lookup_special(const struct lookup *lookup, const char *name,
+				      struct lvalue *out);

@@ -1,0 +1,224 @@
+#include "session/hit_stage.h"
+
+#include "kernel/sampling.h"
+#include "process/logical_frames.h"
+#include "session/hit_format.h"
+#include "session/resumptions.h"
+
+/* The kernel numbers its own tracepoints from 1 up. */
+#define LAST_TRACEPOINT_ID UINT16_MAX
+
+struct stage {
+	struct source source;
+	struct hit_stage_parts parts;
+	struct events events; /* for each of the inner source's, the one that stands for it */
+	struct hit_reader reader;
+	struct code_namer namer;
+	struct shadow_stack shadow_stack;
+	struct resumptions resumptions;
+
+	struct record sample; /* the back end's latest */
+	struct numbers chain;
+	struct record record;
+	struct text raw;
+};
+
+static struct stage *stage_of(const struct source *source)
+{
+	return CONTAINER_OF(source, struct stage, source);
+}
+
+static const char *name_code(struct code_namer *namer, uint64_t address, bool is_return_address)
+{
+	const struct stage *stage = CONTAINER_OF(namer, struct stage, namer);
+	struct record there = stage->sample;
+	there.sample.ip = address - is_return_address;
+	const struct place *place = machine_frame(stage->parts.machine, &there).place;
+	if (!is_return_address)
+		return place->symbol_offset ? NULL : place->symbol;
+	return logical_frames_at(stage->parts.machine, place,
+				 (struct frame_detail){ .inlined = true })
+		.at->function;
+}
+
+static uint64_t hidden_return_address(struct shadow_stack *shadow_stack, uint32_t tid, uint64_t cfa)
+{
+	return hit_reader_return_address(
+		&CONTAINER_OF(shadow_stack, struct stage, shadow_stack)->reader, tid, cfa);
+}
+
+/* A breakpoint that has slid is shown at its own place. */
+static void undo_slide(struct stage *stage, const struct breakpoint *breakpoint)
+{
+	struct sample *sample = &stage->sample.sample;
+	uint64_t placed_at = sample->ip;
+	if (breakpoint->placed_at == breakpoint->site.address)
+		return;
+	sample->ip -= breakpoint->placed_at - breakpoint->site.address;
+	stage->chain.count = 0;
+	vec_each (address, &sample->chain) {
+		bool is_innermost =
+			address > sample->chain.at && address[-1] == (uint64_t)PERF_CONTEXT_USER;
+		vec_push(&stage->chain,
+			 is_innermost && *address == placed_at ? sample->ip : *address);
+	}
+	sample->chain.at = stage->chain.at;
+}
+
+/* The end of a call is at its return address, and has the stack of its entry. */
+static void make_sample(struct stage *stage, const struct paired_hit *paired)
+{
+	const struct probe_plan *probe = paired->action->probe;
+	struct record *record = &stage->record;
+	*record = stage->sample;
+	record->event = stage->source.recording->events.at[stage->parts.first_event + probe->index];
+	record->id = *vec_last(&record->event->ids);
+	record->bytes = record->sample.raw = (struct bytes){ 0 };
+	record->sample.hit = paired->hit;
+	if (probe->is_return && !paired->return_address.reason)
+		record->sample.ip = paired->return_address.number;
+	if (paired->entry_chain.count)
+		record->sample.chain = paired->entry_chain;
+	if (stage->parts.for_recording) {
+		hit_format_write(probe, record, &stage->raw);
+		record->sample.raw =
+			(struct bytes){ (const uint8_t *)stage->raw.at, stage->raw.count };
+	}
+}
+
+/* False if the record is the back end's own. */
+static bool take(struct stage *stage, const struct record *record)
+{
+	struct attachment *attachment = stage->parts.attachment;
+	struct raw_hit raw;
+	bool is_hit = attachment->take(attachment, record, &raw);
+	hit_reader_note(&stage->reader, record, attachment->gap_end);
+	if (is_hit) {
+		stage->sample = *record;
+		undo_slide(stage, raw.actions[0]->breakpoint);
+		resumptions_note_hit(&stage->resumptions, raw.actions[0]->breakpoint);
+		hit_reader_feed(&stage->reader, &raw, &stage->sample);
+		return false;
+	}
+	stage->record = *record;
+	if (!record->event)
+		return true;
+	stage->record.event = stage->events.at[record->event->index];
+	return record->type != PERF_RECORD_SAMPLE ||
+	       record->event->index - stage->parts.first_event >= stage->parts.event_count;
+}
+
+static struct error *stage_next(struct source *source, const struct record **out)
+{
+	struct stage *stage = stage_of(source);
+	struct paired_hit paired;
+	do {
+		if (hit_reader_next(&stage->reader, &paired)) {
+			make_sample(stage, &paired);
+			break;
+		}
+		TRY(stage->parts.inner->next(stage->parts.inner, out));
+		if (!*out)
+			return NULL;
+	} while (!take(stage, *out));
+	*out = &stage->record;
+	return NULL;
+}
+
+static void stage_release(struct source *source)
+{
+	struct stage *stage = stage_of(source);
+	source_free(stage->parts.inner);
+	recording_free(source->recording);
+	hit_reader_drop(&stage->reader);
+	resumptions_drop(&stage->resumptions);
+	events_drop(&stage->events);
+	numbers_drop(&stage->chain);
+	text_drop(&stage->raw);
+	free(stage);
+}
+
+/* Records of mappings and losses carry the ids of the back end's events, so the first probe's event
+ * takes those over. */
+static struct error *add_probe_events(struct stage *stage, const struct events *own,
+				      uint64_t free_id)
+{
+	struct recording *recording = stage->source.recording;
+	struct perf_event_attr attr = own->at[0]->attr;
+	vec_each (event, own) {
+		if ((*event)->attr.type == attr.type &&
+		    (*event)->attr.sample_type & PERF_SAMPLE_CALLCHAIN &&
+		    !(attr.sample_type & PERF_SAMPLE_CALLCHAIN))
+			attr = (*event)->attr;
+	}
+	sampling_adopt_tracking(&own->at[0]->attr, &attr);
+	attr.type = PERF_TYPE_TRACEPOINT;
+	attr.sample_type |= PERF_SAMPLE_RAW;
+	vec_each (each, &stage->parts.planner->plan.probes) {
+		const struct probe_plan *probe = *each;
+		attr.config = LAST_TRACEPOINT_ID - probe->index;
+		struct event *event = recording_add_event(
+			recording,
+			arena_printf(&recording->arena, "%s:%s", probe->group, probe->name), &attr);
+		for (size_t i = 0; !probe->index && i < own->count; i++) {
+			vec_each (id, &own->at[i]->ids)
+				recording_add_id(recording, event, *id);
+			vec_push(&stage->events, event);
+		}
+		recording_add_id(recording, event, free_id + probe->index);
+		if (stage->parts.for_recording)
+			TRY(tracepoint_parse(recording, probe->group,
+					     hit_format(&recording->arena, probe, attr.config),
+					     &event->tracepoint));
+	}
+	return NULL;
+}
+
+static struct error *replace_events(struct stage *stage)
+{
+	struct recording *recording = stage->source.recording;
+	const struct hit_stage_parts *parts = &stage->parts;
+	const struct events *inner = &parts->inner->recording->events;
+	uint64_t free_id = 1;
+	table_each (id, &recording->events_by_id)
+		free_id = MAX(free_id, id->key + 1);
+	AUTO(events) copies = recording->events;
+	recording->events = (struct events){ 0 };
+	struct error *err = NULL;
+	vec_each (copy, &copies) {
+		size_t index = (*copy)->index;
+		if (index == parts->first_event)
+			err = add_probe_events(
+				stage, &(struct events){ inner->at + index, parts->event_count },
+				free_id);
+		if (index - parts->first_event < parts->event_count) {
+			numbers_drop(&(*copy)->ids);
+			continue;
+		}
+		(*copy)->index = recording->events.count;
+		vec_push(&recording->events, *copy);
+		vec_push(&stage->events, *copy);
+	}
+	return err;
+}
+
+struct error *hit_stage_wrap(const struct hit_stage_parts *parts, struct source **out)
+{
+	struct stage *stage = NEW(struct stage);
+	*stage = (struct stage){
+		{ recording_copy(parts->inner->recording), stage_next, stage_release },
+		*parts,
+		.reader = { &stage->namer, &stage->resumptions.listener },
+		.namer = { name_code },
+		.shadow_stack = { hidden_return_address },
+		.resumptions = resumptions_for(parts->planner, parts->attachment, parts->machine),
+	};
+	machine_use_shadow_stack(parts->machine, &stage->shadow_stack);
+	*out = &stage->source;
+	return replace_events(stage);
+}
+
+const struct hit_reader *hit_stage_reader(const struct source *stage)
+{
+	return &stage_of(stage)->reader;
+}

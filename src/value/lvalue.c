@@ -1,0 +1,140 @@
+#include "value/lvalue.h"
+
+struct lvalue lvalue_of_number(const struct value_context *context, struct type *type,
+			       const struct term *number)
+{
+	return (struct lvalue){ type, location_of_value(context->arena, number, 8 * type->size) };
+}
+
+struct lvalue lvalue_in_memory(const struct value_context *context, struct type *type,
+			       const struct term *address)
+{
+	return (struct lvalue){ type, location_in_memory(context->arena, address) };
+}
+
+struct lvalue lvalue_unknown(const struct value_context *context, struct type *type,
+			     const char *reason)
+{
+	return (struct lvalue){ type, location_unknown(context->arena, reason) };
+}
+
+static const struct term *from_user_memory(struct arena *arena, const struct term *number)
+{
+	struct term copy = *number;
+	if (number->kind == TERM_BITS)
+		copy.a = from_user_memory(arena, number->a);
+	copy.in_user_memory = number->kind == TERM_LOAD;
+	return term_make(arena, copy);
+}
+
+const struct term *lvalue_number(const struct value_context *context, struct lvalue lvalue)
+{
+	if (!lvalue.bits && lvalue.type->size > sizeof(uint64_t))
+		return term_unknown(context->arena, "wider than 64 bits");
+	const struct term *number =
+		location_read(context->arena, context->arch, lvalue.location, lvalue.offset,
+			      lvalue.bits ?: 8 * (unsigned)lvalue.type->size);
+	return lvalue.in_user_memory && lvalue_address(context, (struct lvalue){ lvalue.type,
+										 lvalue.location })
+		       ? from_user_memory(context->arena, number)
+		       : number;
+}
+
+const struct term *lvalue_integer(const struct value_context *context, struct lvalue lvalue)
+{
+	const struct term *number = lvalue_number(context, lvalue);
+	if (!type_complete(lvalue.type)->is_signed || number->kind == TERM_UNKNOWN)
+		return number;
+	return term_sign_extend(context->arena, number,
+				lvalue.bits ?: 8 * (unsigned)lvalue.type->size);
+}
+
+const struct term *lvalue_address(const struct value_context *context, struct lvalue lvalue)
+{
+	return lvalue.bits ? NULL
+			   : location_address(context->arena, lvalue.location, lvalue.offset,
+					      8 * lvalue.type->size);
+}
+
+/* In memory an offset goes into the address, so that it may be negative. */
+static struct lvalue part_at(const struct value_context *context, struct lvalue whole,
+			     struct type *type, uint64_t bytes)
+{
+	uint64_t within = whole.offset;
+	const struct piece *piece = location_piece(whole.location, &within);
+	struct lvalue part = { type, whole.location, whole.offset + 8 * bytes };
+	if (piece && piece->kind == PIECE_MEMORY && whole.location->count == 1 && within % 8 == 0)
+		part = lvalue_in_memory(
+			context, type,
+			term_offset(context->arena, piece->term, (int64_t)(within / 8 + bytes)));
+	part.in_user_memory = whole.in_user_memory;
+	part.points_to_user = whole.points_to_user;
+	return part;
+}
+
+struct lvalue lvalue_member(const struct value_context *context, struct lvalue whole,
+			    const struct member *member)
+{
+	if (member->is_virtual_base)
+		return lvalue_unknown(
+			context, member->type,
+			"in a virtual base class, whose place only the running object knows");
+	if (member->bits)
+		return (struct lvalue){ member->type, whole.location, whole.offset + member->offset,
+					member->bits, whole.in_user_memory };
+	return part_at(context, whole, member->type, member->offset / 8);
+}
+
+bool lvalue_find(const struct value_context *context, struct lvalue whole, const char *path,
+		 struct lvalue *out)
+{
+	*out = whole;
+	char *rest = arena_strdup(context->arena, path);
+	for (const char *name; (name = strsep(&rest, "."));) {
+		struct member member;
+		if (!type_is_aggregate(out->type) || !type_find_member(out->type, name, &member))
+			return false;
+		*out = lvalue_member(context, *out, &member);
+	}
+	return true;
+}
+
+struct lvalue lvalue_target(const struct value_context *context, struct lvalue lvalue)
+{
+	struct type *type = type_complete(lvalue.type)->target;
+	if (lvalue.type->kind == TYPE_ARRAY && lvalue.type->is_dynamic)
+		return lvalue_unknown(context, type, "in an array that a descriptor lays out");
+	if (lvalue.type->kind == TYPE_ARRAY)
+		return part_at(context, lvalue, type, 0);
+	uint64_t within = lvalue.offset;
+	const struct piece *piece = location_piece(lvalue.location, &within);
+	if (piece && piece->kind == PIECE_POINTER)
+		return part_at(context, (struct lvalue){ .location = piece->pointee }, type,
+			       (uint64_t)piece->pointee_offset);
+	struct lvalue target = lvalue_in_memory(context, type, lvalue_number(context, lvalue));
+	target.in_user_memory = lvalue.in_user_memory || lvalue.points_to_user;
+	return target;
+}
+
+struct lvalue lvalue_step(const struct value_context *context, struct lvalue first,
+			  const struct term *count)
+{
+	struct type *type = type_complete(first.type);
+	bool is_constant = count->kind == TERM_CONSTANT;
+	if ((is_constant && !count->number) || location_missing_reason(first.location))
+		return first;
+	if (!type->size && (type->kind == TYPE_ARRAY || type->is_declaration))
+		return lvalue_unknown(context, type, "past elements of an unknown size");
+	if (is_constant)
+		return part_at(context, first, type, count->number * type->size);
+	const struct term *address = lvalue_address(context, first);
+	if (!address)
+		return lvalue_unknown(context, type,
+				      "not in memory, so its index must be a constant");
+	first.offset = 0;
+	first.location = location_in_memory(
+		context->arena,
+		term_operation(context->arena, OP_ADD, address,
+			       term_with(context->arena, OP_MULTIPLY, count, type->size)));
+	return first;
+}

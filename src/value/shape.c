@@ -1,0 +1,277 @@
+/* From an lvalue to a shape. */
+#include "value/shape.h"
+
+#include "base/words.h"
+#include "value/view.h"
+
+#define MAX_SHAPES 4096 /* of one value */
+#define DEFAULT_COUNTED_ITEMS 32
+#define DEFAULT_COMPOUND_ITEMS 8
+#define DEFAULT_LISTED_BYTES 64 /* of a library's string within a list */
+
+/* Where in a value a shape stands. */
+struct nesting {
+	unsigned level;
+	bool in_list;
+};
+
+/* A variant's fields, and the shape that is to stand for them. */
+struct postponed {
+	struct lvalue fields;
+	struct nesting nesting;
+	struct shape *shape;
+};
+
+DEFINE_VEC(postponed_list, struct postponed)
+
+struct shaping {
+	const struct value_context *context;
+	unsigned depth;
+	size_t made;
+	struct postponed_list postponed;
+};
+
+static struct shape *make_shape(struct shaping *shaping, struct lvalue lvalue,
+				struct nesting nesting);
+
+static struct shape *make(struct shaping *shaping, struct shape shape)
+{
+	shaping->made++;
+	return ARENA_COPY(shaping->context->arena, &shape, 1);
+}
+
+static void add_part(struct shaping *shaping, struct shape *whole, struct shape *part)
+{
+	vec_push_in(shaping->context->arena, &whole->parts, part);
+}
+
+struct shape *shape_unavailable(struct arena *arena, const char *reason)
+{
+	struct shape shape = { SHAPE_FIXED, { VALUE_UNAVAILABLE, .text = string_bytes(reason) } };
+	return ARENA_COPY(arena, &shape, 1);
+}
+
+static enum value_kind kind_of(struct lvalue lvalue)
+{
+	const struct type *type = lvalue.type;
+	switch (type->kind) {
+	case TYPE_BOOL:
+		return VALUE_BOOL;
+	case TYPE_FLOAT:
+		return VALUE_FLOAT;
+	case TYPE_ENUM:
+		return VALUE_ENUM;
+	default:
+		if (type->kind != TYPE_INTEGER || type->is_guess)
+			return VALUE_HEX;
+		if (type->is_character && !lvalue.bits)
+			return VALUE_CHAR;
+		return type->is_signed ? VALUE_SIGNED : VALUE_UNSIGNED;
+	}
+}
+
+static struct shape *number_shape(struct shaping *shaping, struct lvalue lvalue)
+{
+	struct arena *arena = shaping->context->arena;
+	struct type *type = lvalue.type;
+	if (!type->size || type->kind == TYPE_OPAQUE ||
+	    (type->kind == TYPE_FLOAT && type->size != sizeof(float) &&
+	     type->size != sizeof(double)))
+		return shape_unavailable(
+			arena,
+			arena_printf(arena, "of type %s, which sonde cannot show", type->name));
+	const struct term *number = type->kind == TYPE_FLOAT
+					    ? lvalue_number(shaping->context, lvalue)
+					    : lvalue_integer(shaping->context, lvalue);
+	return make(shaping,
+		    (struct shape){ SHAPE_NUMBER, { kind_of(lvalue) }, number, .type = type });
+}
+
+static struct shape *text_shape(struct shaping *shaping, const struct view *view,
+				struct nesting nesting)
+{
+	const struct value_context *context = shaping->context;
+	const struct term *text = view->text;
+	if (nesting.in_list && view->length && !context->limits.bytes)
+		text = text_limited(context->arena, text, DEFAULT_LISTED_BYTES);
+	return make(shaping, (struct shape){ SHAPE_TEXT, { VALUE_TEXT }, text, view->pointer });
+}
+
+static uint32_t most_elements(const struct value_context *context, const struct view *array)
+{
+	const struct type *type = type_complete(array->item.type);
+	if (context->limits.items || array->most_items)
+		return context->limits.items ?: array->most_items;
+	if (!type_is_scalar(type) || (type->target && type->target->is_character))
+		return DEFAULT_COMPOUND_ITEMS;
+	return array->length->kind == TERM_CONSTANT ? DEFAULT_ITEMS : DEFAULT_COUNTED_ITEMS;
+}
+
+static struct shape *walk_shape(struct shaping *shaping, const struct walk *walk,
+				struct lvalue item, struct nesting nesting)
+{
+	struct shape *list =
+		make(shaping, (struct shape){ SHAPE_WALK, { VALUE_LIST }, .walk = walk });
+	list->address = walk->stride ? NULL : lvalue_address(shaping->context, item);
+	add_part(shaping, list,
+		 walk->most_items
+			 ? make_shape(shaping, item, (struct nesting){ nesting.level + 1, true })
+			 : make(shaping, (struct shape){ SHAPE_FIXED }));
+	return list;
+}
+
+/* An array that is not in memory has each element in a place of its own. */
+static struct shape *scattered_shape(struct shaping *shaping, const struct view *array,
+				     uint32_t most, struct nesting nesting)
+{
+	const struct value_context *context = shaping->context;
+	if (array->length->kind != TERM_CONSTANT)
+		return shape_unavailable(context->arena,
+					 location_missing_reason(array->item.location)
+						 ?: OPTIMISED_OUT);
+	struct shape *list = make(shaping, (struct shape){ SHAPE_PARTS, { VALUE_LIST } });
+	for (uint64_t i = 0; i < MIN(most, array->length->number) && shaping->made < MAX_SHAPES;
+	     i++)
+		add_part(shaping, list,
+			 make_shape(shaping,
+				    lvalue_step(context, array->item,
+						term_constant(context->arena, i)),
+				    (struct nesting){ nesting.level + 1, true }));
+	list->value.is_cut = list->parts.count < array->length->number;
+	return list;
+}
+
+static struct shape *array_shape(struct shaping *shaping, const struct view *array,
+				 struct nesting nesting)
+{
+	const struct value_context *context = shaping->context;
+	struct arena *arena = context->arena;
+	uint32_t most = nesting.level < shaping->depth ? most_elements(context, array) : 0;
+	const struct term *address = lvalue_address(context, array->item);
+	if (!address)
+		return scattered_shape(shaping, array, most, nesting);
+	struct walk *walk = ARENA_NEW(arena, struct walk);
+	const struct term *at = term_cursor(arena, walk, 0), *left = term_cursor(arena, walk, 1);
+	uint64_t stride = MAX(type_complete(array->item.type)->size, 1);
+	*walk = (struct walk){
+		.state_count = 2,
+		.start = { address, array->length },
+		.next = { term_offset(arena, at, (int64_t)stride), term_offset(arena, left, -1) },
+		.goes_on = left,
+		.most_items = most,
+		.most_steps = most,
+		.stride = stride,
+		.in_user_memory = array->item.in_user_memory,
+	};
+	struct lvalue item = array->item;
+	item.location = location_in_memory(arena, at);
+	item.offset = 0;
+	return walk_shape(shaping, walk, item, nesting);
+}
+
+/* The members of base classes and of anonymous parts count as the struct's own. */
+static void add_members(struct shaping *shaping, struct lvalue lvalue, struct nesting nesting,
+			unsigned anonymous_levels, struct shape *record)
+{
+	vec_each (member, &type_complete(lvalue.type)->members) {
+		if (++shaping->made > MAX_SHAPES || anonymous_levels > MAX_DEPTH) {
+			record->value.is_cut = true;
+			return;
+		}
+		struct lvalue part = lvalue_member(shaping->context, lvalue, member);
+		if (!member->name && type_is_aggregate(member->type)) {
+			add_members(shaping, part, nesting, anonymous_levels + 1, record);
+		} else if (member->name && !starts_with(member->name, "_vptr")) {
+			add_part(shaping, record, make_shape(shaping, part, nesting));
+			(*vec_last(&record->parts))->value.name = member->name;
+		}
+	}
+}
+
+static struct shape *record_shape(struct shaping *shaping, struct lvalue lvalue,
+				  struct nesting nesting)
+{
+	struct shape *record = make(shaping, (struct shape){ SHAPE_PARTS, { VALUE_RECORD } });
+	record->value.is_cut = nesting.level++ >= shaping->depth;
+	if (!record->value.is_cut)
+		add_members(shaping, lvalue, nesting, 0, record);
+	return record;
+}
+
+static struct shape *variants_shape(struct shaping *shaping, struct lvalue lvalue,
+				    struct nesting nesting)
+{
+	const struct value_context *context = shaping->context;
+	struct shape *choice = make(shaping, (struct shape){ SHAPE_CHOICE, { VALUE_ENUM } });
+	vec_each (variant, &lvalue.type->variants) {
+		const char *name = variant->member.name;
+		struct shape *one =
+			make(shaping,
+			     (struct shape){ SHAPE_PARTS,
+					     { VALUE_ENUM, .number = choice->parts.count,
+					       .text = string_bytes(name) },
+					     .guard = variant_holds(context, lvalue, variant) });
+		add_part(shaping, choice, one);
+		if (!type_complete(variant->member.type)->members.count)
+			continue;
+		struct shape *fields =
+			make(shaping,
+			     (struct shape){ SHAPE_FIXED, { VALUE_LIST, name, .is_cut = true } });
+		add_part(shaping, one, fields);
+		vec_push(&shaping->postponed,
+			 (struct postponed){ lvalue_member(context, lvalue, &variant->member),
+					     nesting, fields });
+	}
+	return choice;
+}
+
+static struct shape *make_shape(struct shaping *shaping, struct lvalue lvalue,
+				struct nesting nesting)
+{
+	const struct value_context *context = shaping->context;
+	const char *missing = location_missing_reason(lvalue.location);
+	struct type *type = type_complete(lvalue.type);
+	struct view view;
+	if (missing)
+		return shape_unavailable(context->arena, missing);
+	if (type->kind == TYPE_REFERENCE && nesting.level < shaping->depth &&
+	    type->target->kind != TYPE_OPAQUE) {
+		nesting.level += nesting.level || type->target->kind == TYPE_REFERENCE;
+		return make_shape(shaping, lvalue_target(context, lvalue), nesting);
+	}
+	if (view_of(context, lvalue, &view)) {
+		if (view.kind == VIEW_TEXT)
+			return text_shape(shaping, &view, nesting);
+		return view.kind == VIEW_ARRAY ? array_shape(shaping, &view, nesting)
+					       : walk_shape(shaping, view.walk, view.item, nesting);
+	}
+	if (type->kind == TYPE_ARRAY) /* of unknown length */
+		return make(shaping, (struct shape){ SHAPE_FIXED, { VALUE_LIST, .is_cut = true } });
+	if (!type_is_aggregate(type))
+		return number_shape(shaping, lvalue);
+	if (type->is_declaration)
+		return shape_unavailable(
+			context->arena,
+			arena_printf(context->arena,
+				     "of type %s, which the debug info does not define",
+				     type->tag ?: type->name));
+	return type_has_variants(type) ? variants_shape(shaping, lvalue, nesting)
+				       : record_shape(shaping, lvalue, nesting);
+}
+
+struct shape *shape_of(const struct value_context *context, struct lvalue lvalue)
+{
+	struct shaping shaping = { context, context->limits.depth ?: DEFAULT_DEPTH };
+	struct shape *shape = make_shape(&shaping, lvalue, (struct nesting){ 0 });
+	/* The fields of variants come last, the shallow ones first, in case they are too many. */
+	for (size_t i = 0; i < shaping.postponed.count && shaping.made < MAX_SHAPES; i++) {
+		struct postponed next = shaping.postponed.at[i];
+		struct shape *fields = record_shape(&shaping, next.fields, next.nesting);
+		fields->value.name = next.shape->value.name;
+		if (string_equal(next.fields.type->members.at->name, "__0"))
+			fields->value.kind = VALUE_LIST;
+		*next.shape = *fields;
+	}
+	postponed_list_drop(&shaping.postponed);
+	return shape;
+}

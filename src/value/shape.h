@@ -1,0 +1,33 @@
+/* value/shape.h: how to make a value, as it reads in the source, from a snapshot. A shape is a
+ * tree like the value's, with terms for leaves. It is planned once, and read at each hit. */
+#pragma once
+
+#include "value/evaluate.h"
+#include "value/lvalue.h"
+#include "value/value.h"
+
+enum shape_kind {
+	SHAPE_FIXED, /* `value` is known beforehand */
+	SHAPE_NUMBER, /* `term`, of `type` */
+	SHAPE_TEXT, /* `term`; but a null pointer if `address` is set, and zero */
+	SHAPE_PARTS, /* `parts` are its items */
+	SHAPE_WALK, /* its one part, for each item of `walk`, until an `address` comes again */
+	SHAPE_CHOICE, /* the one of `parts` whose `guard` holds */
+};
+
+DEFINE_VEC(shapes, struct shape *)
+
+struct shape {
+	enum shape_kind kind;
+	struct value value; /* all that is known of it beforehand: its kind and name at least */
+	const struct term *term, *address, *guard;
+	struct type *type;
+	const struct walk *walk;
+	struct shapes parts;
+};
+
+struct shape *shape_of(const struct value_context *context, struct lvalue lvalue);
+struct shape *shape_unavailable(struct arena *arena, const char *reason);
+
+/* The result points into the evaluation's snapshots and scratch. */
+struct value shape_read(struct evaluation *evaluation, const struct shape *shape);

@@ -1,0 +1,109 @@
+#include "value/view.h"
+
+#define DEFAULT_COUNTED_BYTES 256
+#define MAX_PACKED_BYTES 248
+
+/* Text that is not in memory is put together from its pieces: by words, and their ends by bytes. */
+static const struct term *packed_text(const struct value_context *context, struct lvalue first,
+				      uint64_t at, uint64_t size)
+{
+	uint64_t within = first.offset + 8 * at;
+	const struct piece *piece = location_piece(first.location, &within);
+	bool has_word =
+		piece && piece->kind != PIECE_BYTES && size - at >= 8 && piece->bits - within >= 64;
+	struct term part = { TERM_PACKED, .width = has_word ? 64 : 8 };
+	part.a = location_read(context->arena, context->arch, first.location, first.offset + 8 * at,
+			       part.width);
+	at += part.width / 8;
+	if (at < MIN(size, MAX_PACKED_BYTES) && part.a->kind != TERM_UNKNOWN)
+		part.b = packed_text(context, first, at, size);
+	if (part.b && part.b->kind == TERM_UNKNOWN)
+		part.b = NULL;
+	part.number = !part.b && at < size;
+	return term_make(context->arena, part);
+}
+
+/* Up to a NUL, or up to `capacity` unless that is 0. */
+static const struct term *string_text(const struct value_context *context, struct lvalue first,
+				      uint64_t capacity)
+{
+	const struct term *address = lvalue_address(context, first);
+	if (!address)
+		return packed_text(context, first, 0, capacity ?: UINT64_MAX);
+	return term_make(context->arena,
+			 (struct term){ TERM_STRING, .a = address, .number = capacity,
+					.width = context->limits.bytes ?: DEFAULT_STRING_BYTES,
+					.in_user_memory = first.in_user_memory });
+}
+
+static const struct term *counted_text(const struct value_context *context, struct lvalue first,
+				       const struct term *length)
+{
+	struct arena *arena = context->arena;
+	const struct term *address = lvalue_address(context, first);
+	if (address)
+		return term_make(arena, (struct term){ TERM_SPAN, .a = address, .b = length,
+						       .width = context->limits.bytes
+									?: DEFAULT_COUNTED_BYTES,
+						       .in_user_memory = first.in_user_memory });
+	if (length->kind != TERM_CONSTANT)
+		return term_unknown(arena,
+				    location_missing_reason(first.location) ?: OPTIMISED_OUT);
+	return length->number ? packed_text(context, first, 0, length->number)
+			      : term_literal(arena, (struct bytes){ 0 });
+}
+
+struct view view_of_counted(const struct value_context *context, struct lvalue first,
+			    const struct term *length, bool is_text)
+{
+	return (struct view){ is_text ? VIEW_TEXT : VIEW_ARRAY, length, first,
+			      .text = is_text ? counted_text(context, first, length) : NULL };
+}
+
+struct lvalue lvalue_of_view(const struct value_context *context, struct view view)
+{
+	const char *name = view.kind == VIEW_TEXT ? "text" : "list";
+	struct lvalue lvalue =
+		lvalue_of_number(context, type_new(context->types, TYPE_OPAQUE, name, 0),
+				 term_constant(context->arena, 0));
+	lvalue.view = ARENA_COPY(context->arena, &view, 1);
+	return lvalue;
+}
+
+bool view_of(const struct value_context *context, struct lvalue lvalue, struct view *out)
+{
+	struct type *type = type_complete(lvalue.type);
+	bool is_array = type->kind == TYPE_ARRAY;
+	if (lvalue.view) {
+		*out = *lvalue.view;
+	} else if ((is_array || type->kind == TYPE_POINTER) && type->target->is_character) {
+		/* An array of one element at a struct's end is the old way to leave its length
+		 * open. */
+		struct lvalue first = lvalue_target(context, lvalue);
+		*out = (struct view){ VIEW_TEXT, .item = first,
+				      .text = string_text(context, first,
+							  type->count > 1 ? type->count : 0) };
+		out->pointer = is_array ? NULL : lvalue_address(context, first);
+	} else if (is_array && type->count) {
+		*out = view_of_counted(context, lvalue_target(context, lvalue),
+				       term_constant(context->arena, type->count), false);
+	} else {
+		return type_is_aggregate(type) && type->tag &&
+		       (cxx_view(context, lvalue, out) || rust_view(context, lvalue, out));
+	}
+	return true;
+}
+
+const struct term *text_limited(struct arena *arena, const struct term *text, uint32_t bytes)
+{
+	struct term copy = *text;
+	if (text->kind == TERM_CHOICE) {
+		copy.b = text_limited(arena, text->b, bytes);
+		copy.c = text_limited(arena, text->c, bytes);
+	} else if (text->kind == TERM_AT_ENTRY) {
+		copy.a = text_limited(arena, text->a, bytes);
+	} else if (text->kind == TERM_STRING || text->kind == TERM_SPAN) {
+		copy.width = bytes;
+	}
+	return term_make(arena, copy);
+}
