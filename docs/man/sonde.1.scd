@@ -46,6 +46,9 @@ Each has a page of its own, such as *sonde-probe*(1).
 
 # OPTIONS
 
+A command's long option may be shortened to any beginning that only it has. A short form that one
+release accepts keeps its meaning in later ones, even when new options begin the same way.
+
 *--buildid-dir* _FOLDER_
 	The build-id cache, instead of ~/.debug.
 
