@@ -212,7 +212,7 @@ struct error *bind_cast(struct binder *binder, const struct expr *expr, struct o
 								  : MOMENT_ANY);
 		return NULL;
 	}
-	if (type_is_scalar(out->lvalue.type) || out->lvalue.view || !type->size)
+	if (type_is_scalar(out->lvalue.type) || out->lvalue.content || !type->size)
 		return error_hint(bind_refusal(binder, expr->a,
 					       "is of type %s, which cannot become %s",
 					       out->lvalue.type->name, type->name),
@@ -224,10 +224,10 @@ struct error *bind_cast(struct binder *binder, const struct expr *expr, struct o
 static bool is_text(struct binder *binder, struct operand operand, enum moment moment,
 		    const struct term **out)
 {
-	struct view view;
-	if (!view_of(&binder->context, operand.lvalue, &view) || view.kind != VIEW_TEXT)
+	struct content content;
+	if (!content_of(&binder->context, operand.lvalue, &content) || content.kind != CONTENT_TEXT)
 		return false;
-	*out = term_as_of(binder, view.text, operand.moment, moment);
+	*out = term_as_of(binder, content.text, operand.moment, moment);
 	return true;
 }
 
@@ -242,8 +242,9 @@ struct error *bind_choice(struct binder *binder, const struct expr *expr, struct
 	struct type *one = a.lvalue.type, *other = b.lvalue.type;
 	if ((!type_is_pointer(one) || !type_is_pointer(other)) && is_text(binder, a, moment, &x) &&
 	    is_text(binder, b, moment, &y)) {
-		struct view view = { VIEW_TEXT, .text = term_choice(context->arena, holds, x, y) };
-		*out = (struct operand){ lvalue_of_view(context, view), moment };
+		struct content content = { CONTENT_TEXT,
+					   .text = term_choice(context->arena, holds, x, y) };
+		*out = (struct operand){ lvalue_of_content(context, content), moment };
 		return NULL;
 	}
 	x = lvalue_address(context, a.lvalue);

@@ -80,10 +80,11 @@ static bool find_nearby_case(struct binder *binder, const char *name, struct ope
 	}
 	vec_each (variant, &type->variants) {
 		if (names_case(name, variant->member.name)) {
-			struct view view = { VIEW_TEXT,
-					     .text = term_literal(
-						     arena, string_bytes(variant->member.name)) };
-			*out = (struct operand){ lvalue_of_view(&binder->context, view) };
+			struct content content = {
+				CONTENT_TEXT,
+				.text = term_literal(arena, string_bytes(variant->member.name))
+			};
+			*out = (struct operand){ lvalue_of_content(&binder->context, content) };
 			return true;
 		}
 	}
@@ -132,7 +133,7 @@ static struct error *bind_name(struct binder *binder, const struct expr *expr, s
 	if (is_alone && bind_alias(binder, expr->name, out, &aliased))
 		return aliased;
 	AUTO(error) *err = resolver->variable(resolver, expr->name, binder->at_return, out);
-	if (!err && binder->at_return && out->moment == MOMENT_ENTRY && !out->lvalue.view)
+	if (!err && binder->at_return && out->moment == MOMENT_ENTRY && !out->lvalue.content)
 		*out = kept_for_return(binder, out->lvalue);
 	if (!err || err->kind != ERR_NOT_FOUND)
 		return TAKE(err);
@@ -244,9 +245,10 @@ static struct error *bind_kind(struct binder *binder, const struct expr *expr, s
 				  term_constant(arena, expr->number), MOMENT_ANY);
 		return NULL;
 	case EXPR_TEXT:
-		*out = (struct operand){ lvalue_of_view(
+		*out = (struct operand){ lvalue_of_content(
 			&binder->context,
-			(struct view){ VIEW_TEXT, .text = term_literal(arena, expr->text) }) };
+			(struct content){ CONTENT_TEXT,
+					  .text = term_literal(arena, expr->text) }) };
 		return NULL;
 	case EXPR_CAST:
 		return bind_cast(binder, expr, out);

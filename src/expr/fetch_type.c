@@ -1,7 +1,7 @@
 #include "expr/fetch_type.h"
 
 #include "base/words.h"
-#include "value/view.h"
+#include "value/content.h"
 
 static unsigned take_number(const char **at)
 {
@@ -108,10 +108,10 @@ static struct lvalue as_array(const struct value_context *context, const struct 
 									   type->field_width
 								 : type->field_shift),
 					 type->field_width, first.in_user_memory };
-	struct view array =
-		view_of_counted(context, first, term_constant(context->arena, count), false);
+	struct content array =
+		content_of_counted(context, first, term_constant(context->arena, count), false);
 	array.most_items = MAX_FETCH_ELEMENTS;
-	return lvalue_of_view(context, array);
+	return lvalue_of_content(context, array);
 }
 
 static struct error *as_string(const struct value_context *context, const struct fetch_type *type,
@@ -119,7 +119,7 @@ static struct error *as_string(const struct value_context *context, const struct
 {
 	struct type *own = type_complete(lvalue->type),
 		    *character = type_new_character(context->types);
-	struct view view;
+	struct content content;
 	if (own->kind == TYPE_ARRAY) {
 		lvalue->type = type_new_array(context->types, character, own->count);
 		lvalue->in_user_memory |= type->letter == 'u';
@@ -127,11 +127,12 @@ static struct error *as_string(const struct value_context *context, const struct
 		lvalue->type = type_new_pointer(context->types, character);
 		/* Of a pointer, @user is about the text. */
 		lvalue->points_to_user |= type->letter == 'u';
-	} else if (view_of(context, *lvalue, &view) && view.length) {
-		if (view.kind == VIEW_ARRAY && view.item.type->is_text_byte)
-			*lvalue = lvalue_of_view(
-				context, view_of_counted(context, view.item, view.length, true));
-	} else if (!lvalue->view) {
+	} else if (content_of(context, *lvalue, &content) && content.length) {
+		if (content.kind == CONTENT_ARRAY && content.item.type->is_text_byte)
+			*lvalue = lvalue_of_content(
+				context,
+				content_of_counted(context, content.item, content.length, true));
+	} else if (!lvalue->content) {
 		return error_new(ERR_INVALID, "it is of type %s, not a string", own->name);
 	}
 	return NULL;
@@ -141,7 +142,7 @@ struct error *fetch_type_apply(const struct value_context *context, const struct
 			       struct lvalue *lvalue)
 {
 	bool is_string = type->kind == FETCH_STRING && !type->count;
-	if (lvalue->view && !is_string)
+	if (lvalue->content && !is_string)
 		return error_new(ERR_INVALID, "it is a %s, and takes no such type",
 				 lvalue->type->name);
 	/* A reference to a struct is its address, as it is to perf. */

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "expr/bind.h"
-#include "value/view.h"
+#include "value/content.h"
 
 /* "'TEXT' " and the rest. */
 MUST_USE PRINTF(3, 4) struct error *bind_refusal(struct binder *binder, const struct expr *expr,

@@ -92,7 +92,7 @@ static struct error *bind_row(struct binder *binder, const struct expr *expr, bo
 {
 	const struct value_context *context = &binder->context;
 	struct operand whole;
-	struct view view;
+	struct content content;
 	TRY(bind_operand(binder, expr, &whole));
 	struct type *type = whole.lvalue.type;
 	*out = (struct row){ .moment = whole.moment };
@@ -106,8 +106,9 @@ static struct error *bind_row(struct binder *binder, const struct expr *expr, bo
 		out->length = type->count > 1 ? term_constant(context->arena, type->count) : NULL;
 		out->lower_bound = type->lower_bound;
 		out->is_text = out->first.type->is_character;
-	} else if (view_of(context, whole.lvalue, &view) && view.length && view.kind != VIEW_WALK) {
-		*out = (struct row){ view.item, view.length, 0, view.kind == VIEW_TEXT,
+	} else if (content_of(context, whole.lvalue, &content) && content.length &&
+		   content.kind != CONTENT_WALK) {
+		*out = (struct row){ content.item, content.length, 0, content.kind == CONTENT_TEXT,
 				     whole.moment };
 	} else {
 		return refuse_type(binder, expr, type, "elements");
@@ -195,13 +196,13 @@ static struct error *bind_slice(struct binder *binder, const struct expr *expr, 
 	if (length->kind == TERM_UNKNOWN && from.moment == MOMENT_ANY && to.moment == MOMENT_ANY &&
 	    expr->c && (!row.length || row.length->kind == TERM_CONSTANT))
 		return bind_refusal(binder, expr, "is %s", length->reason);
-	struct view slice = view_of_counted(context, lvalue_step(context, row.first, start), length,
-					    row.is_text);
+	struct content slice = content_of_counted(context, lvalue_step(context, row.first, start),
+						  length, row.is_text);
 	slice.most_items = DEFAULT_ITEMS;
 	if (row.is_text)
 		slice.text = text_limited(arena, slice.text,
 					  context->limits.bytes ?: DEFAULT_STRING_BYTES);
-	*out = (struct operand){ lvalue_of_view(context, slice), row.moment };
+	*out = (struct operand){ lvalue_of_content(context, slice), row.moment };
 	return NULL;
 }
 
@@ -334,26 +335,26 @@ static struct error *bind_chain(struct binder *binder, const struct expr *expr, 
 		.most_items = most,
 		.most_steps = most,
 	};
-	out->lvalue =
-		lvalue_of_view(context, (struct view){ VIEW_WALK, .item = item, .walk = walk });
+	out->lvalue = lvalue_of_content(
+		context, (struct content){ CONTENT_WALK, .item = item, .walk = walk });
 	return NULL;
 }
 
 static struct error *bind_len(struct binder *binder, const struct expr *expr, struct operand *out)
 {
 	const struct value_context *context = &binder->context;
-	struct view view;
+	struct content content;
 	TRY(expr->a->kind == EXPR_CHAIN
 		    ? bind_chain(binder, expr->a, MAX(context->limits.items, MOST_COUNTED_NODES),
 				 out)
 		    : bind_operand(binder, expr->a, out));
-	if (!view_of(context, out->lvalue, &view))
+	if (!content_of(context, out->lvalue, &content))
 		return refuse_type(binder, expr->a, out->lvalue.type, "length");
 	const struct term *length =
-		view.length
+		content.length
 			?: term_make(context->arena,
-				     (struct term){ view.text ? TERM_LENGTH : TERM_COUNT,
-						    .a = view.text, .walk = view.walk });
+				     (struct term){ content.text ? TERM_LENGTH : TERM_COUNT,
+						    .a = content.text, .walk = content.walk });
 	*out = operand_of(binder, type_new_integer(context->types, 8, true), length, out->moment);
 	return NULL;
 }
@@ -372,7 +373,7 @@ struct error *bind_path(struct binder *binder, const struct expr *expr, struct o
 		return bind_target(binder, expr, out);
 	case EXPR_ADDRESS:
 		TRY(bind_operand(binder, expr->a, out));
-		if (out->lvalue.view || out->lvalue.bits || out->moment == MOMENT_ANY)
+		if (out->lvalue.content || out->lvalue.bits || out->moment == MOMENT_ANY)
 			return bind_refusal(binder, expr->a, "has no address");
 		*out = address_of(binder, *out);
 		return NULL;

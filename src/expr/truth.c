@@ -9,7 +9,7 @@ struct side {
 	const struct expr *expr;
 	struct operand operand;
 	struct type *type;
-	struct view view; /* has no `text` unless it is that */
+	struct content content; /* has no `text` unless it is that */
 };
 
 struct comparison {
@@ -47,10 +47,10 @@ static struct error *describe(struct binder *binder, const struct expr *expr,
 			      struct operand operand, struct side *out)
 {
 	*out = (struct side){ expr, operand, operand.lvalue.type };
-	bool has_view = view_of(&binder->context, operand.lvalue, &out->view);
-	if ((has_view && !out->view.text) || (!has_view && out->type->kind == TYPE_ARRAY))
+	bool has_content = content_of(&binder->context, operand.lvalue, &out->content);
+	if ((has_content && !out->content.text) || (!has_content && out->type->kind == TYPE_ARRAY))
 		return bind_refusal(binder, expr, "is an array: name one of its elements");
-	if (!has_view && !type_is_scalar(out->type) && !type_has_variants(out->type))
+	if (!has_content && !type_is_scalar(out->type) && !type_has_variants(out->type))
 		return bind_refusal(binder, expr, "is a struct: name one of its members");
 	return NULL;
 }
@@ -71,8 +71,8 @@ static const struct term *integer_of(const struct comparison *c, const struct si
 	const struct term *number;
 	if (type_has_variants(side->type))
 		number = variant_position(context, side->operand.lvalue);
-	else if (side->view.text && !type_is_pointer(side->type))
-		number = lvalue_address(context, side->view.item)
+	else if (side->content.text && !type_is_pointer(side->type))
+		number = lvalue_address(context, side->content.item)
 				 ?: term_unknown(c->arena, "text without an address");
 	else
 		number = lvalue_integer(context, side->operand.lvalue);
@@ -93,7 +93,7 @@ static const struct term *compare_unsigned(struct arena *arena, enum term_op op,
 static bool may_pass_int64(const struct side *side, const struct term *number)
 {
 	return !side->type->is_signed &&
-	       (side->view.text || (side->type->size == 8 && !type_has_variants(side->type))) &&
+	       (side->content.text || (side->type->size == 8 && !type_has_variants(side->type))) &&
 	       (number->kind != TERM_CONSTANT || number->number > INT64_MAX);
 }
 
@@ -163,19 +163,19 @@ static const struct term *test_texts(const struct comparison *c, const struct te
 static const struct term *unless_null(const struct comparison *c, const struct side *side,
 				      const struct term *test)
 {
-	if (!side->view.pointer)
+	if (!side->content.pointer)
 		return test;
 	return term_choice(
 		c->arena,
-		term_as_of(c->binder, side->view.pointer, side->operand.moment, c->moment), test,
+		term_as_of(c->binder, side->content.pointer, side->operand.moment, c->moment), test,
 		term_constant(c->arena, c->expr->kind != EXPR_MATCH && c->op == OP_UNEQUAL));
 }
 
 static const struct term *compare_texts(struct comparison *c)
 {
-	if (c->a.view.text->kind == TERM_LITERAL && c->expr->kind != EXPR_MATCH)
+	if (c->a.content.text->kind == TERM_LITERAL && c->expr->kind != EXPR_MATCH)
 		swap_sides(c);
-	const struct term *a = c->a.view.text, *b = c->b.view.text;
+	const struct term *a = c->a.content.text, *b = c->b.content.text;
 	/* No more of a text is read than can decide. */
 	size_t plain = b->kind == TERM_LITERAL ? strcspn(b->name, "*?[\\") : 0;
 	if (b->kind == TERM_LITERAL &&
@@ -184,8 +184,8 @@ static const struct term *compare_texts(struct comparison *c)
 	a = term_as_of(c->binder, a, c->a.operand.moment, c->moment);
 	const struct term *test =
 		test_texts(c, a, term_as_of(c->binder, b, c->b.operand.moment, c->moment));
-	if (!c->a.view.pointer || !c->b.view.pointer)
-		return unless_null(c, c->a.view.pointer ? &c->a : &c->b, test);
+	if (!c->a.content.pointer || !c->b.content.pointer)
+		return unless_null(c, c->a.content.pointer ? &c->a : &c->b, test);
 	const struct term *x = integer_of(c, &c->a), *y = integer_of(c, &c->b);
 	return term_choice(c->arena, term_make(c->arena, (struct term){ TERM_AND, .a = x, .b = y }),
 			   test, compare_unsigned(c->arena, c->op, x, y));
@@ -197,7 +197,7 @@ static struct error *compare_names(struct comparison *c, const struct term **out
 	struct arena *arena = c->arena;
 	const struct type *type = c->a.type;
 	const struct term *number = integer_of(c, &c->a),
-			  *text = term_as_of(c->binder, c->b.view.text, c->b.operand.moment,
+			  *text = term_as_of(c->binder, c->b.content.text, c->b.operand.moment,
 					     c->moment);
 	const struct term *name = term_literal(arena, string_bytes("")), *differs = NULL;
 	struct evaluation constants = { .scratch = arena };
@@ -247,11 +247,11 @@ static struct error *compare_with_text(struct comparison *c, const struct term *
 {
 	struct side *other = &c->b;
 	if (is_literal(other, LITERAL_CHAR))
-		other->view.text = term_literal(
+		other->content.text = term_literal(
 			c->arena, (struct bytes){ &(uint8_t){ (uint8_t)other->expr->number }, 1 });
-	bool has_literal = c->a.view.text->kind == TERM_LITERAL ||
-			   (other->view.text && other->view.text->kind == TERM_LITERAL);
-	if (other->view.text && (has_literal || (!is_computed(&c->a) && !is_computed(other)))) {
+	bool has_literal = c->a.content.text->kind == TERM_LITERAL ||
+			   (other->content.text && other->content.text->kind == TERM_LITERAL);
+	if (other->content.text && (has_literal || (!is_computed(&c->a) && !is_computed(other)))) {
 		*out = compare_texts(c);
 		return NULL;
 	}
@@ -259,13 +259,14 @@ static struct error *compare_with_text(struct comparison *c, const struct term *
 		swap_sides(c);
 		return compare_names(c, out);
 	}
-	bool is_address = type_is_pointer(other->type) || other->type->is_guess || other->view.text;
+	bool is_address =
+		type_is_pointer(other->type) || other->type->is_guess || other->content.text;
 	bool is_number = other->expr->kind == EXPR_NUMBER && type_is_integral(other->type);
 	if (!has_literal && is_number && !other->expr->number && !type_is_pointer(c->a.type)) {
 		*out = term_constant(c->arena, c->op == OP_UNEQUAL);
 		return NULL;
 	}
-	if (!has_literal && c->a.view.item.type &&
+	if (!has_literal && c->a.content.item.type &&
 	    (is_address || (is_number && !other->expr->number)))
 		return compare_integers(c, out);
 	struct error *err = bind_refusal(c->binder, c->expr, "compares text with a number");
@@ -275,13 +276,13 @@ static struct error *compare_with_text(struct comparison *c, const struct term *
 
 static struct error *compare(struct comparison *c, const struct term **out)
 {
-	if (c->expr->kind == EXPR_MATCH && !c->a.view.text)
+	if (c->expr->kind == EXPR_MATCH && !c->a.content.text)
 		return has_cases(&c->a) ? compare_names(c, out)
 					: bind_refusal(c->binder, c->a.expr,
 						       "is not text, so no pattern can match it");
-	if (!c->a.view.text && (c->b.view.text || type_has_variants(c->b.type)))
+	if (!c->a.content.text && (c->b.content.text || type_has_variants(c->b.type)))
 		swap_sides(c);
-	if (c->a.view.text)
+	if (c->a.content.text)
 		return compare_with_text(c, out);
 	if (type_has_variants(c->a.type) && c->a.type != c->b.type)
 		return error_hint(bind_refusal(c->binder, c->a.expr,
@@ -307,12 +308,12 @@ static struct error *test_alone(struct comparison *c, const struct term **out)
 		*out = negation(c->arena,
 				term_with(c->arena, OP_REAL_EQUAL,
 					  operand_real(c->binder, c->a.operand, c->moment), 0));
-	else if (c->a.view.text && !type_is_pointer(c->a.type))
+	else if (c->a.content.text && !type_is_pointer(c->a.type))
 		*out = term_with(
 			c->arena, OP_AT_LEAST,
 			term_make(c->arena,
 				  (struct term){ TERM_ORDER,
-						 .a = text_limited(c->arena, c->a.view.text, 1),
+						 .a = text_limited(c->arena, c->a.content.text, 1),
 						 .b = term_literal(c->arena, string_bytes("")) }),
 			0);
 	else

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/words.h"
-#include "value/view.h"
+#include "value/content.h"
 
 #define FETCHER_OF(lookup) (&(struct fetcher){ (lookup)->probed, (lookup)->arena, (lookup)->site })
 
@@ -133,9 +133,9 @@ static bool holds_strings(const struct type *type)
 			    : type_holds_address(type);
 }
 
-static struct fetch fetch_special_text(const struct lookup *lookup, const struct view *view)
+static struct fetch fetch_special_text(const struct lookup *lookup, const struct content *content)
 {
-	const struct term *text = view->text;
+	const struct term *text = content->text;
 	if (text && text->kind == TERM_COMM)
 		return (struct fetch){ "$comm", .field_type = "string" };
 	bool is_plain = text && text->kind == TERM_LITERAL && strlen(text->name) == text->number;
@@ -152,17 +152,17 @@ static struct fetch fetch_string(const struct lookup *lookup, struct lvalue path
 				 struct lvalue typed, const struct fetch_type *given)
 {
 	const struct value_context context = lookup_context(lookup);
-	struct view view;
+	struct content content;
 	if (given->count && !holds_strings(path.type))
 		return refuse_type(lookup, path.type, "not an array of strings");
-	if ((!given->count && !holds_text(path.type)) || !view_of(&context, typed, &view))
+	if ((!given->count && !holds_text(path.type)) || !content_of(&context, typed, &content))
 		return refuse_type(lookup, path.type,
 				   "not a string: that takes a char * or an array of char");
 	const char *name =
-		view.item.in_user_memory || view.item.points_to_user ? "ustring" : "string";
-	view.item.in_user_memory = false;
+		content.item.in_user_memory || content.item.points_to_user ? "ustring" : "string";
+	content.item.in_user_memory = false;
 	return fetch_content(
-		lookup, view.item,
+		lookup, content.item,
 		given->count ? arena_printf(lookup->arena, "%s[%u]", name, given->count) : name);
 }
 
@@ -185,7 +185,7 @@ static struct fetch fetch_own_array(const struct lookup *lookup, struct lvalue a
 }
 
 static struct fetch fetch_array(const struct lookup *lookup, const struct type *own,
-				const struct view *array, const struct fetch_type *given)
+				const struct content *array, const struct fetch_type *given)
 {
 	if (given->kind == FETCH_INTEGER && !given->width &&
 	    (!own->target || !is_kernel_width(8 * own->target->size)))
@@ -205,8 +205,8 @@ struct fetch fetch_lvalue(const struct lookup *lookup, struct lvalue path, struc
 			  const struct fetch_type *type)
 {
 	const struct value_context context = lookup_context(lookup);
-	if (path.view)
-		return fetch_special_text(lookup, path.view);
+	if (path.content)
+		return fetch_special_text(lookup, path.content);
 	if (path.type->kind == TYPE_REFERENCE &&
 	    (type_is_scalar(path.type->target) || path.type->target->kind == TYPE_ARRAY)) {
 		path = lvalue_target(&context, path);
@@ -218,7 +218,7 @@ struct fetch fetch_lvalue(const struct lookup *lookup, struct lvalue path, struc
 	if (type->kind == FETCH_STRING)
 		return fetch_string(lookup, path, typed, type);
 	if (type->count)
-		return fetch_array(lookup, path.type, typed.view, type);
+		return fetch_array(lookup, path.type, typed.content, type);
 	if (type->kind == FETCH_NONE && type_complete(path.type)->kind == TYPE_ARRAY)
 		return fetch_own_array(lookup, typed);
 	if (type->kind != FETCH_ADDRESS)

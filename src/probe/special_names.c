@@ -4,7 +4,7 @@
 #include "base/words.h"
 #include "probe/calls.h"
 #include "probe/lookup.h"
-#include "value/view.h"
+#include "value/content.h"
 
 static const struct term *register_named(const struct lookup *lookup, const char *name)
 {
@@ -138,7 +138,7 @@ struct error *lookup_special(const struct lookup *lookup, const char *name, stru
 	else if (strcmp(name, "$caller") == 0)
 		term = caller_name(lookup);
 	if (term) {
-		*out = lvalue_of_view(&context, (struct view){ VIEW_TEXT, .text = term });
+		*out = lvalue_of_content(&context, (struct content){ CONTENT_TEXT, .text = term });
 	} else if (*name == '@') {
 		TRY(address_named(lookup, name + 1, &term));
 		*out = lvalue_in_memory(&context, word, term);

@@ -1,6 +1,6 @@
 /* The types of C++'s libraries, libstdc++ and libc++, known by their names and members. */
 #include "base/words.h"
-#include "value/view.h"
+#include "value/content.h"
 
 #define STRING_TAG "basic_string<char,"
 #define LIBCXX_STRING_TAG STRING_TAG " std::__1::char_traits<char>, std::__1::allocator<char>"
@@ -14,12 +14,12 @@ static struct lvalue word_of(const struct value_context *context, struct lvalue 
 		&(struct member){ .type = type, .offset = index * 8 * context->types->word_size });
 }
 
-static struct view words_as_text(const struct value_context *context, struct lvalue string,
-				 uint64_t pointer_index)
+static struct content words_as_text(const struct value_context *context, struct lvalue string,
+				    uint64_t pointer_index)
 {
 	struct type *pointer = type_new_pointer(context->types, type_new_character(context->types));
 	struct lvalue length = word_of(context, string, type_new_word(context->types), 1);
-	return view_of_counted(
+	return content_of_counted(
 		context, lvalue_target(context, word_of(context, string, pointer, pointer_index)),
 		lvalue_number(context, length), true);
 }
@@ -36,7 +36,7 @@ static bool has_alternate_layout(const struct value_context *context, struct lva
 
 /* A flag in the first bit says whether the text is on the heap, or follows its length in the string
  * itself. */
-static struct view libcxx_string(const struct value_context *context, struct lvalue string)
+static struct content libcxx_string(const struct value_context *context, struct lvalue string)
 {
 	struct arena *arena = context->arena;
 	struct type *byte = type_new_character(context->types);
@@ -44,8 +44,8 @@ static struct view libcxx_string(const struct value_context *context, struct lva
 			    length = { .type = byte, .offset = 1, .bits = 7 },
 			    first = { .type = byte, .offset = 8 };
 	const struct term *is_long = lvalue_number(context, lvalue_member(context, string, &flag));
-	struct view far = words_as_text(context, string, 2);
-	struct view near = view_of_counted(
+	struct content far = words_as_text(context, string, 2);
+	struct content near = content_of_counted(
 		context, lvalue_member(context, string, &first),
 		lvalue_number(context, lvalue_member(context, string, &length)), true);
 	const struct term *far_address = lvalue_address(context, far.item),
@@ -74,8 +74,8 @@ static const struct layout {
 	{ "vector<", "__begin_", "__end_" },
 };
 
-static bool view_by_layout(const struct value_context *context, struct lvalue lvalue,
-			   const struct layout *layout, struct view *out)
+static bool content_by_layout(const struct value_context *context, struct lvalue lvalue,
+			      const struct layout *layout, struct content *out)
 {
 	struct arena *arena = context->arena;
 	struct lvalue pointer, end;
@@ -91,11 +91,11 @@ static bool view_by_layout(const struct value_context *context, struct lvalue lv
 			arena, OP_DIVIDE_UNSIGNED,
 			term_operation(arena, OP_SUBTRACT, length, lvalue_number(context, pointer)),
 			type_complete(first.type)->size);
-	*out = view_of_counted(context, first, length, layout->is_text);
+	*out = content_of_counted(context, first, length, layout->is_text);
 	return true;
 }
 
-bool cxx_view(const struct value_context *context, struct lvalue lvalue, struct view *out)
+bool cxx_content(const struct value_context *context, struct lvalue lvalue, struct content *out)
 {
 	struct type *type = lvalue.type;
 	if (starts_with(type->tag, LIBCXX_STRING_TAG) && !has_alternate_layout(context, lvalue)) {
@@ -109,7 +109,7 @@ bool cxx_view(const struct value_context *context, struct lvalue lvalue, struct 
 		return true;
 	}
 	for (size_t i = 0; i < COUNT(layouts); i++) {
-		if (view_by_layout(context, lvalue, &layouts[i], out))
+		if (content_by_layout(context, lvalue, &layouts[i], out))
 			return true;
 	}
 	return false;

@@ -31,7 +31,7 @@ struct lvalue {
 	/* A kernel probe must be told what lies in user memory. */
 	bool in_user_memory, points_to_user;
 	/* What it stands for if its type does not tell, as for a slice or $comm; else NULL. */
-	const struct view *view;
+	const struct content *content;
 };
 
 /* It has the low bits of `number`. */

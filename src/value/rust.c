@@ -1,6 +1,6 @@
 /* The types of Rust's library, known by their names and members, and its enums with fields. */
 #include "base/words.h"
-#include "value/view.h"
+#include "value/content.h"
 
 #define MAX_LAYERS 64 /* in all: damaged types may be circular */
 
@@ -34,7 +34,7 @@ static const struct layout {
 	{ "Vec<", "buf", "len" },
 };
 
-bool rust_view(const struct value_context *context, struct lvalue lvalue, struct view *out)
+bool rust_content(const struct value_context *context, struct lvalue lvalue, struct content *out)
 {
 	for (const struct layout *layout = layouts; layout < layouts + COUNT(layouts); layout++) {
 		struct lvalue holder, pointer, length;
@@ -48,8 +48,8 @@ bool rust_view(const struct value_context *context, struct lvalue lvalue, struct
 		/* A Vec's own pointer is to bytes. */
 		if (holder.type != pointer.type && !layout->is_text)
 			first.type = type_template_argument(lvalue.type, 0) ?: first.type;
-		*out = view_of_counted(context, first, lvalue_number(context, length),
-				       layout->is_text);
+		*out = content_of_counted(context, first, lvalue_number(context, length),
+					  layout->is_text);
 		return true;
 	}
 	return false;

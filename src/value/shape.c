@@ -2,7 +2,7 @@
 #include "value/shape.h"
 
 #include "base/words.h"
-#include "value/view.h"
+#include "value/content.h"
 
 #define MAX_SHAPES 4096 /* of one value */
 #define DEFAULT_COUNTED_ITEMS 32
@@ -87,17 +87,17 @@ static struct shape *number_shape(struct shaping *shaping, struct lvalue lvalue)
 		    (struct shape){ SHAPE_NUMBER, { kind_of(lvalue) }, number, .type = type });
 }
 
-static struct shape *text_shape(struct shaping *shaping, const struct view *view,
+static struct shape *text_shape(struct shaping *shaping, const struct content *content,
 				struct nesting nesting)
 {
 	const struct value_context *context = shaping->context;
-	const struct term *text = view->text;
-	if (nesting.in_list && view->length && !context->limits.bytes)
+	const struct term *text = content->text;
+	if (nesting.in_list && content->length && !context->limits.bytes)
 		text = text_limited(context->arena, text, DEFAULT_LISTED_BYTES);
-	return make(shaping, (struct shape){ SHAPE_TEXT, { VALUE_TEXT }, text, view->pointer });
+	return make(shaping, (struct shape){ SHAPE_TEXT, { VALUE_TEXT }, text, content->pointer });
 }
 
-static uint32_t most_elements(const struct value_context *context, const struct view *array)
+static uint32_t most_elements(const struct value_context *context, const struct content *array)
 {
 	const struct type *type = type_complete(array->item.type);
 	if (context->limits.items || array->most_items)
@@ -121,7 +121,7 @@ static struct shape *walk_shape(struct shaping *shaping, const struct walk *walk
 }
 
 /* An array that is not in memory has each element in a place of its own. */
-static struct shape *scattered_shape(struct shaping *shaping, const struct view *array,
+static struct shape *scattered_shape(struct shaping *shaping, const struct content *array,
 				     uint32_t most, struct nesting nesting)
 {
 	const struct value_context *context = shaping->context;
@@ -141,7 +141,7 @@ static struct shape *scattered_shape(struct shaping *shaping, const struct view 
 	return list;
 }
 
-static struct shape *array_shape(struct shaping *shaping, const struct view *array,
+static struct shape *array_shape(struct shaping *shaping, const struct content *array,
 				 struct nesting nesting)
 {
 	const struct value_context *context = shaping->context;
@@ -231,7 +231,7 @@ static struct shape *make_shape(struct shaping *shaping, struct lvalue lvalue,
 	const struct value_context *context = shaping->context;
 	const char *missing = location_missing_reason(lvalue.location);
 	struct type *type = type_complete(lvalue.type);
-	struct view view;
+	struct content content;
 	if (missing)
 		return shape_unavailable(context->arena, missing);
 	if (type->kind == TYPE_REFERENCE && nesting.level < shaping->depth &&
@@ -239,11 +239,12 @@ static struct shape *make_shape(struct shaping *shaping, struct lvalue lvalue,
 		nesting.level += nesting.level || type->target->kind == TYPE_REFERENCE;
 		return make_shape(shaping, lvalue_target(context, lvalue), nesting);
 	}
-	if (view_of(context, lvalue, &view)) {
-		if (view.kind == VIEW_TEXT)
-			return text_shape(shaping, &view, nesting);
-		return view.kind == VIEW_ARRAY ? array_shape(shaping, &view, nesting)
-					       : walk_shape(shaping, view.walk, view.item, nesting);
+	if (content_of(context, lvalue, &content)) {
+		if (content.kind == CONTENT_TEXT)
+			return text_shape(shaping, &content, nesting);
+		return content.kind == CONTENT_ARRAY
+			       ? array_shape(shaping, &content, nesting)
+			       : walk_shape(shaping, content.walk, content.item, nesting);
 	}
 	if (type->kind == TYPE_ARRAY) /* of unknown length */
 		return make(shaping, (struct shape){ SHAPE_FIXED, { VALUE_LIST, .is_cut = true } });

@@ -1,4 +1,4 @@
-#include "value/view.h"
+#include "value/content.h"
 
 #define DEFAULT_COUNTED_BYTES 256
 #define MAX_PACKED_BYTES 248
@@ -53,43 +53,43 @@ static const struct term *counted_text(const struct value_context *context, stru
 			      : term_literal(arena, (struct bytes){ 0 });
 }
 
-struct view view_of_counted(const struct value_context *context, struct lvalue first,
-			    const struct term *length, bool is_text)
+struct content content_of_counted(const struct value_context *context, struct lvalue first,
+				  const struct term *length, bool is_text)
 {
-	return (struct view){ is_text ? VIEW_TEXT : VIEW_ARRAY, length, first,
-			      .text = is_text ? counted_text(context, first, length) : NULL };
+	return (struct content){ is_text ? CONTENT_TEXT : CONTENT_ARRAY, length, first,
+				 .text = is_text ? counted_text(context, first, length) : NULL };
 }
 
-struct lvalue lvalue_of_view(const struct value_context *context, struct view view)
+struct lvalue lvalue_of_content(const struct value_context *context, struct content content)
 {
-	const char *name = view.kind == VIEW_TEXT ? "text" : "list";
+	const char *name = content.kind == CONTENT_TEXT ? "text" : "list";
 	struct lvalue lvalue =
 		lvalue_of_number(context, type_new(context->types, TYPE_OPAQUE, name, 0),
 				 term_constant(context->arena, 0));
-	lvalue.view = ARENA_COPY(context->arena, &view, 1);
+	lvalue.content = ARENA_COPY(context->arena, &content, 1);
 	return lvalue;
 }
 
-bool view_of(const struct value_context *context, struct lvalue lvalue, struct view *out)
+bool content_of(const struct value_context *context, struct lvalue lvalue, struct content *out)
 {
 	struct type *type = type_complete(lvalue.type);
 	bool is_array = type->kind == TYPE_ARRAY;
-	if (lvalue.view) {
-		*out = *lvalue.view;
+	if (lvalue.content) {
+		*out = *lvalue.content;
 	} else if ((is_array || type->kind == TYPE_POINTER) && type->target->is_character) {
 		/* An array of one element at a struct's end is the old way to leave its length
 		 * open. */
 		struct lvalue first = lvalue_target(context, lvalue);
-		*out = (struct view){ VIEW_TEXT, .item = first,
-				      .text = string_text(context, first,
-							  type->count > 1 ? type->count : 0) };
+		*out = (struct content){ CONTENT_TEXT, .item = first,
+					 .text = string_text(context, first,
+							     type->count > 1 ? type->count : 0) };
 		out->pointer = is_array ? NULL : lvalue_address(context, first);
 	} else if (is_array && type->count) {
-		*out = view_of_counted(context, lvalue_target(context, lvalue),
-				       term_constant(context->arena, type->count), false);
+		*out = content_of_counted(context, lvalue_target(context, lvalue),
+					  term_constant(context->arena, type->count), false);
 	} else {
 		return type_is_aggregate(type) && type->tag &&
-		       (cxx_view(context, lvalue, out) || rust_view(context, lvalue, out));
+		       (cxx_content(context, lvalue, out) || rust_content(context, lvalue, out));
 	}
 	return true;
 }

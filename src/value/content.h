@@ -1,17 +1,17 @@
-/* value/view.h: what a value stands for to a programmer, where that is not its bits or members:
+/* value/content.h: what a value stands for to a programmer, where that is not its bits or members:
  * a char * is text, a std::vector a sequence. Each language's own types have a file here. */
 #pragma once
 
 #include "value/lvalue.h"
 
-enum view_kind {
-	VIEW_TEXT,
-	VIEW_ARRAY, /* `length` elements in a row */
-	VIEW_WALK, /* the items of a linked structure */
+enum content_kind {
+	CONTENT_TEXT,
+	CONTENT_ARRAY, /* `length` elements in a row */
+	CONTENT_WALK, /* the items of a linked structure */
 };
 
-struct view {
-	enum view_kind kind;
+struct content {
+	enum content_kind kind;
 	const struct term *length; /* in elements or bytes; NULL if only reading it tells */
 	/* Of an array, or of text with a length, the first. Of a walk, the one that is at hand. */
 	struct lvalue item;
@@ -22,13 +22,13 @@ struct view {
 };
 
 /* False for a plain number or struct. */
-bool view_of(const struct value_context *context, struct lvalue lvalue, struct view *out);
+bool content_of(const struct value_context *context, struct lvalue lvalue, struct content *out);
 
 /* `length` elements from `first` on. With `is_text`, they are bytes. */
-struct view view_of_counted(const struct value_context *context, struct lvalue first,
-			    const struct term *length, bool is_text);
-/* An lvalue that is nothing but its view. */
-struct lvalue lvalue_of_view(const struct value_context *context, struct view view);
+struct content content_of_counted(const struct value_context *context, struct lvalue first,
+				  const struct term *length, bool is_text);
+/* An lvalue that is nothing but its content. */
+struct lvalue lvalue_of_content(const struct value_context *context, struct content content);
 
 /* By default a C string is shown up to a page, and a linked list up to so many nodes. */
 #define DEFAULT_STRING_BYTES 4096
@@ -50,5 +50,5 @@ static inline bool type_has_variants(struct type *type)
 }
 
 /* One for each language. They get a struct that has a tag. */
-bool cxx_view(const struct value_context *context, struct lvalue lvalue, struct view *out);
-bool rust_view(const struct value_context *context, struct lvalue lvalue, struct view *out);
+bool cxx_content(const struct value_context *context, struct lvalue lvalue, struct content *out);
+bool rust_content(const struct value_context *context, struct lvalue lvalue, struct content *out);
