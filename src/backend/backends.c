@@ -1,8 +1,10 @@
 #include "backend/backend.h"
+#include "backend/bpf/backend.h"
 #include "backend/tracefs/backend.h"
 
 /* The best comes first. */
 static const struct backend *const backends[] = {
+	&backend_bpf,
 	&backend_tracefs,
 };
 

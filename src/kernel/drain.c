@@ -1,5 +1,7 @@
 #include "kernel/drain.h"
 
+#include <unistd.h>
+
 #include "base/clock.h"
 
 /* The kernel stamps a record and then writes it, without sleeping. Once this long has passed
@@ -9,6 +11,10 @@
 /* A lost mapping spoils every later sample, so those go on being taken for longer. */
 #define SAMPLES_BACKLOG_LIMIT ((size_t)256 << 20)
 #define TRACKING_BACKLOG_LIMIT ((size_t)320 << 20)
+
+/* At the end, a feed's unfinished record is waited for so long. */
+#define MOST_WAITS 1000
+#define WAIT_US 1000
 
 /* A smaller sample has too little padding to be worth decoding twice. */
 #define TRIM_FROM_SIZE 1024
@@ -79,6 +85,11 @@ static void empty_rings(struct drain *drain, struct rings *rings)
 	}
 }
 
+static bool empty_feed(struct drain *drain)
+{
+	return !drain->feed || drain->feed->drain(drain->feed, drain->queue, &drain->latest);
+}
+
 bool drain_rings(struct drain *drain)
 {
 	size_t backlog = queue_backlog(drain->queue);
@@ -88,7 +99,7 @@ bool drain_rings(struct drain *drain)
 	if (backlog >= SAMPLES_BACKLOG_LIMIT)
 		return false;
 	empty_rings(drain, drain->samples);
-	if (candidate_is_ripe) {
+	if (empty_feed(drain) && candidate_is_ripe) {
 		queue_settle(drain->queue, drain->candidate);
 		drain->candidate = drain->latest;
 		drain->candidate_since_ns = clock_now_ns();
@@ -100,6 +111,8 @@ void drain_finish(struct drain *drain)
 {
 	empty_rings(drain, drain->tracking);
 	empty_rings(drain, drain->samples);
+	for (int waits = 0; !empty_feed(drain) && waits < MOST_WAITS; waits++)
+		usleep(WAIT_US);
 	queue_close(drain->queue);
 	numbers_drop(&drain->scratch);
 }

@@ -2,7 +2,7 @@
  * queue then has them all. For one thread. */
 #pragma once
 
-#include "kernel/queue.h"
+#include "kernel/feed.h"
 #include "kernel/ring.h"
 #include "perfdata/source.h"
 
@@ -14,12 +14,13 @@ struct gap_record {
 
 #define RECORD_GAP (RECORD_IDLE - 1)
 
-/* Set the first six, and zero the rest. */
+/* Set the first seven, and zero the rest. */
 struct drain {
 	const struct recording *recording;
 	struct rings *tracking, *samples;
 	struct queue *queue;
 	struct mapping_listener *listener; /* or NULL */
+	struct feed *feed; /* or NULL */
 	const int *gap_clock; /* that of the records; NULL if no gap records are wanted */
 
 	uint64_t latest; /* the greatest time of any record so far */

@@ -115,6 +115,8 @@ static void *drain_until_over(void *argument)
 	drainer->ending.time = clock_read_ns(drainer->inputs.options->clock);
 	drain_finish(&drainer->drain);
 	sampler_close(drainer->inputs.sampler);
+	if (drainer->inputs.feed)
+		drainer->inputs.feed->close(drainer->inputs.feed);
 	await_second_signal(drainer);
 	return NULL;
 }
@@ -146,11 +148,14 @@ struct error *drain_thread_start(const struct drain_inputs *inputs, struct drain
 	drain->samples = &inputs->sampler->sample_rings;
 	drain->queue = inputs->queue;
 	drain->listener = inputs->listener;
+	drain->feed = inputs->feed;
 	drain->gap_clock = inputs->options->has_clock ? &inputs->options->clock : NULL;
 
 	add_polled(drainer, stop_fd);
 	add_polled(drainer, inputs->interrupts->fd);
 	add_polled(drainer, inputs->workload ? inputs->workload->exit_fd : -1);
+	if (drain->feed)
+		add_polled(drainer, drain->feed->fd);
 	vec_each (ring, drain->tracking)
 		add_polled(drainer, ring->fd);
 	vec_each (ring, drain->samples)

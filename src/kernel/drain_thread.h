@@ -3,7 +3,7 @@
  * the queue's reader finishes its own work. */
 #pragma once
 
-#include "kernel/queue.h"
+#include "kernel/feed.h"
 #include "kernel/sampler.h"
 #include "kernel/workload.h"
 
@@ -16,6 +16,7 @@ struct drain_inputs {
 	const struct workload *workload; /* or NULL */
 	struct queue *queue;
 	struct mapping_listener *listener; /* or NULL */
+	struct feed *feed; /* or NULL */
 };
 
 struct drain_thread;

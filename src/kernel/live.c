@@ -16,6 +16,7 @@ struct live {
 	struct queue *queue;
 	struct drain_thread *drainer;
 	struct mapping_listener *listener; /* or NULL */
+	struct feed *feed; /* or NULL */
 	bool running; /* from the start until the queue has ended */
 	uint32_t own_pid;
 
@@ -117,6 +118,16 @@ static bool take_made_up(struct live *live)
 	return true;
 }
 
+static struct error *decode(struct live *live, struct bytes bytes)
+{
+	uint32_t type;
+	memcpy(&type, bytes.at, sizeof type);
+	if (type != FEED_RECORD)
+		return record_decode(live->source.recording, bytes, &live->scratch, &live->record);
+	live->feed->decode(live->feed, bytes, &live->record);
+	return NULL;
+}
+
 static struct error *live_next(struct source *source, const struct record **out)
 {
 	struct live *live = live_of(source);
@@ -129,7 +140,7 @@ static struct error *live_next(struct source *source, const struct record **out)
 		struct bytes bytes;
 		switch (queue_next(live->queue, &bytes)) {
 		case QUEUE_RECORD:
-			TRY(record_decode(source->recording, bytes, &live->scratch, &live->record));
+			TRY(decode(live, bytes));
 			if (admit(live, &live->record))
 				return NULL;
 			break;
@@ -214,6 +225,16 @@ void live_tell_mappings(struct source *source, struct mapping_listener *listener
 	live_of(source)->listener = listener;
 }
 
+void live_take_feed(struct source *source, struct feed *feed)
+{
+	live_of(source)->feed = feed;
+}
+
+const struct coverage *live_coverage(const struct source *source)
+{
+	return &live_of(source)->sampler.coverage;
+}
+
 struct error *live_start(struct source *source)
 {
 	struct live *live = live_of(source);
@@ -232,8 +253,8 @@ struct error *live_start(struct source *source)
 	}
 	TRY(drain_thread_start(&(struct drain_inputs){ source->recording, live->options,
 						       &live->sampler, live->interrupts,
-						       live->workload, live->queue,
-						       live->listener },
+						       live->workload, live->queue, live->listener,
+						       live->feed },
 			       &live->drainer));
 	live->running = true;
 	return live->workload ? workload_start(live->workload) : NULL;

@@ -1,6 +1,7 @@
 /* kernel/live.h: the kernel's ring buffers as a source, for `record`, `trace` and `top`. */
 #pragma once
 
+#include "kernel/feed.h"
 #include "kernel/request.h"
 #include "kernel/workload.h"
 #include "perfdata/source.h"
@@ -32,6 +33,8 @@ MUST_USE struct error *live_open(struct event_requests *requests,
 
 /* These take the result of live_open, also once another source wraps it. */
 void live_tell_mappings(struct source *source, struct mapping_listener *listener); /* borrows it */
+void live_take_feed(struct source *source, struct feed *feed); /* borrows it; before the start */
+const struct coverage *live_coverage(const struct source *source);
 MUST_USE struct error *live_start(struct source *source); /* fails if the command cannot be run */
 void live_stop(struct source *source); /* what was already recorded still comes */
 

@@ -58,6 +58,8 @@ size_t sampling_ring_size(const struct event_requests *requests, size_t cpu_coun
 {
 	size_t size = MIB / 2;
 	vec_each (request, requests) {
+		if (request->is_fed)
+			continue;
 		/* A stack copy takes its full size in the ring, however little of it is valid. */
 		if (copies_stack(request))
 			size = MAX(size, comes_in_bursts(request) ? 64 * MIB : 16 * MIB);
@@ -111,7 +113,7 @@ static void configure_stack(size_t ring_size, struct event_request *request)
 		return;
 	/* A ring should hold eight samples, or else four if that keeps ordinary stacks whole. */
 	size_t room = MAX(ring_size / 8, MIN(ring_size / 4, ORDINARY_STACK_SIZE));
-	if (stack->copy_size > room) {
+	if (stack->copy_size > room && !request->is_fed) {
 		stack->copy_size = (uint32_t)room;
 		(room < ORDINARY_STACK_SIZE ? log_warning : log_debug)(
 			"ring buffers of %zu KiB leave room for %zu KiB of each stack of %s",

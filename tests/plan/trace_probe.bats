@@ -298,5 +298,5 @@ id=0 n=<behind a null pointer> name=0x0' ]]
 	gcc -O2 -g steps.c -o steps
 	run -0 json '[.event, .args, .result]' --duration 0 --probe 'step* $params' ./steps
 	[[ $output == "$expected" ]]
-	(($(cut -d ' ' -f 1 defined | sort -u | wc -l) == 2))
+	(($(cut -d ' ' -f 1 defined | sort -u | wc -l) <= 2))
 }

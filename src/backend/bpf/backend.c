@@ -1,0 +1,269 @@
+#include "backend/bpf/backend.h"
+
+#include <unistd.h>
+
+#include "backend/bpf/decoder.h"
+#include "backend/bpf/hit_ring.h"
+#include "backend/bpf/hook.h"
+#include "backend/bpf/obstacle.h"
+#include "base/file.h"
+#include "kernel/probes.h"
+
+#define RING_SIZE (UINT32_C(4) << 20)
+#define LARGE_RING_SIZE (UINT32_C(16) << 20) /* for records that can be large */
+#define LARGEST_RING_SIZE (UINT32_C(1) << 30)
+#define LARGE_RECORD_SIZE (UINT32_C(32) << 10)
+
+/* Past so many calls under way, the oldest are forgotten. That is how those that never end go. */
+#define MOST_CALLS 32768
+
+DEFINE_VEC(hooks, struct hook)
+
+struct bpf_attachment {
+	struct attachment attachment;
+	struct feed feed;
+	const struct plan *plan;
+	struct backend_setup session;
+	size_t first_request, request_count;
+	struct hooks hooks; /* once the session runs, the draining thread's */
+	struct hooks later_hooks;
+	struct kernel_reader reader;
+	struct program_setup programs;
+	struct hit_ring *ring;
+	struct decoder decoder;
+};
+
+static struct bpf_attachment *own(struct attachment *attachment)
+{
+	return CONTAINER_OF(attachment, struct bpf_attachment, attachment);
+}
+
+static struct bpf_attachment *owner_of(struct feed *feed)
+{
+	return CONTAINER_OF(feed, struct bpf_attachment, feed);
+}
+
+static bool drain_feed(struct feed *feed, struct queue *queue, uint64_t *latest)
+{
+	return hit_ring_drain(owner_of(feed)->ring, queue, latest);
+}
+
+static void close_hooks(struct hooks *hooks)
+{
+	vec_each (hook, hooks)
+		hook_drop(hook);
+	hooks_drop(hooks);
+}
+
+static void close_feed(struct feed *feed)
+{
+	close_hooks(&owner_of(feed)->hooks);
+}
+
+static void decode_feed(struct feed *feed, struct bytes bytes, struct record *out)
+{
+	decoder_record(&owner_of(feed)->decoder, bytes, out);
+}
+
+static bool take(struct attachment *attachment, const struct record *record, struct raw_hit *out)
+{
+	struct bpf_attachment *self = own(attachment);
+	if (record->type != PERF_RECORD_SAMPLE ||
+	    record->event->index - self->first_request >= self->request_count)
+		return false;
+	*out = decoder_hit(&self->decoder, record->sample.raw);
+	return true;
+}
+
+static uint32_t choose_ring_size(const struct bpf_attachment *self)
+{
+	size_t pages = self->session.options->ring_pages;
+	if (pages)
+		return (uint32_t)MIN(pages * (size_t)getpagesize(), LARGEST_RING_SIZE);
+	vec_each (action, &self->plan->actions) {
+		if ((*action)->with_stack ||
+		    needs_size(&(*action)->needs, LARGE_RECORD_SIZE) >= LARGE_RECORD_SIZE)
+			return LARGE_RING_SIZE;
+	}
+	return RING_SIZE;
+}
+
+static uint32_t find_call_state_size(const struct plan *plan)
+{
+	size_t kept = 0;
+	vec_each (action, &plan->actions)
+		kept = MAX(kept, (*action)->call ? (*action)->call->kept.count : 0);
+	return (uint32_t)(offsetof(struct call_state, kept) +
+			  MIN(kept, MOST_KEPT) * sizeof(uint64_t));
+}
+
+static struct error *make_maps(struct bpf_attachment *self)
+{
+	struct program_setup *programs = &self->programs;
+	programs->call_state_size = find_call_state_size(self->plan);
+	programs->dispatch.ring_size = choose_ring_size(self);
+	const struct map_shape shapes[] = {
+		[MAP_RING] = { "sonde_hits", BPF_MAP_TYPE_RINGBUF,
+			       .count = programs->dispatch.ring_size },
+		[MAP_LOSSES] = { "sonde_losses", BPF_MAP_TYPE_ARRAY, sizeof(uint32_t),
+				 sizeof(struct losses), 1 },
+		[MAP_CALLS] = { "sonde_calls", BPF_MAP_TYPE_LRU_HASH, sizeof(struct call_id),
+				programs->call_state_size,
+				self->plan->calls.count ? MOST_CALLS : 1 },
+		[MAP_PER_CPU] = { "sonde_per_cpu", BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
+				  sizeof(uint64_t), 1 },
+	};
+	for (size_t map = 0; map < COUNT(shapes); map++)
+		TRY(loader_make_map(shapes[map], &programs->maps[map]));
+	return hit_ring_open(programs->maps[MAP_RING], programs->dispatch.ring_size,
+			     programs->maps[MAP_LOSSES], self->session.options->clock, &self->ring);
+}
+
+static struct error *learn_kernel(struct bpf_attachment *self)
+{
+	struct kernel_facts *kernel = &self->programs.kernel;
+	struct kernel_reader *reader = &self->reader;
+	TRY(kernel_types_open(&kernel->types));
+	TRY(kernel_reader_open(kernel->types, reader));
+	kernel->per_cpu_word = kernel_per_cpu_value(reader, self->programs.maps[MAP_PER_CPU]);
+	kernel->pid_namespace = kernel_pid_namespace(reader, &kernel->pid_level);
+	self->programs.dispatch.active_events =
+		kernel_active_events(reader, self->hooks.at[0].events.at[0]);
+	return kernel_reader_check(reader);
+}
+
+static struct error *attach_hooks(struct bpf_attachment *self, const struct coverage *coverage)
+{
+	vec_each (hook, &self->hooks)
+		TRY(hook_open(hook, coverage));
+	TRY(make_maps(self));
+	TRY(learn_kernel(self));
+	struct dispatch_options *dispatch = &self->programs.dispatch;
+	dispatch->stack = self->session.requests->at[self->first_request].stack;
+	dispatch->stack.copy_size = MIN(dispatch->stack.copy_size, dispatch->ring_size / 4);
+	vec_each (hook, &self->hooks)
+		dispatch->has_trampolines |= hook->class == USER_RETURN_SITES;
+	vec_each (hook, &self->hooks)
+		TRY(hook_attach(hook, coverage, &self->reader, &self->programs));
+	return NULL;
+}
+
+static struct error *attach(struct attachment *attachment, struct source *live)
+{
+	struct bpf_attachment *self = own(attachment);
+	struct error *err = attach_hooks(self, live_coverage(live));
+	if (err)
+		return err->kind == ERR_UNSUPPORTED ? error_hint(err, "try --engine tracefs") : err;
+	struct event *const *events = &live->recording->events.at[self->first_request];
+	decoder_init(&self->decoder, self->programs.kernel.types, events[self->request_count - 1],
+		     events[0]);
+	self->feed = (struct feed){ hit_ring_fd(self->ring), drain_feed, close_feed, decode_feed };
+	live_take_feed(live, &self->feed);
+	return NULL;
+}
+
+static struct error *define_hook(struct bpf_attachment *self, struct hook *hook, size_t number)
+{
+	struct arena *arena = self->session.arena;
+	return hook_define(hook, arena, self->session.tracefs,
+			   arena_printf(arena, "sites_%zu", number));
+}
+
+static struct error *add_later_hook(struct bpf_attachment *self,
+				    const struct breakpoint *breakpoint, uint64_t pid)
+{
+	AUTO(coverage) coverage = { 0 };
+	TRY(coverage_resolve(&(struct target){ .pids = { &pid, 1 } }, 0, false, &coverage));
+	vec_push(&self->later_hooks, (struct hook){ site_class_of(breakpoint) });
+	struct hook *hook = vec_last(&self->later_hooks);
+	vec_push(&hook->sites, (struct placed_site){ breakpoint });
+	TRY(define_hook(self, hook, SITE_CLASSES + self->later_hooks.count));
+	TRY(hook_open(hook, &coverage));
+	return hook_attach(hook, &coverage, &self->reader, &self->programs);
+}
+
+static struct error *extend(struct attachment *attachment, const struct breakpoint *breakpoint,
+			    uint32_t pid)
+{
+	AUTO(error) *err = add_later_hook(own(attachment), breakpoint, pid);
+	return err && err->kind != ERR_NOT_FOUND ? TAKE(err) : NULL;
+}
+
+static void release(struct attachment *attachment)
+{
+	struct bpf_attachment *self = own(attachment);
+	close_hooks(&self->later_hooks);
+	close_hooks(&self->hooks);
+	probes_sweep(self->session.tracefs, true);
+	hit_ring_free(self->ring);
+	for (size_t map = 0; map < COUNT(self->programs.maps); map++)
+		fd_drop(&self->programs.maps[map]);
+	kernel_reader_drop(&self->reader);
+	kernel_types_free(self->programs.kernel.types);
+	decoder_drop(&self->decoder);
+	free(self);
+}
+
+/* It never fires. It only lends its attributes to the hits that have a stack. */
+static struct event_request stack_request(void)
+{
+	return (struct event_request){ .name = "dummy",
+				       .attr = { .type = PERF_TYPE_SOFTWARE,
+						 .config = PERF_COUNT_SW_DUMMY,
+						 .sample_period = 1,
+						 .sample_type = PERF_SAMPLE_CPU },
+				       .is_fed = true };
+}
+
+static struct error *define_hooks(struct bpf_attachment *self)
+{
+	for (enum site_class class = 0; class < SITE_CLASSES; class ++) {
+		struct hook hook = { class };
+		vec_each (breakpoint, &self->plan->breakpoints) {
+			if (site_class_of(*breakpoint) == class)
+				vec_push(&hook.sites, (struct placed_site){ *breakpoint });
+		}
+		if (!hook.sites.count)
+			continue;
+		vec_push(&self->hooks, hook);
+		TRY(define_hook(self, vec_last(&self->hooks), class));
+		vec_push(self->session.requests, vec_last(&self->hooks)->request);
+	}
+	return NULL;
+}
+
+static bool has_stacks(const struct plan *plan)
+{
+	vec_each (action, &plan->actions) {
+		if ((*action)->with_stack)
+			return true;
+	}
+	return false;
+}
+
+static struct error *prepare(const struct plan *plan, const struct backend_setup *setup,
+			     struct attachment **out)
+{
+	struct bpf_attachment *self = NEW(struct bpf_attachment);
+	self->attachment = (struct attachment){
+		.attach = attach, .take = take, .extend = extend, .release = release
+	};
+	self->plan = plan;
+	self->session = *setup;
+	self->programs.sent_actions = &self->decoder.actions;
+	memset(self->programs.maps, -1, sizeof self->programs.maps);
+	*out = &self->attachment;
+
+	if (!setup->options->has_clock) {
+		setup->options->has_clock = true;
+		setup->options->clock = CLOCK_MONOTONIC;
+	}
+	self->first_request = setup->requests->count;
+	if (has_stacks(plan))
+		vec_push(setup->requests, stack_request());
+	TRY(define_hooks(self));
+	self->request_count = setup->requests->count - self->first_request;
+	return NULL;
+}
+
+const struct backend backend_bpf = { .name = "bpf", .obstacle = bpf_obstacle, .prepare = prepare };

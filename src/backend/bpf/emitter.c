@@ -1,0 +1,84 @@
+#include "backend/bpf/emitter.h"
+
+#include <elf.h>
+
+void emitter_drop(struct emitter *emitter)
+{
+	text_drop(&emitter->constants);
+	remembered_list_drop(&emitter->remembered);
+	error_free(emitter->error);
+}
+
+struct cell emitter_take_slot(struct emitter *emitter)
+{
+	size_t index = emitter->scope.slots++;
+	emitter->code->is_too_large |= index >= SLOT_COUNT;
+	return word_at(WORKSPACE, WS_OFFSET(slots) + (int)(index % SLOT_COUNT * sizeof(uint64_t)));
+}
+
+/* Equal constants get one offset, or else the functions that use them would differ. */
+uint32_t emitter_add_constant(struct emitter *emitter, const void *bytes, size_t size)
+{
+	struct text *constants = &emitter->constants;
+	const char *known =
+		constants->at ? memmem(constants->at, constants->count, bytes, size) : NULL;
+	if (known && (size_t)(known - constants->at) % sizeof(uint64_t) == 0)
+		return (uint32_t)(known - constants->at);
+	size_t offset = constants->count;
+	text_add_bytes(constants, bytes, size);
+	vec_grow_to(constants, ROUND_UP(constants->count, sizeof(uint64_t)));
+	return (uint32_t)offset;
+}
+
+uint32_t emitter_workspace_size(const struct emitter *emitter)
+{
+	return MAX(emitter->texts_start, emitter->texts_end) + LONGEST_ACCESS;
+}
+
+void emit_function_start(struct code *code)
+{
+	struct label is_there = { 0 };
+	asm_if_constant(code, R1, BPF_JNE, 0, &is_there);
+	asm_return(code, 0);
+	asm_place(code, &is_there);
+	asm_move(code, WORKSPACE, R1);
+}
+
+void emit_call(struct code *code, unsigned function)
+{
+	asm_move(code, R1, WORKSPACE);
+	asm_call(code, function);
+}
+
+void emit_workspace_pointer(const struct emitter *emitter, enum bpf_register reg,
+			    struct label *outside)
+{
+	asm_if_constant(emitter->code, reg, BPF_JGT,
+			emitter_workspace_size(emitter) - LONGEST_ACCESS, outside);
+	asm_op(emitter->code, BPF_ADD, reg, WORKSPACE);
+}
+
+unsigned emitter_memory_flags(const struct emitter *emitter, bool in_user_memory)
+{
+	if (!emitter->in_kernel)
+		return COPY_FROM_USER;
+	return COPY_ONLY_RESIDENT | (in_user_memory ? COPY_FROM_USER : 0);
+}
+
+void emit_read(const struct emitter *emitter, unsigned flags, struct label *failed)
+{
+	struct code *code = emitter->code;
+	struct label from_user = { 0 }, done = { 0 };
+	if (!(flags & COPY_FROM_USER)) {
+		/* Only on s390x can one address be both the kernel's and the program's. */
+		if (arch_host()->elf_machine != EM_S390)
+			asm_if_constant(code, R3, BPF_JSGE, 0, &from_user);
+		asm_helper(code, BPF_FUNC_probe_read_kernel);
+		asm_goto(code, &done);
+	}
+	asm_place(code, &from_user);
+	asm_helper(code,
+		   flags & COPY_ONLY_RESIDENT ? BPF_FUNC_probe_read_user : BPF_FUNC_copy_from_user);
+	asm_place(code, &done);
+	asm_if_constant(code, R0, BPF_JNE, 0, failed);
+}

@@ -1,0 +1,136 @@
+/* backend/bpf/emitter.h: turns terms, reads and actions into BPF instructions.
+ *
+ * The code for a number leaves it in R0, or jumps to the label `unknown`. It does so where
+ * value/evaluate.h finds the number unknown, and also for what the kernel cannot work out:
+ * TERM_CALLER, arithmetic on floats, and texts from a call's entry. It may change any register
+ * but WORKSPACE. */
+#pragma once
+
+#include "backend/bpf/kernel_types.h"
+#include "backend/bpf/loader.h"
+#include "backend/bpf/workspace.h"
+#include "plan/plan.h"
+
+/* What all programs of a session know of the running kernel. */
+struct kernel_facts {
+	struct kernel_types *types;
+	uint64_t per_cpu_word; /* MAP_PER_CPU's, before a CPU's offset is added */
+	uint64_t pid_namespace; /* the address of sonde's */
+	uint32_t pid_level; /* and its depth */
+};
+
+/* A number that may be unknown. */
+struct variable_cells {
+	struct cell number, is_known;
+};
+
+struct remembered {
+	const struct term *term;
+	struct variable_cells cells;
+};
+
+DEFINE_VEC(remembered_list, struct remembered)
+
+struct open_walk {
+	const struct walk *walk;
+	struct variable_cells state[WALK_STATES];
+	size_t hidden_loads; /* the first so many of those remembered do not hold within it */
+	const struct open_walk *outer;
+};
+
+/* What is in use at one point of the code. To set it back frees all that was taken since. */
+struct emitter_scope {
+	size_t slots, remembered;
+	uint32_t texts_end;
+	const struct open_walk *walk;
+};
+
+/* Set the first four, and zero the rest. It serves one program. */
+struct emitter {
+	const struct kernel_facts *kernel;
+	bool in_kernel; /* its probes are, so it cannot sleep */
+	uint32_t values_limit; /* no chunk starts past this offset in the workspace */
+	uint32_t texts_start;
+
+	struct text constants;
+	uint32_t texts_end; /* the furthest so far */
+	struct error *error; /* the first */
+
+	/* Of the function that is being written. */
+	struct code *code;
+	const struct action *action;
+	struct emitter_scope scope;
+	struct remembered_list remembered;
+	unsigned loop_count;
+	struct label later_loops; /* where a resumed function looks for its loop */
+	bool has_bias; /* known beforehand, as that of the kernel or a module is */
+	uint64_t bias;
+};
+
+void emitter_drop(struct emitter *emitter);
+/* A word of the workspace, for as long as the scope lasts. */
+struct cell emitter_take_slot(struct emitter *emitter);
+/* The offset of these bytes in MAP_CONSTANTS. */
+uint32_t emitter_add_constant(struct emitter *emitter, const void *bytes, size_t size);
+/* Known once all actions have been written. */
+uint32_t emitter_workspace_size(const struct emitter *emitter);
+
+/* Starts a function that is called with the workspace. */
+void emit_function_start(struct code *code);
+void emit_call(struct code *code, unsigned function);
+/* Turns an offset in the workspace into a pointer, at which LONGEST_ACCESS bytes may be used. */
+void emit_workspace_pointer(const struct emitter *emitter, enum bpf_register reg,
+			    struct label *outside);
+/* Reads R2 bytes at the address R3 to R1. `flags` are COPY_*. */
+void emit_read(const struct emitter *emitter, unsigned flags, struct label *failed);
+/* The COPY_* flags that say where a term's or a read's memory is. */
+unsigned emitter_memory_flags(const struct emitter *emitter, bool in_user_memory);
+
+/* numbers.c */
+void emit_number(struct emitter *emitter, const struct term *term, struct label *unknown);
+/* Goes on whether or not it is known. */
+void emit_variable(struct emitter *emitter, const struct term *term, struct variable_cells to);
+struct variable_cells emitter_take_variable(struct emitter *emitter);
+/* The address of a load, a string or a span; unknown behind a null pointer. */
+void emit_address(struct emitter *emitter, const struct term *term, struct label *unknown);
+/* Does the loads that `term` is sure to need, so that the rest of the scope can share them. */
+void emit_shared_loads(struct emitter *emitter, const struct term *term);
+
+/* operations.c: R0 becomes R0 under `op` with R1. */
+void emit_operation(struct emitter *emitter, enum term_op op, struct label *unknown);
+
+/* inputs.c */
+void emit_input(struct emitter *emitter, const struct term *term, struct label *unknown);
+void emit_file_address(struct emitter *emitter, uint64_t address, struct label *unknown);
+/* These change no register above R5. */
+void emit_kernel_word(struct emitter *emitter, int32_t offset); /* at R0; 0 if unreadable */
+void emit_task_word(struct emitter *emitter, const char *path); /* as for kernel_offset */
+void emit_per_cpu_offset(struct emitter *emitter, struct label *unknown);
+void emit_thread_pointer(struct emitter *emitter, const struct arch *arch, struct label *unknown);
+void emit_thread_id(struct emitter *emitter, enum context which);
+
+/* texts.c */
+struct text_cells {
+	uint32_t offset, capacity; /* in the workspace; a byte more may be written */
+	struct cell size, is_cut;
+};
+
+/* Puts the text where the result says, for as long as the scope lasts. Text in memory is cut
+ * after `most` bytes, if its term does not cut it sooner. */
+struct text_cells emit_text(struct emitter *emitter, const struct term *term, uint32_t most,
+			    struct label *unknown);
+/* For TERM_LENGTH, TERM_ORDER and TERM_MATCH. */
+void emit_text_test(struct emitter *emitter, const struct term *term, struct label *unknown);
+
+/* reads.c */
+void emit_count(struct emitter *emitter, const struct walk *walk, struct label *unknown);
+/* Starts the record, and fills it. */
+void emit_needs(struct emitter *emitter, const struct needs *needs);
+/* The most that this adds to a struct sent_hit, or else `limit`. */
+uint32_t needs_size(const struct needs *needs, uint32_t limit);
+
+/* actions.c: a whole function, which returns an enum verdict. */
+void emit_action(struct emitter *emitter, const struct action *action, struct code *out);
+
+/* routines.c: writes those of enum function_number, once all actions have been written. */
+void emit_routines(struct emitter *emitter, uint32_t call_state_size, struct code *functions);

@@ -1,0 +1,119 @@
+#include "backend/bpf/hit_ring.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <sys/epoll.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "base/clock.h"
+#include "base/file.h"
+#include "kernel/feed.h"
+
+#define CLOCK_PRECISION_NS 500
+#define CLOCK_ATTEMPTS 8
+
+/* libbpf has a reader, but it neither stops while records keep coming, nor tells of one that is
+ * still being written, which holds up all the later ones. */
+struct hit_ring {
+	int poller, losses;
+	size_t page_size, size;
+	uint64_t *consumed; /* the kernel's positions, each in a page of its own */
+	uint8_t *mapping; /* the other position, then the data twice over */
+	clockid_t clock;
+	uint64_t clock_offset, lost;
+};
+
+static size_t mapping_size(const struct hit_ring *ring)
+{
+	return ring->page_size + 2 * ring->size;
+}
+
+struct error *hit_ring_open(int map, uint32_t size, int losses, clockid_t clock,
+			    struct hit_ring **out)
+{
+	AUTO(hit_ring) *ring = NEW(struct hit_ring);
+	*ring = (struct hit_ring){ epoll_create1(EPOLL_CLOEXEC), losses, (size_t)getpagesize(),
+				   size, .clock = clock };
+	ring->consumed = mmap(NULL, ring->page_size, PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
+	ring->mapping =
+		mmap(NULL, mapping_size(ring), PROT_READ, MAP_SHARED, map, (off_t)ring->page_size);
+	/* The map itself is readable whenever it holds a record; this only after a wake-up. */
+	struct epoll_event wakeups = { .events = EPOLLIN | EPOLLET };
+	if (ring->consumed == MAP_FAILED || ring->mapping == MAP_FAILED ||
+	    epoll_ctl(ring->poller, EPOLL_CTL_ADD, map, &wakeups) != 0)
+		return error_errno(errno, "cannot read the BPF ring buffer");
+	*out = TAKE(ring);
+	return NULL;
+}
+
+void hit_ring_free(struct hit_ring *ring)
+{
+	if (!ring)
+		return;
+	if (ring->consumed != MAP_FAILED)
+		munmap(ring->consumed, ring->page_size);
+	if (ring->mapping != MAP_FAILED)
+		munmap(ring->mapping, mapping_size(ring));
+	fd_drop(&ring->poller);
+	free(ring);
+}
+
+int hit_ring_fd(const struct hit_ring *ring)
+{
+	return ring->poller;
+}
+
+/* Programs have the monotonic clock. Another one may drift from it, or be set. */
+static void compare_clocks(struct hit_ring *ring)
+{
+	for (int i = 0; ring->clock != CLOCK_MONOTONIC && i < CLOCK_ATTEMPTS; i++) {
+		uint64_t before = clock_now_ns(), other = clock_read_ns(ring->clock);
+		uint64_t span = clock_now_ns() - before;
+		if (span <= CLOCK_PRECISION_NS || !ring->clock_offset)
+			ring->clock_offset = other - before - span / 2;
+		if (span <= CLOCK_PRECISION_NS)
+			return;
+	}
+}
+
+static void add_loss(struct hit_ring *ring, struct queue *queue, uint64_t time)
+{
+	struct losses losses = { ring->lost };
+	bpf_map_lookup_elem(ring->losses, &(uint32_t){ 0 }, &losses);
+	struct sent_loss loss = { FEED_RECORD, LOSS_ACTION, time, losses.hits - ring->lost };
+	if (loss.count)
+		memcpy(queue_add(queue, time, sizeof loss), &loss, sizeof loss);
+	ring->lost = losses.hits;
+}
+
+static uint64_t add_hit(const struct hit_ring *ring, struct queue *queue, struct bytes hit)
+{
+	uint64_t time;
+	memcpy(&time, hit.at + offsetof(struct sent_hit, time), sizeof time);
+	time += ring->clock_offset;
+	uint8_t *copy = memcpy(queue_add(queue, time, hit.size), hit.at, hit.size);
+	memcpy(copy + offsetof(struct sent_hit, time), &time, sizeof time);
+	return time;
+}
+
+bool hit_ring_drain(struct hit_ring *ring, struct queue *queue, uint64_t *latest)
+{
+	epoll_wait(ring->poller, &(struct epoll_event){ 0 }, 1, 0);
+	compare_clocks(ring);
+	uint64_t produced = __atomic_load_n((uint64_t *)(void *)ring->mapping, __ATOMIC_ACQUIRE);
+	uint64_t at = *ring->consumed;
+	while (at != produced) {
+		uint8_t *header = ring->mapping + ring->page_size + (at & (ring->size - 1));
+		uint32_t size = __atomic_load_n((uint32_t *)(void *)header, __ATOMIC_ACQUIRE);
+		if (size & BPF_RINGBUF_BUSY_BIT)
+			break;
+		uint64_t time =
+			add_hit(ring, queue, (struct bytes){ header + BPF_RINGBUF_HDR_SZ, size });
+		*latest = MAX(*latest, time);
+		at += BPF_RINGBUF_HDR_SZ + size;
+		__atomic_store_n(ring->consumed, at, __ATOMIC_RELEASE);
+	}
+	add_loss(ring, queue, *latest);
+	return at == produced;
+}

@@ -1,0 +1,262 @@
+/* The code for what a term starts from: registers, addresses, and facts about the thread. */
+#include <elf.h>
+
+#include "backend/bpf/emitter.h"
+#include "backend/bpf/kernel_symbols.h"
+#include "base/words.h"
+
+static const struct cell scratch = { FRAME, -8, sizeof(uint64_t) };
+
+static int32_t offset_of(const struct emitter *emitter, const char *path)
+{
+	return kernel_offset(emitter->kernel->types, path);
+}
+
+static void read_to_scratch(struct code *code, int32_t offset, unsigned size)
+{
+	asm_point(code, R3, R0, offset);
+	asm_set(code, R2, size);
+	asm_point(code, R1, FRAME, scratch.offset);
+}
+
+static void emit_kernel_number(struct code *code, int32_t offset, uint8_t size)
+{
+	read_to_scratch(code, offset, size);
+	asm_helper(code, BPF_FUNC_probe_read_kernel);
+	asm_load(code, R0, (struct cell){ FRAME, scratch.offset, size });
+}
+
+void emit_kernel_word(struct emitter *emitter, int32_t offset)
+{
+	emit_kernel_number(emitter->code, offset, sizeof(uint64_t));
+}
+
+void emit_task_word(struct emitter *emitter, const char *path)
+{
+	asm_helper(emitter->code, BPF_FUNC_get_current_task);
+	emit_kernel_word(emitter, offset_of(emitter, path));
+}
+
+/* The verifier forgets that a word is a pointer once it has been in a map. */
+void emit_per_cpu_offset(struct emitter *emitter, struct label *unknown)
+{
+	struct code *code = emitter->code;
+	struct cell index = { FRAME, scratch.offset, sizeof(uint32_t) };
+	asm_store_constant(code, index, 0);
+	asm_lookup(code, MAP_PER_CPU, index, unknown);
+	asm_store(code, word_at(R0, 0), R0);
+	asm_load(code, R0, word_at(R0, 0));
+	asm_op_constant(code, BPF_SUB, R0, emitter->kernel->per_cpu_word);
+}
+
+/* A 32-bit x86 program's is the base of its first segment descriptor. */
+static void emit_segment_base(struct emitter *emitter)
+{
+	struct code *code = emitter->code;
+	emit_task_word(emitter, "task_struct.thread.tls_array");
+	asm_move(code, R1, R0);
+	asm_op_constant(code, BPF_RSH, R1, 56);
+	asm_op_constant(code, BPF_LSH, R1, 24);
+	asm_op_constant(code, BPF_RSH, R0, 16);
+	asm_op_constant(code, BPF_AND, R0, 0xffffff);
+	asm_op(code, BPF_OR, R0, R1);
+}
+
+/* On s390x the kernel's copy dates from when the thread last slept, maybe in an earlier program.
+ * A true thread pointer points at itself. */
+static void emit_access_registers(struct emitter *emitter, struct label *unknown)
+{
+	struct code *code = emitter->code;
+	emit_task_word(emitter, "task_struct.thread.acrs");
+	asm_store(code, WS(result), R0);
+	read_to_scratch(code, 0, sizeof(uint64_t));
+	emit_read(emitter, emitter_memory_flags(emitter, true), unknown);
+	asm_load(code, R0, scratch);
+	asm_load(code, R1, WS(result));
+	asm_if(code, R0, BPF_JNE, R1, unknown);
+}
+
+void emit_thread_pointer(struct emitter *emitter, const struct arch *arch, struct label *unknown)
+{
+	switch (arch->elf_machine) {
+	case EM_X86_64:
+		emit_task_word(emitter, "task_struct.thread.fsbase");
+		break;
+	case EM_386:
+		emit_segment_base(emitter);
+		break;
+	case EM_AARCH64: /* 0 from an exec until the thread first sleeps */
+		emit_task_word(emitter, "task_struct.thread.uw.tp_value");
+		break;
+	case EM_PPC64:
+		emit_task_word(emitter, "task_struct.thread.regs");
+		emit_kernel_word(emitter, kernel_register_offset(emitter->kernel->types, "gpr13"));
+		break;
+	default:
+		emit_access_registers(emitter, unknown);
+	}
+	asm_if_constant(emitter->code, R0, BPF_JEQ, 0, unknown);
+}
+
+/* 0 for a thread that is outside sonde's pid namespace, as in the kernel's own records. */
+static void emit_id_in_namespace(struct emitter *emitter, enum context which)
+{
+	struct code *code = emitter->code;
+	const struct kernel_facts *kernel = emitter->kernel;
+	struct label outside = { 0 }, done = { 0 };
+	int32_t entry = offset_of(emitter, "pid.numbers") +
+			(int32_t)kernel->pid_level * kernel_size(kernel->types, "upid");
+	asm_helper(code, BPF_FUNC_get_current_task);
+	if (which == CONTEXT_PID)
+		emit_kernel_word(emitter, offset_of(emitter, "task_struct.group_leader"));
+	emit_kernel_word(emitter, offset_of(emitter, "task_struct.thread_pid"));
+	asm_store(code, WS(result), R0);
+	emit_kernel_number(code, offset_of(emitter, "pid.level"), sizeof(uint32_t));
+	asm_if_constant(code, R0, BPF_JLT, kernel->pid_level, &outside);
+	asm_load(code, R0, WS(result));
+	emit_kernel_word(emitter, entry + offset_of(emitter, "upid.ns"));
+	asm_if_constant(code, R0, BPF_JNE, kernel->pid_namespace, &outside);
+	asm_load(code, R0, WS(result));
+	emit_kernel_number(code, entry + offset_of(emitter, "upid.nr"), sizeof(uint32_t));
+	asm_goto(code, &done);
+	asm_place(code, &outside);
+	asm_set(code, R0, 0);
+	asm_place(code, &done);
+}
+
+void emit_thread_id(struct emitter *emitter, enum context which)
+{
+	if (emitter->kernel->pid_level) {
+		emit_id_in_namespace(emitter, which);
+		return;
+	}
+	asm_helper(emitter->code, BPF_FUNC_get_current_pid_tgid);
+	if (which == CONTEXT_TID)
+		asm_op_constant(emitter->code, BPF_LSH, R0, 32);
+	asm_op_constant(emitter->code, BPF_RSH, R0, 32);
+}
+
+static const struct arch *probed_arch(const struct emitter *emitter)
+{
+	return emitter->action->breakpoint->probed->arch;
+}
+
+static void emit_context(struct emitter *emitter, enum context which, struct label *unknown)
+{
+	if (which == CONTEXT_PID || which == CONTEXT_TID)
+		emit_thread_id(emitter, which);
+	else if (which == CONTEXT_CPU)
+		asm_helper(emitter->code, BPF_FUNC_get_smp_processor_id);
+	else if (which == CONTEXT_THREAD_POINTER)
+		emit_thread_pointer(emitter, probed_arch(emitter), unknown);
+	else if (which == CONTEXT_PER_CPU_OFFSET)
+		emit_per_cpu_offset(emitter, unknown);
+	else
+		asm_goto(emitter->code, unknown);
+}
+
+static void refuse(struct emitter *emitter, struct error *err, struct label *unknown)
+{
+	if (emitter->error)
+		error_free(err);
+	else
+		emitter->error = err;
+	asm_goto(emitter->code, unknown);
+}
+
+static void emit_named_register(struct emitter *emitter, const char *name, struct label *unknown)
+{
+	int32_t offset = kernel_register_offset(emitter->kernel->types, name);
+	if (offset < 0) {
+		refuse(emitter, error_new(ERR_INVALID, "'%%%s' is not a register", name), unknown);
+		return;
+	}
+	struct cell saved = word_at(WORKSPACE, WS_OFFSET(regs) + offset);
+	saved.size = probed_arch(emitter)->word_size; /* only x86 has narrower programs */
+	asm_load(emitter->code, R0, saved);
+}
+
+static void emit_register(struct emitter *emitter, uint64_t number, struct label *unknown)
+{
+	const struct arch *arch = probed_arch(emitter);
+	const struct reg *reg = arch_reg(arch, number);
+	if (!reg || !reg->fetch_name) {
+		asm_goto(emitter->code, unknown);
+		return;
+	}
+	emit_named_register(emitter, reg->fetch_name, unknown);
+	if (number == arch->sp)
+		asm_point(emitter->code, R0, R0, -emitter->action->breakpoint->sp_delta);
+}
+
+static void emit_stack_word(struct emitter *emitter, uint64_t offset, struct label *unknown)
+{
+	const struct term sp = { TERM_REGISTER, .number = probed_arch(emitter)->sp };
+	const struct term distance = { TERM_CONSTANT, .number = offset };
+	const struct term address = { TERM_OPERATION, OP_ADD, .a = &sp, .b = &distance };
+	emit_number(emitter, &(struct term){ TERM_LOAD, .width = 64, .a = &address }, unknown);
+}
+
+static void emit_argument(struct emitter *emitter, uint64_t index, struct label *unknown)
+{
+	const struct convention *convention = &probed_arch(emitter)->convention;
+	if (index < convention->argument_count) {
+		emit_register(emitter, convention->arguments[index], unknown);
+		return;
+	}
+	index -= convention->argument_count;
+	emit_stack_word(emitter, convention->first_stack_argument + index * sizeof(uint64_t),
+			unknown);
+}
+
+static bool is_numbered(const char *name, const char *prefix, uint64_t *number)
+{
+	return starts_with(name, prefix) && string_to_unsigned(name + strlen(prefix), number);
+}
+
+static void emit_named(struct emitter *emitter, const char *name, struct label *unknown)
+{
+	struct probe_binary *probed = emitter->action->breakpoint->probed;
+	uint64_t number;
+	if (name[0] == '%')
+		emit_named_register(emitter, name + 1, unknown);
+	else if (strcmp(name, "$stack") == 0)
+		emit_register(emitter, probed->arch->sp, unknown);
+	else if (is_numbered(name, "$stack", &number))
+		emit_stack_word(emitter, number * sizeof(uint64_t), unknown);
+	else if (is_numbered(name, "$arg", &number))
+		emit_argument(emitter, number - 1, unknown);
+	else if (name[0] == '@' && kernel_symbol_address(probed, name + 1, &number))
+		asm_set(emitter->code, R0, number);
+	else
+		refuse(emitter,
+		       error_new(ERR_NOT_FOUND, "the kernel does not say where %s is", name),
+		       unknown);
+}
+
+void emit_input(struct emitter *emitter, const struct term *term, struct label *unknown)
+{
+	if (term->kind == TERM_REGISTER)
+		emit_register(emitter, term->number, unknown);
+	else if (term->kind == TERM_NAMED)
+		emit_named(emitter, term->name, unknown);
+	else
+		emit_context(emitter, (enum context)term->number, unknown);
+}
+
+/* A snapshot has one bias, but each section of a module has its own: the first address decides. */
+void emit_file_address(struct emitter *emitter, uint64_t address, struct label *unknown)
+{
+	uint64_t bias;
+	if (!emitter->in_kernel) {
+		asm_load(emitter->code, R0, WS(hit.bias));
+		asm_op_constant(emitter->code, BPF_ADD, R0, address);
+	} else if (kernel_bias_at(emitter->action->breakpoint->probed, address, &bias) &&
+		   (!emitter->has_bias || bias == emitter->bias)) {
+		emitter->has_bias = true;
+		emitter->bias = bias;
+		asm_set(emitter->code, R0, address + bias);
+	} else {
+		asm_goto(emitter->code, unknown);
+	}
+}

@@ -1,0 +1,32 @@
+/* backend/bpf/kernel_objects.h: the addresses of the kernel's own objects behind sonde's
+ * descriptors, which the emitted programs go by. A small BPF program reads them. */
+#pragma once
+
+#include "backend/bpf/kernel_types.h"
+#include "base/vec.h"
+
+/* Failure sticks. */
+struct kernel_reader {
+	struct kernel_types *types;
+	int program;
+	uint64_t task; /* the thread that opened it */
+	bool failed;
+};
+
+/* Borrows `types`. */
+MUST_USE struct error *kernel_reader_open(struct kernel_types *types, struct kernel_reader *out);
+void kernel_reader_drop(struct kernel_reader *reader);
+MUST_USE struct error *kernel_reader_check(const struct kernel_reader *reader);
+
+uint64_t kernel_pid_namespace(struct kernel_reader *reader, uint32_t *level);
+/* The per-CPU pointer to the first value of a per-CPU array. */
+uint64_t kernel_per_cpu_value(struct kernel_reader *reader, int map);
+
+/* These take a perf event on a probe event. */
+
+/* The per-CPU pointer to the list of that probe event's perf events that are counting there now. */
+uint64_t kernel_active_events(struct kernel_reader *reader, int event);
+/* Appends, in the order in which they were added, the address of each site's trace_uprobe; or
+ * for a kernel probe that of the probed instruction. It stops after `most`. */
+void kernel_probe_sites(struct kernel_reader *reader, int event, bool in_kernel, size_t most,
+			struct numbers *out);

@@ -1,0 +1,7 @@
+/* backend/bpf/obstacle.h: whether this kernel, and this user, can run sonde's BPF programs. */
+#pragma once
+
+#include "plan/plan.h"
+
+/* As the `obstacle` of a struct backend. */
+const char *bpf_obstacle(struct arena *arena, const struct plan *plan);
