@@ -1,7 +1,7 @@
 /* backend/bpf/decoder.h: turns what the programs sent into samples, and those into snapshots. */
 #pragma once
 
-#include "backend/bpf/kernel_types.h"
+#include "ebpf/kernel_types.h"
 #include "perfdata/record.h"
 #include "plan/plan.h"
 #include "value/snapshot.h"

@@ -6,9 +6,9 @@
  * but WORKSPACE. */
 #pragma once
 
-#include "backend/bpf/kernel_types.h"
-#include "backend/bpf/loader.h"
 #include "backend/bpf/workspace.h"
+#include "ebpf/kernel_types.h"
+#include "ebpf/loader.h"
 #include "plan/plan.h"
 
 /* What all programs of a session know of the running kernel. */

@@ -2,8 +2,8 @@
 
 #include <bpf/bpf.h>
 
-#include "backend/bpf/loader.h"
 #include "base/file.h"
+#include "ebpf/loader.h"
 
 struct question {
 	uint64_t address;

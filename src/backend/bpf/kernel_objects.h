@@ -2,8 +2,8 @@
  * descriptors, which the emitted programs go by. A small BPF program reads them. */
 #pragma once
 
-#include "backend/bpf/kernel_types.h"
 #include "base/vec.h"
+#include "ebpf/kernel_types.h"
 
 /* Failure sticks. */
 struct kernel_reader {

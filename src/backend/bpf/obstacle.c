@@ -2,9 +2,9 @@
 
 #include <unistd.h>
 
-#include "backend/bpf/kernel_types.h"
-#include "backend/bpf/loader.h"
 #include "base/file.h"
+#include "ebpf/kernel_types.h"
+#include "ebpf/loader.h"
 
 static void emit_nothing(UNUSED struct code *code)
 {

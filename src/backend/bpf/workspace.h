@@ -5,7 +5,7 @@
  * instruction then looks the same to it, and it goes through the code about once. */
 #pragma once
 
-#include "backend/bpf/assembler.h"
+#include "ebpf/assembler.h"
 #include "value/snapshot.h"
 
 enum map_number {

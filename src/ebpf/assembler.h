@@ -1,6 +1,6 @@
-/* backend/bpf/assembler.h: writes the instructions of one BPF function.
+/* ebpf/assembler.h: writes the instructions of one BPF function.
  * Jumps only go forward. What no path reaches is left out, since the verifier refuses it.
- * Maps and other functions go by numbers, which backend/bpf/loader.h resolves. */
+ * Maps and other functions go by numbers, which ebpf/loader.h resolves. */
 #pragma once
 
 #include <linux/bpf.h>

@@ -1,4 +1,4 @@
-#include "backend/bpf/kernel_types.h"
+#include "ebpf/kernel_types.h"
 
 #include <bpf/btf.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
-/* backend/bpf/loader.h: joins functions into a program, and hands it and its maps to the kernel. */
+/* ebpf/loader.h: joins functions into a program, and hands it and its maps to the kernel. */
 #pragma once
 
-#include "backend/bpf/assembler.h"
 #include "base/error.h"
+#include "ebpf/assembler.h"
 
 DEFINE_VEC(codes, struct code)
 

@@ -1,4 +1,4 @@
-#include "backend/bpf/loader.h"
+#include "ebpf/loader.h"
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>

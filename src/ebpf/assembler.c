@@ -1,4 +1,4 @@
-#include "backend/bpf/assembler.h"
+#include "ebpf/assembler.h"
 
 void code_drop(struct code *code)
 {

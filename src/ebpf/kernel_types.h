@@ -1,4 +1,4 @@
-/* backend/bpf/kernel_types.h: where the running kernel's structs keep their members, from its BTF.
+/* ebpf/kernel_types.h: where the running kernel's structs keep their members, from its BTF.
  * Failure sticks: ask for all that is needed, then check once. */
 #pragma once
 
