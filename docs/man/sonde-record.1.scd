@@ -96,8 +96,18 @@ at 2, events are kept to user space and their names get *:u*.
 *-a*, *--all-cpus*; *-C*, *--cpu* _LIST_
 	All processes, on all CPUs or on these, such as *0,2-3*.
 
-*-p*, *--pid* _PID_,...; *-t*, *--tid* _TID_,...; *-u*, *--uid* _USER_
-	These processes, these threads alone, or this user's processes.
+*-p*, *--pid* _PID_|_NAME_,...
+	These processes, and those that they start from now on. A _NAME_ means every process
+	that *ps*(1) shows by that name, or whose program or script has it as its file's name;
+	with a slash, it is the path of the program. sonde says which processes it took, and
+	never takes itself.
+
+*--descendants*
+	With *-p*, also the children that those processes have already, their children and so
+	on, as for a server with workers. One that is born while sonde attaches is taken too.
+
+*-t*, *--tid* _TID_,...; *-u*, *--uid* _USER_
+	These threads alone, or this user's processes.
 
 *-G*, *--cgroup* _NAME_,...
 	With *-a* or *-C*, only this cgroup. Names go to the events before the option,

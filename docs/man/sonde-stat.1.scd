@@ -24,7 +24,7 @@ that it ran is shown in parentheses.
 
 # OPTIONS
 
-*-e*, *--filter*, *-G*, *--all-user*, *--all-kernel*, *-a*, *-C*, *-p*, *-t*, *-i*
+*-e*, *--filter*, *-G*, *--all-user*, *--all-kernel*, *-a*, *-C*, *-p*, *--descendants*, *-t*, *-i*
 	The events and whom to watch, as in *sonde-record*(1).
 
 *-d*, *--detailed*

@@ -27,7 +27,7 @@ output are _/dev/null_.
 
 # OPTIONS
 
-*-a*, *-C*, *-p*, *-t*, *-u*, *-G*, *-i*, *-e*, *--filter*, *--all-user*, *--all-kernel*, *-F*, *-c*, *-m*
+*-a*, *-C*, *-p*, *--descendants*, *-t*, *-u*, *-G*, *-i*, *-e*, *--filter*, *--all-user*, *--all-kernel*, *-F*, *-c*, *-m*
 	Whom to watch, the events and their rate, as in *sonde-record*(1).
 
 *-g*, *--call-graph* _MODE_, *--max-stack* _N_

@@ -65,7 +65,7 @@ If events come faster than they can be shown, the kernel drops some. A line
 *--failure*
 	Of system calls, show only those that fail.
 
-*-a*, *-C*, *-p*, *-t*, *-u*, *-G*, *--no-inherit*, *-D*, *-m*
+*-a*, *-C*, *-p*, *--descendants*, *-t*, *-u*, *-G*, *--no-inherit*, *-D*, *-m*
 	Whom to watch, from when, and with what ring buffers, as in *sonde-record*(1).
 
 *--filter-pids* _PID_,...

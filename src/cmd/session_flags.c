@@ -18,6 +18,26 @@ static struct error *add_ids(const struct given_flag *given, struct numbers *out
 	return out->count > before ? NULL : flag_number(given, 1, INT32_MAX, &(uint64_t){ 0 });
 }
 
+/* Ids may stand apart by white space too, as pidof prints them. A name may have spaces in it. */
+static struct error *add_processes(struct session *session, const struct given_flag *given)
+{
+	struct target *target = &session->options.target;
+	AUTO(strings) parts = { 0 };
+	string_split(&session->arena, given->value, ",", &parts);
+	if (!parts.count)
+		return add_ids(given, &target->pids);
+	vec_each (part, &parts) {
+		bool is_name = (*part)[strspn(*part, "0123456789 \t\r\n+-")] &&
+			       !string_to_unsigned(*part, &(uint64_t){ 0 });
+		if (is_name)
+			vec_push(&target->names, *part);
+		else
+			TRY(add_ids(&(struct given_flag){ given->id, given->flag, *part },
+				    &target->pids));
+	}
+	return NULL;
+}
+
 static struct error *set_ring_pages(const struct given_flag *given, size_t *out)
 {
 	uint64_t page = (uint64_t)getpagesize(), pages;
@@ -78,7 +98,10 @@ struct error *session_flag(struct session *session, const struct given_flag *giv
 		return error_new(ERR_USAGE, "-C takes a list of CPUs such as 0,2-3, not '%s'",
 				 given->value);
 	case 'p':
-		return add_ids(given, &target->pids);
+		return add_processes(session, given);
+	case FLAG_DESCENDANTS:
+		target->with_descendants = true;
+		return NULL;
 	case 't':
 		return add_ids(given, &target->tids);
 	case 'u':

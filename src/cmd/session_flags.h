@@ -8,7 +8,8 @@
 #define SESSION_TARGET_FLAGS \
 	{ 'a', "all-cpus", NULL, "watch all processes" }, \
 	{ 'C', "cpu", "LIST", "watch these CPUs, such as 0,2-3" }, \
-	{ 'p', "pid", "PID,...", "watch these processes" }, \
+	{ 'p', "pid", "PID|NAME,...", "watch these processes" }, \
+	{ FLAG_DESCENDANTS, "descendants", NULL, "with -p, also those that they have started already" }, \
 	{ 't', "tid", "TID,...", "watch these threads" }
 
 #define SESSION_EVENT_FLAGS \

@@ -160,10 +160,11 @@ struct error *counter_open(struct event_request *request, const struct coverage 
 	if (request->most_precise)
 		request->attr.precise_ip = 3;
 
+	size_t first = out->fds.count;
 	add_fds(coverage, out);
-	bool settled = false;
+	bool settled = first > 0;
 	int last_refusal = ESRCH;
-	for (size_t i = 0; i < out->fds.count; i++) {
+	for (size_t i = first; i < out->fds.count; i++) {
 		struct counter_fd *opened = &out->fds.at[i];
 		struct open_arguments where = { .who = cgroup < 0 ? opened->tid : cgroup,
 						.cpu = opened->cpu,

@@ -7,6 +7,7 @@
 struct counter_fd {
 	int fd; /* -1 where the thread has gone, or the event's PMU does not serve the CPU */
 	int tid, cpu; /* -1: any */
+	bool has_ring;
 };
 
 DEFINE_VEC(counter_fds, struct counter_fd)
@@ -25,7 +26,8 @@ DEFINE_VEC(counters, struct counter)
 /* Opens `request->attr` as it stands, with the request's filter and cgroup. `leader` is NULL, or
  * open on the same coverage. Where the kernel or the user's rights allow only less (no kernel
  * space, less precision, no count of losses), the request is changed to match, with names from
- * `arena`. ERR_UNSUPPORTED means that this machine lacks the event. */
+ * `arena`. ERR_UNSUPPORTED means that this machine lacks the event.
+ * If `out` is open already, these threads are added to it. */
 MUST_USE struct error *counter_open(struct event_request *request, const struct coverage *coverage,
 				    const struct counter *leader, struct arena *arena,
 				    struct counter *out);

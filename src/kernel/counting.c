@@ -3,11 +3,13 @@
 #include <poll.h>
 
 #include "base/clock.h"
+#include "base/log.h"
 #include "kernel/counter.h"
 #include "kernel/system_files.h"
 
 /* How often to see whether the threads that were named are still there. */
 #define TARGET_CHECK_NS (20 * NS_PER_MS)
+#define MAX_ATTACH_ATTEMPTS 5
 
 struct counting {
 	const struct counting_options *options;
@@ -70,6 +72,31 @@ static struct error *open_counters(struct counting *counting, struct event_reque
 	return NULL;
 }
 
+/* A thread that is born meanwhile may inherit all the counters, some or none. Only starting over
+ * makes sure that it is counted, and just once. */
+static struct error *attach(struct counting *counting, struct event_requests *requests,
+			    struct arena *arena)
+{
+	for (int attempt = 1;; attempt++) {
+		TRY(open_counters(counting, requests, arena));
+		AUTO(numbers) born = { 0 };
+		AUTO(coverage) now = { 0 };
+		vec_each (tid, &counting->coverage.tids)
+			vec_push(&now.tids, *tid);
+		coverage_extend(&now, counting->options->target, &born);
+		if (born.count && attempt == MAX_ATTACH_ATTEMPTS)
+			log_warning(
+				"%zu threads started while sonde attached, and may not be counted",
+				born.count);
+		if (!born.count || attempt == MAX_ATTACH_ATTEMPTS)
+			return NULL;
+		counters_close(&counting->counters);
+		numbers_drop(&counting->coverage.tids);
+		counting->coverage.tids = now.tids;
+		now.tids = (struct numbers){ 0 };
+	}
+}
+
 struct error *counting_start(struct event_requests *requests,
 			     const struct counting_options *options, struct arena *arena,
 			     struct counting **out)
@@ -83,7 +110,7 @@ struct error *counting_start(struct event_requests *requests,
 		TRY(workload_fork(target, options->interrupts, &counting->workload));
 	TRY(coverage_resolve(target, counting->workload ? counting->workload->pid : 0, false,
 			     coverage));
-	TRY(open_counters(counting, requests, arena));
+	TRY(attach(counting, requests, arena));
 	counter_open_anchor(requests, coverage, &counting->anchor);
 	counting->fd_count = MAX(coverage->tids.count, 1) * MAX(coverage->cpus.count, 1);
 	counting->last = NEW_ARRAY(struct counter_values, requests->count * counting->fd_count);

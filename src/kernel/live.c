@@ -94,6 +94,8 @@ static bool admit(struct live *live, const struct record *record)
 		live->gap_end = MAX(live->gap_end, gap.end);
 		return false;
 	}
+	if (overlap_is_double(&live->sampler.overlap, record))
+		return false;
 	if (record->type == PERF_RECORD_SAMPLE) {
 		if (live->options->exclude_self && record->pid == live->own_pid)
 			return false;

@@ -139,6 +139,8 @@ static struct error *add_process(uint64_t pid, struct arena *arena, struct strin
 			continue;
 		vec_push(&seen, line.path);
 		const char *path = reachable_path(arena, pid, &line);
+		if (strings_contain(out, path))
+			continue;
 		/* The program lies lowest, and each library below those loaded before it. */
 		size_t place = MIN(first + 1, out->count);
 		vec_push(out, path);
@@ -151,8 +153,11 @@ static struct error *add_process(uint64_t pid, struct arena *arena, struct strin
 
 struct error *loaded_files(const struct target *target, struct arena *arena, struct strings *out)
 {
-	vec_each (pid, &target->pids)
-		TRY(add_process(*pid, arena, out));
+	vec_each (pid, &target->pids) {
+		AUTO(error) *err = add_process(*pid, arena, out);
+		if (err && (!target_was_searched(target) || thread_is_alive(*pid)))
+			return TAKE(err);
+	}
 	vec_each (tid, &target->tids)
 		TRY(add_process(*tid, arena, out));
 	return target->command && !target->pids.count && !target->tids.count
@@ -165,8 +170,7 @@ size_t mapped_name_size(const char *path)
 	return strlen(path) - (ends_with(path, DELETED) ? strlen(DELETED) : 0);
 }
 
-/* What the kernel would call the file, be it there or not. */
-static const char *absolute_name(struct arena *arena, const char *path)
+const char *path_as_mapped(struct arena *arena, const char *path)
 {
 	AUTO_FREE char *whole = realpath(path, NULL);
 	if (whole)
@@ -180,7 +184,7 @@ static const char *absolute_name(struct arena *arena, const char *path)
 const char *loaded_copy_of(const struct target *target, struct arena *arena, const char *path)
 {
 	AUTO(arena) scratch = { 0 };
-	const char *name = absolute_name(&scratch, path), *copy = NULL;
+	const char *name = path_as_mapped(&scratch, path), *copy = NULL;
 	uint64_t holder = 0;
 	for (size_t i = 0; i < target->pids.count + target->tids.count; i++) {
 		uint64_t pid = i < target->pids.count ? target->pids.at[i]

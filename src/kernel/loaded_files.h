@@ -11,5 +11,7 @@ MUST_USE struct error *loaded_files(const struct target *target, struct arena *a
  * replaced or deleted, or a container's. Then it is a link to that file, with a warning. */
 const char *loaded_copy_of(const struct target *target, struct arena *arena, const char *path);
 
+/* What the kernel would call the file, be it there or not. */
+const char *path_as_mapped(struct arena *arena, const char *path);
 /* The size of a mapping's path without the kernel's mark for a deleted file. */
 size_t mapped_name_size(const char *path);

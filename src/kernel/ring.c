@@ -71,9 +71,12 @@ void rings_drop(struct rings *rings)
 	*rings = (struct rings){ 0 };
 }
 
-struct error *rings_attach(const struct rings *rings, const struct counter *counter)
+struct error *rings_attach(const struct rings *rings, struct counter *counter)
 {
 	each_open_fd (opened, counter) {
+		if (opened->has_ring)
+			continue;
+		opened->has_ring = true;
 		size_t index = PARTITION_POINT(i, rings->count - 1, rings->at[i].cpu < opened->cpu);
 		if (ioctl(opened->fd, PERF_EVENT_IOC_SET_OUTPUT, rings->at[index].fd) != 0)
 			return error_errno(errno,

@@ -32,7 +32,7 @@ MUST_USE struct error *rings_open(const struct numbers *cpus, size_t size,
 				  const struct perf_event_attr *like, struct rings *out);
 void rings_drop(struct rings *rings);
 /* Sends the records of each descriptor to the ring of its CPU. */
-MUST_USE struct error *rings_attach(const struct rings *rings, const struct counter *counter);
+MUST_USE struct error *rings_attach(const struct rings *rings, struct counter *counter);
 
 #define RECORD_SIZE_LIMIT ((size_t)1 << 16)
 

@@ -11,7 +11,7 @@
 
 #define TRACKING_RING_SIZE ((size_t)256 << 10)
 #define SAMPLE_SIZE_LIMIT ((size_t)12 << 10) /* with raw data and a chain, but no stack copy */
-#define MAX_ATTACH_ATTEMPTS 3
+#define MAX_GENERATIONS 3 /* of threads that start others before they have their events */
 
 /* Halves the rings until they fit the limit on locked memory. */
 static struct error *open_rings(struct sampler *sampler, const struct live_options *options,
@@ -61,7 +61,7 @@ static bool fall_back_to_clock(struct event_request *request, struct arena *aren
 }
 
 static struct error *open_counters(struct sampler *sampler, struct event_requests *requests,
-				   struct arena *arena)
+				   const struct coverage *coverage, struct arena *arena)
 {
 	vec_grow_to(&sampler->counters, requests->count);
 	const struct counter *group = NULL;
@@ -69,12 +69,11 @@ static struct error *open_counters(struct sampler *sampler, struct event_request
 		struct event_request *request = &requests->at[i];
 		struct counter *counter = &sampler->counters.at[i];
 		const struct counter *leader = request->in_group ? group : NULL;
-		struct error *err =
-			counter_open(request, &sampler->coverage, leader, arena, counter);
+		struct error *err = counter_open(request, coverage, leader, arena, counter);
 		if (err && err->kind == ERR_UNSUPPORTED && fall_back_to_clock(request, arena)) {
 			error_free(err);
 			counter_drop(counter);
-			err = counter_open(request, &sampler->coverage, leader, arena, counter);
+			err = counter_open(request, coverage, leader, arena, counter);
 		}
 		TRY(err);
 		TRY(rings_attach(&sampler->sample_rings, counter));
@@ -85,15 +84,18 @@ static struct error *open_counters(struct sampler *sampler, struct event_request
 
 static struct error *open_events(struct sampler *sampler, struct event_requests *requests,
 				 const struct live_options *options, const struct numbers *all_cpus,
-				 struct arena *arena)
+				 const struct numbers *tids, struct arena *arena)
 {
-	TRY(open_counters(sampler, requests, arena));
-	counter_open_anchor(requests, &sampler->coverage, &sampler->anchor);
+	struct coverage coverage = sampler->coverage;
+	coverage.tids = *tids;
+	TRY(open_counters(sampler, requests, &coverage, arena));
+	counter_open_anchor(requests, &coverage, &sampler->anchor);
 	/* A mapping made on any CPU may be used on the watched ones. */
-	struct coverage everywhere = sampler->coverage;
-	everywhere.cpus = *all_cpus;
+	coverage.cpus = *all_cpus;
 	struct event_request tracker = sampling_tracker(options, requests);
-	TRY(counter_open(&tracker, &everywhere, NULL, arena, &sampler->tracker));
+	if (sampler->tracker.fds.count)
+		tracker.attr = sampler->tracker_attr;
+	TRY(counter_open(&tracker, &coverage, NULL, arena, &sampler->tracker));
 	sampler->tracker_attr = tracker.attr;
 	return rings_attach(&sampler->tracking_rings, &sampler->tracker);
 }
@@ -106,24 +108,16 @@ static void close_events(struct sampler *sampler)
 	counter_drop(&sampler->anchor);
 }
 
-/* A thread that was born while the events were being opened may have inherited all of them, some
- * or none. Only starting over makes sure that it is watched, and just once. */
-static bool take_in_new_threads(struct sampler *sampler, const struct target *target)
+static void note_overlap(struct sampler *sampler, size_t cpu_limit)
 {
-	AUTO(coverage) now = { 0 };
-	if (!target->pids.count || !error_tolerate(coverage_resolve(target, 0, true, &now)))
-		return false;
-	const struct numbers *known = &sampler->coverage.tids;
-	vec_each (tid, &now.tids) {
-		size_t index = PARTITION_POINT(i, known->count, known->at[i] < *tid);
-		if (index == known->count || known->at[index] != *tid) {
-			numbers_drop(&sampler->coverage.tids);
-			sampler->coverage.tids = now.tids;
-			now.tids = (struct numbers){ 0 };
-			return true;
+	for (size_t i = 0; i <= sampler->counters.count; i++) {
+		each_open_fd (opened, i ? &sampler->counters.at[i - 1] : &sampler->tracker) {
+			uint64_t id;
+			if (ioctl(opened->fd, PERF_EVENT_IOC_ID, &id) == 0)
+				overlap_add(&sampler->overlap, id,
+					    i * cpu_limit + (size_t)opened->cpu);
 		}
 	}
-	return false;
 }
 
 static struct error *add_ids(const struct counter *counter, struct recording *recording,
@@ -183,12 +177,18 @@ struct error *sampler_open(struct event_requests *requests, const struct live_op
 			       : sampling_ring_size(requests, out->coverage.cpus.count)));
 	TRY(sampling_configure(options, out->sample_rings.at[0].size, requests));
 	set_headroom(&out->sample_rings, requests);
-	for (int attempt = 1;; attempt++) {
-		TRY(open_events(out, requests, options, &all_cpus, &recording->arena));
-		if (attempt == MAX_ATTACH_ATTEMPTS || !take_in_new_threads(out, &options->target))
+	TRY(open_events(out, requests, options, &all_cpus, &out->coverage.tids, &recording->arena));
+	int generation = 0;
+	for (; generation < MAX_GENERATIONS; generation++) {
+		AUTO(numbers) born = { 0 };
+		coverage_extend(&out->coverage, &options->target, &born);
+		if (!born.count)
 			break;
-		close_events(out);
+		log_debug("%zu threads started while the events were being opened", born.count);
+		TRY(open_events(out, requests, options, &all_cpus, &born, &recording->arena));
 	}
+	if (generation)
+		note_overlap(out, *vec_last(&all_cpus) + 1);
 	return describe_events(out, requests, recording);
 }
 
@@ -251,6 +251,7 @@ void sampler_drop(struct sampler *sampler)
 {
 	sampler_close(sampler);
 	coverage_drop(&sampler->coverage);
+	overlap_drop(&sampler->overlap);
 	numbers_drop(&sampler->tracker_ids);
 	numbers_drop(&sampler->lost);
 }

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "kernel/live.h"
+#include "kernel/overlap.h"
 #include "kernel/ring.h"
 
 /* A zeroed one is closed. */
@@ -16,6 +17,7 @@ struct sampler {
 	struct perf_event_attr tracker_attr;
 	struct numbers tracker_ids;
 	struct counters counters; /* one for each request */
+	struct overlap overlap; /* for the thread that reads the records */
 	pthread_mutex_t lock; /* of the next two */
 	struct counters added;
 	bool is_stopped;

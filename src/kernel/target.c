@@ -5,7 +5,9 @@
 #include <unistd.h>
 
 #include "base/file.h"
+#include "base/log.h"
 #include "base/words.h"
+#include "kernel/processes.h"
 #include "kernel/system_files.h"
 
 #define ONLINE_CPUS "/sys/devices/system/cpu/online"
@@ -15,6 +17,35 @@ void target_drop(struct target *target)
 	numbers_drop(&target->pids);
 	numbers_drop(&target->tids);
 	numbers_drop(&target->cpus);
+	strings_drop(&target->names);
+}
+
+static void tell_found(const char *what, const struct numbers *pids)
+{
+	AUTO(text) list = { 0 };
+	processes_add_text(pids, &list);
+	log_notice("%s: %s", what, pids->count ? text_string(&list) : "none yet");
+}
+
+struct error *target_search(struct target *target)
+{
+	struct numbers *pids = &target->pids;
+	vec_each (name, &target->names) {
+		size_t known = pids->count;
+		processes_named(*name, pids);
+		if (pids->count == known)
+			return error_new(ERR_USAGE, "no process is called '%s'", *name);
+		tell_found(*name, &(struct numbers){ pids->at + known, pids->count - known });
+	}
+	if (target->names.count)
+		numbers_sort_unique(pids);
+	if (target->with_descendants && pids->count) {
+		size_t known = pids->count;
+		processes_add_descendants(pids);
+		tell_found("descendants",
+			   &(struct numbers){ pids->at + known, pids->count - known });
+	}
+	return NULL;
 }
 
 void coverage_drop(struct coverage *coverage)
@@ -93,7 +124,8 @@ struct error *coverage_resolve(const struct target *target, int command_pid, boo
 	if (target_is_command(target))
 		vec_push(&out->tids, (uint64_t)command_pid);
 	vec_each (pid, &target->pids) {
-		TRY(check_exists("process", *pid));
+		if (!target_was_searched(target))
+			TRY(check_exists("process", *pid));
 		if (!add_threads_of(*pid, &out->tids))
 			vec_push(&out->tids, *pid);
 	}
@@ -106,4 +138,26 @@ struct error *coverage_resolve(const struct target *target, int command_pid, boo
 	out->skips_forbidden = target->user != NULL;
 	numbers_sort_unique(&out->tids);
 	return NULL;
+}
+
+void coverage_extend(struct coverage *coverage, const struct target *target, struct numbers *out)
+{
+	AUTO(numbers) pids = { 0 };
+	AUTO(numbers) now = { 0 };
+	vec_each (pid, &target->pids)
+		vec_push(&pids, *pid);
+	if (target->with_descendants)
+		processes_add_descendants(&pids);
+	vec_each (pid, &pids)
+		add_threads_of(*pid, &now);
+	numbers_sort_unique(&now);
+	struct numbers *known = &coverage->tids;
+	vec_each (tid, &now) {
+		size_t index = PARTITION_POINT(i, known->count, known->at[i] < *tid);
+		if (index == known->count || known->at[index] != *tid)
+			vec_push(out, *tid);
+	}
+	vec_each (tid, out)
+		vec_push(known, *tid);
+	numbers_sort(known);
 }

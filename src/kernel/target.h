@@ -10,6 +10,8 @@
 struct target {
 	char *const *command; /* ends in NULL; or NULL */
 	struct numbers pids, tids, cpus;
+	struct strings names; /* of processes, which target_search adds to `pids` */
+	bool with_descendants; /* likewise */
 	bool system_wide, no_inherit;
 	bool is_implied; /* the whole system, for want of any other target */
 	const char *user;
@@ -18,9 +20,18 @@ struct target {
 
 void target_drop(struct target *target);
 
+/* Adds the processes that `names` and `with_descendants` mean now, and says which they are. */
+MUST_USE struct error *target_search(struct target *target);
+
+/* So it is no error if one of its processes has ended since. */
+static inline bool target_was_searched(const struct target *target)
+{
+	return target->names.count || target->with_descendants;
+}
+
 static inline bool target_names_threads(const struct target *target)
 {
-	return target->pids.count || target->tids.count || target->user;
+	return target->pids.count || target->names.count || target->tids.count || target->user;
 }
 
 /* Whether all that runs on its CPUs is watched. */
@@ -44,6 +55,10 @@ struct coverage {
 /* `command_pid` is that of the target's command. With `by_cpu`, `cpus` is never empty. */
 MUST_USE struct error *coverage_resolve(const struct target *target, int command_pid, bool by_cpu,
 					struct coverage *out);
+/* Adds the threads that the target's processes have started since, and with `with_descendants` the
+ * processes. They may or may not have inherited the events that were opened meanwhile.
+ * `out` is empty, and gets just those. */
+void coverage_extend(struct coverage *coverage, const struct target *target, struct numbers *out);
 void coverage_drop(struct coverage *coverage);
 
 MUST_USE struct error *cpus_online(struct numbers *out);

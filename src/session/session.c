@@ -65,7 +65,10 @@ struct error *session_set_target(struct session *session, char *const *command)
 		return error_new(ERR_USAGE, "-F and -c cannot be used together");
 	if (session->all_user && session->all_kernel)
 		return error_new(ERR_USAGE, "--all-user and --all-kernel cannot be used together");
-	if (target->user && (target->pids.count || target->tids.count))
+	bool has_processes = target->pids.count || target->names.count;
+	if (target->with_descendants && !has_processes)
+		return error_new(ERR_USAGE, "--descendants needs -p");
+	if (target->user && (has_processes || target->tids.count))
 		return error_new(ERR_USAGE, "-u cannot be used with -p or -t");
 	if (target->system_wide && target_names_threads(target))
 		log_warning("-p, -t and -u override -a");
@@ -73,7 +76,7 @@ struct error *session_set_target(struct session *session, char *const *command)
 		target->command = command;
 	else if (target_is_command(target))
 		target->system_wide = target->is_implied = true;
-	return NULL;
+	return target_search(target);
 }
 
 void session_settle_events(struct session *session)

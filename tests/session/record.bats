@@ -77,7 +77,7 @@ lost_in_file() {
 		-F 9 -c 9|cannot be used together
 		-m 0|--mmap-pages
 		-C 3-1|list of CPUs
-		-p x|--pid takes a number
+		-p 0|--pid takes a number
 		-k never|unknown clock
 		-D 20-10|--delay
 		--max-size 10|ends in B, K, M or G
