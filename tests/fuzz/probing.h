@@ -1,7 +1,8 @@
 /* All that `sonde probe` and `sonde trace` do with a spec before they turn to the kernel. */
 #pragma once
 
-#include "capture/outlets.h"
+#include "backend/tracefs/events.h"
+#include "plan/planner.h"
 #include "probe/listings.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
@@ -19,23 +20,35 @@ static inline struct probe_binary *probe_binary_of_image(struct bytes image)
 	return TAKE(probed);
 }
 
-static inline void plan_event(struct arena *arena, struct probe_event *event)
+static inline void check_definitions(const struct definitions *definitions)
 {
-	AUTO(definitions) definitions = { 0 };
-	AUTO(outlets) outlets = { 0 };
-	struct watch watch;
-	if (error_tolerate(watch_plan(arena, event, event->spec,
-				      &(struct watch_options){ .depth = DEFAULT_DEPTH }, &watch)))
-		outlets_plan(arena, &(struct watches){ &(struct watch *){ &watch }, 1 }, "fuzz",
-			     &outlets, &definitions);
-	error_tolerate(probe_event_define(arena, event, false, &definitions));
-	vec_each (definition, &definitions) {
+	vec_each (definition, definitions) {
 		AUTO(text) line = { 0 };
 		definition_print(definition, &line);
 		/* tracefs would take the rest for a definition of its own. */
 		if (memchr(line.at, '\n', line.count))
 			abort();
 	}
+}
+
+static inline void try_planning(struct probe_binary *probed, struct arena *arena,
+				const struct spec *spec)
+{
+	AUTO(probe_binaries) binaries = { 0 };
+	struct plan_options options = { { DEFAULT_MAX_SITES }, .timing = TIME_IF_POSSIBLE };
+	AUTO(planner) planner = { arena, &options, &binaries, &(struct strings){ 0 } };
+	if (!error_tolerate(planner_add(&planner, probed, spec, NULL)))
+		return;
+	planner_finish(&planner);
+	AUTO(text) shown = { 0 };
+	plan_add_text(&planner.plan, &shown);
+	struct tracefs_events events = { 0 };
+	AUTO(definitions) definitions = { 0 };
+	vec_each (breakpoint, &planner.plan.breakpoints)
+		tracefs_events_place(arena, &events, 0, fetches_plan(arena, *breakpoint, 0));
+	vec_each (event, &events)
+		tracefs_event_define(arena, *event, "fuzz", &definitions);
+	check_definitions(&definitions);
 }
 
 static inline void try_spec(struct probe_binary *probed, const char *text)
@@ -56,6 +69,9 @@ static inline void try_spec(struct probe_binary *probed, const char *text)
 	if (!error_tolerate(probe_events_find(
 		    probed, &arena, &spec, &(struct site_options){ DEFAULT_MAX_SITES }, &events)))
 		return;
+	AUTO(definitions) definitions = { 0 };
 	vec_each (event, &events)
-		plan_event(&arena, event);
+		error_tolerate(probe_event_define(&arena, event, false, &definitions));
+	check_definitions(&definitions);
+	try_planning(probed, &arena, &spec);
 }
