@@ -97,6 +97,7 @@ struct arch {
 	uint16_t elf_machine;
 	uint8_t word_size;
 	bool big_endian;
+	bool has_signed_char;
 	const struct arch *compat; /* its 32-bit programs, or NULL */
 
 	const struct reg *regs;

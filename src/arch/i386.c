@@ -29,6 +29,7 @@ const struct arch arch_i386 = {
 	.other_name = "i386",
 	.elf_machine = EM_386,
 	.word_size = 4,
+	.has_signed_char = true,
 	.regs = regs,
 	.reg_count = COUNT(regs),
 	.sp = 4,

@@ -61,6 +61,7 @@ const struct arch arch_x86_64 = {
 	.other_name = "amd64",
 	.elf_machine = EM_X86_64,
 	.word_size = 8,
+	.has_signed_char = true,
 	.compat = &arch_i386,
 	.regs = regs,
 	.reg_count = COUNT(regs),

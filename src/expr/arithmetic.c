@@ -1,17 +1,27 @@
 /* C's arithmetic and conversions. */
+#include "base/words.h"
 #include "expr/operands.h"
 
 #define INT_SIZE 4
+
+/* C's enumerators are ints, though a variable of their enum may be unsigned. */
+static bool is_small_enumerator(struct binder *binder, struct lvalue lvalue)
+{
+	const struct term *number = lvalue_number(&binder->context, lvalue);
+	return lvalue.type->kind == TYPE_ENUM && number->kind == TERM_CONSTANT &&
+	       number->number <= INT32_MAX;
+}
 
 static struct type *promoted(struct binder *binder, struct lvalue lvalue)
 {
 	struct type *type = lvalue.type;
 	if (type->kind == TYPE_FLOAT)
 		return type;
-	bool fits_int = (lvalue.bits ?: 8 * type->size) < 8 * INT_SIZE;
-	struct type *result =
-		type_new_integer(binder->context.types, fits_int ? INT_SIZE : type->size,
-				 fits_int || type->is_signed);
+	uint64_t bits = lvalue.bits ?: 8 * type_complete(type)->size;
+	bool fits_int = bits < 8 * INT_SIZE || is_small_enumerator(binder, lvalue);
+	struct type *result = type_new_integer(binder->context.types,
+					       bits <= 8 * INT_SIZE ? INT_SIZE : type->size,
+					       fits_int || type->is_signed);
 	result->is_guess = (type->is_guess && !fits_int) || type_is_pointer(type);
 	return result;
 }
@@ -174,20 +184,21 @@ struct error *bind_arithmetic(struct binder *binder, const struct expr *expr, st
 		return bind_refusal(binder, a.lvalue.type->kind == TYPE_FLOAT ? expr->a : expr->b,
 				    "is not an integer, so it has no bits to test");
 	if (type->kind == TYPE_FLOAT) {
-		*out = of_real(binder, type,
-			       term_operation(arena, op_for(op, type),
-					      operand_real(binder, a, moment),
-					      operand_real(binder, b, moment)),
-			       moment);
+		const struct term *x = operand_real(binder, converted(binder, a, type, moment),
+						    moment),
+				  *y = operand_real(binder, converted(binder, b, type, moment),
+						    moment);
+		*out = of_real(binder, type, term_operation(arena, op_for(op, type), x, y), moment);
 		return NULL;
 	}
+	bool is_fixed = b.moment == MOMENT_ANY;
 	if (op >= OP_SHIFT_LEFT)
 		type = promoted(binder, a.lvalue);
 	else
 		b = converted(binder, b, type, moment);
 	const struct term *y = operand_integer(binder, b, moment);
-	if (op >= OP_DIVIDE && op <= OP_MODULO && b.moment == MOMENT_ANY &&
-	    y->kind == TERM_CONSTANT && !y->number)
+	if (op >= OP_DIVIDE && op <= OP_MODULO && is_fixed && y->kind == TERM_CONSTANT &&
+	    !y->number)
 		return bind_refusal(binder, expr, "divides by zero");
 	*out = operand_of(
 		binder, type,
@@ -231,6 +242,20 @@ static bool is_text(struct binder *binder, struct operand operand, enum moment m
 	return true;
 }
 
+/* Whether a choice between them can keep the type, and so be shown as a character or a name. */
+static bool is_alike(struct lvalue a, struct lvalue b)
+{
+	struct type *one = type_complete(a.type), *other = type_complete(b.type);
+	if (one->kind != other->kind || one->size != other->size ||
+	    one->is_signed != other->is_signed)
+		return false;
+	if (one->kind != TYPE_ENUM)
+		return one->kind == TYPE_BOOL || (!a.bits && !b.bits);
+	return one->enumerators.count && other->enumerators.count &&
+	       string_equal(one->tag, other->tag) &&
+	       string_equal(one->enumerators.at->name, other->enumerators.at->name);
+}
+
 struct error *bind_choice(struct binder *binder, const struct expr *expr, struct operand *out)
 {
 	const struct value_context *context = &binder->context;
@@ -259,10 +284,8 @@ struct error *bind_choice(struct binder *binder, const struct expr *expr, struct
 	TRY(need_scalar(binder, expr->c, &b));
 	one = a.lvalue.type;
 	other = b.lvalue.type;
-	bool is_alike = one->kind == other->kind && one->size == other->size &&
-			one->is_signed == other->is_signed;
-	struct type *type = type_is_pointer(one) || is_alike ? one
-			    : type_is_pointer(other)	     ? other
+	struct type *type = type_is_pointer(one) || is_alike(a.lvalue, b.lvalue) ? one
+			    : type_is_pointer(other)				 ? other
 						     : common_type(binder, a.lvalue, b.lvalue);
 	x = lvalue_number(context, converted(binder, a, type, moment).lvalue);
 	y = lvalue_number(context, converted(binder, b, type, moment).lvalue);

@@ -47,7 +47,9 @@ static struct type *literal_type(struct binder *binder, enum literal_kind litera
 		return type_new_character(types);
 	case LITERAL_BOOL:
 		return bool_type(binder);
-	case LITERAL_REAL:
+	case LITERAL_FLOAT:
+		return type_new(types, TYPE_FLOAT, "float", sizeof(float));
+	case LITERAL_DOUBLE:
 		return type_new(types, TYPE_FLOAT, "double", sizeof(double));
 	case LITERAL_WORD:
 		return type_new_word(types);
@@ -122,6 +124,17 @@ static bool bind_alias(struct binder *binder, const char *name, struct operand *
 	return false;
 }
 
+/* The parser takes (Job)*p for a product, since it knows no types. NULL if this is no such case. */
+static struct error *refuse_type_as_value(struct binder *binder, const struct expr *expr)
+{
+	struct type *type;
+	if (*expr->start != '(' ||
+	    !error_tolerate(binder->resolver->type(binder->resolver, expr->name, &type)))
+		return NULL;
+	return error_hint(bind_refusal(binder, expr, "is a type, not a value"),
+			  "to cast, put what follows in parentheses, as in (%s)(*p)", expr->name);
+}
+
 /* An alias goes before a variable only where it stands alone: *node is shown as "node" too. */
 static struct error *bind_name(struct binder *binder, const struct expr *expr, struct operand *out)
 {
@@ -142,7 +155,7 @@ static struct error *bind_name(struct binder *binder, const struct expr *expr, s
 		return aliased;
 	struct enum_constant constant;
 	if (!error_tolerate(resolver->enumerator(resolver, expr->name, &constant)))
-		return TAKE(err);
+		return refuse_type_as_value(binder, expr) ?: TAKE(err);
 	*out = operand_of(binder, constant.type,
 			  term_constant(binder->context.arena, constant.value), MOMENT_ANY);
 	return NULL;
@@ -205,33 +218,6 @@ static struct error *bind_at_return(struct binder *binder, const struct expr *ex
 					       "is a copy that is gone when the function returns"),
 				  "@return is for what a pointer points to, as in *out@return");
 	return err;
-}
-
-struct error *bind_type(struct binder *binder, struct type_name name, struct type **out)
-{
-	TRY(binder->resolver->type(binder->resolver, name.name, out));
-	while (name.stars--)
-		*out = type_new_pointer(binder->context.types, *out);
-	return NULL;
-}
-
-static struct error *bind_sizeof(struct binder *binder, const struct expr *expr,
-				 struct operand *out)
-{
-	struct type *type = NULL;
-	AUTO(error) *err =
-		expr->a ? bind_operand(binder, expr->a, out) : bind_type(binder, expr->type, &type);
-	if (err && (!expr->a || expr->a->kind != EXPR_NAME ||
-		    !error_tolerate(bind_type(binder, (struct type_name){ expr->a->name }, &type))))
-		return TAKE(err);
-	type = type_complete(type ?: out->lvalue.type);
-	if (!type->size && (type->is_declaration || !type_is_aggregate(type)))
-		return bind_refusal(binder, expr, "is not known: the debug info gives %s no size",
-				    type->name);
-	struct types *types = binder->context.types;
-	*out = operand_of(binder, type_new_integer(types, types->word_size, false),
-			  term_constant(binder->context.arena, type->size), MOMENT_ANY);
-	return NULL;
 }
 
 static struct error *bind_kind(struct binder *binder, const struct expr *expr, struct operand *out)

@@ -49,7 +49,8 @@ enum literal_kind {
 	LITERAL_UNSIGNED_LONG,
 	LITERAL_CHAR,
 	LITERAL_BOOL,
-	LITERAL_REAL, /* the bits of a double */
+	LITERAL_FLOAT, /* its bits */
+	LITERAL_DOUBLE, /* likewise */
 	LITERAL_WORD, /* NULL, or the kernel's \42 */
 };
 
@@ -86,6 +87,8 @@ MUST_USE struct error *expr_parse_word(struct arena *arena, const char *line, co
 bool expr_contains(const struct expr *expr, enum expr_kind kind, const char *name);
 /* Whether a word such as "len(x)" starts by calling one of the language's functions. */
 bool expr_is_call(const char *word);
+/* Whether `text` starts with what can only be a function's parameter types: (), (int), (A, B). */
+bool expr_lists_types(struct arena *arena, const char *text);
 const char *expr_spelling(struct arena *arena, const struct expr *expr);
 
 /* Appends to the error's text the line, and a caret under `at`. */

@@ -82,15 +82,18 @@ struct error *number_parse(struct expr *out)
 	out->kind = EXPR_NUMBER;
 	if (real_end > end && real_end > digits + strspn(digits, DIGITS) &&
 	    !starts_with(end, "..")) {
-		out->literal = LITERAL_REAL;
+		bool is_float = *real_end == 'f';
+		out->literal = is_float ? LITERAL_FLOAT : LITERAL_DOUBLE;
 		memcpy(&out->number, &real, sizeof real);
-		out->end = real_end + (*real_end == 'f');
+		if (is_float)
+			term_apply(OP_REAL_TO_FLOAT, out->number, 0, &out->number);
+		out->end = real_end + is_float;
 	} else if (errno || (negative && size > (uint64_t)INT64_MAX + 1)) {
 		return syntax_error(out->line, start, "this number does not fit in 64 bits");
 	} else {
 		size_t letters = strspn(end, "uUlL");
-		out->literal = integer_kind(size - (negative && size), *digits != '0' || negative,
-					    end, letters);
+		out->literal = integer_kind(MIN(size, negative ? INT64_MAX : UINT64_MAX),
+					    *digits != '0' || negative, end, letters);
 		out->number = negative ? -size : size;
 		out->end = end + letters;
 	}

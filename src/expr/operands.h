@@ -49,6 +49,8 @@ MUST_USE struct error *bind_arithmetic(struct binder *binder, const struct expr 
 				       struct operand *out);
 MUST_USE struct error *bind_cast(struct binder *binder, const struct expr *expr,
 				 struct operand *out);
+MUST_USE struct error *bind_sizeof(struct binder *binder, const struct expr *expr,
+				   struct operand *out);
 MUST_USE struct error *bind_choice(struct binder *binder, const struct expr *expr,
 				   struct operand *out);
 /* Any expression, as true or false: a bool. */

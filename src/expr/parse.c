@@ -154,12 +154,23 @@ static bool is_among(const char *word, size_t size, const char *words)
 	return false;
 }
 
+static bool is_basic_type(const char *word, size_t size)
+{
+	return is_among(word, size,
+			" char short int long signed unsigned float double bool _Bool void "
+			"u8 u16 u32 u64 s8 s16 s32 s64 i8 i16 i32 i64 usize isize ") ||
+	       (size > 2 && starts_with(word + size - 2, "_t"));
+}
+
 static const char *skip_template_arguments(const char *at)
 {
-	size_t depth = 0;
+	int angles = 0, parentheses = 0;
 	for (const char *inner = at; *at == '<' && *inner && !strchr("|=!\"", *inner); inner++) {
-		depth += (size_t)((*inner == '<') - (*inner == '>'));
-		if (!depth)
+		angles += (*inner == '<') - (*inner == '>');
+		parentheses += (*inner == '(') - (*inner == ')');
+		if (parentheses < 0 || (!angles && is_name_byte(inner[1])))
+			break; /* they were comparisons */
+		if (!angles)
 			return inner + 1 +
 			       (starts_with(inner + 1, "::") ? 2 + qualified_size(inner + 3) : 0);
 	}
@@ -179,13 +190,10 @@ static bool take_type(struct parser *p, struct type_name *out)
 		} else if (size && is_among(p->at, size, " const volatile restrict ")) {
 			is_certain = true;
 		} else if (size && !out->stars && *p->at != '$') {
-			is_certain |=
-				*out->name ||
-				is_among(
-					p->at, size,
-					" char short int long signed unsigned float double bool _Bool "
-					"u8 u16 u32 u64 s8 s16 s32 s64 i8 i16 i32 i64 usize isize ") ||
-				(size > 2 && starts_with(p->at + size - 2, "_t"));
+			/* As in a<b && c> d. */
+			if (strchr(out->name, '<'))
+				break;
+			is_certain |= *out->name || is_basic_type(p->at, size);
 			size = (size_t)(skip_template_arguments(p->at + size) - p->at);
 			out->name = arena_printf(p->arena, "%s%s%.*s", out->name,
 						 *out->name ? " " : "", (int)size, p->at);
@@ -203,7 +211,7 @@ static bool take_cast(struct parser *p, struct type_name *out)
 	bool is_certain = take_type(&inner, out);
 	if (!*out->name || !accept(&inner, ")"))
 		return false;
-	inner.is_bare = p->is_bare;
+	inner.is_bare = p->is_bare && !is_certain;
 	char next = peek(&inner);
 	if (!is_name_byte(next) && next != '(' &&
 	    !(is_certain && next && strchr("*&-+~!%@'\"", next) && inner.at[1] != '=' &&
@@ -211,6 +219,21 @@ static bool take_cast(struct parser *p, struct type_name *out)
 		return false;
 	p->at = inner.at;
 	return true;
+}
+
+bool expr_lists_types(struct arena *arena, const char *text)
+{
+	struct parser p = { arena, text, text };
+	struct type_name type;
+	if (!accept(&p, "("))
+		return false;
+	bool is_certain = peek(&p) == ')';
+	for (bool goes_on = !is_certain; goes_on; is_certain |= goes_on) {
+		is_certain |= take_type(&p, &type);
+		is_certain |= accept(&p, "&&") || accept(&p, "&") || accept(&p, "...");
+		goes_on = accept(&p, ",");
+	}
+	return is_certain && accept(&p, ")") && strchr("%:@;" SPACES, *p.at);
 }
 
 static struct error *parse_member(struct parser *p, const char **out)

@@ -305,6 +305,7 @@ static struct error *bind_chain(struct binder *binder, const struct expr *expr, 
 	const struct value_context *context = &binder->context;
 	struct arena *arena = context->arena;
 	TRY(bind_operand(binder, expr->a, out));
+	*out = operand_decayed(binder, *out);
 	if (type_is_aggregate(out->lvalue.type))
 		*out = address_of(binder, *out);
 	struct type *node = out->lvalue.type->target;

@@ -131,7 +131,7 @@ static const struct term *real_of(const struct comparison *c, const struct side 
 				  const struct side *other)
 {
 	const struct term *real = operand_real(c->binder, side->operand, c->moment);
-	if (is_literal(side, LITERAL_REAL) && other->type->kind == TYPE_FLOAT &&
+	if (is_literal(side, LITERAL_DOUBLE) && other->type->kind == TYPE_FLOAT &&
 	    other->type->size == sizeof(float))
 		return term_with(c->arena, OP_REAL_FROM_FLOAT,
 				 term_with(c->arena, OP_REAL_TO_FLOAT, real, 0), 0);

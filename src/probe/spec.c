@@ -15,20 +15,30 @@ struct parser {
 	const char *at, *end; /* what is left of the probe point */
 };
 
+/* A pointer to a function, within a signature: (A::*)() or (*f<int>(int))(char). */
+static bool is_declarator(const char *word)
+{
+	if (*word != '(')
+		return false;
+	const char *end = name_skip_token(word, word);
+	return *end == '(' && (word[1] == '*' || word[1] == '&' ||
+			       memmem(word, (size_t)(end - word), "::*)", strlen("::*)")));
+}
+
 /* Whether the word is an argument whatever brackets it has: +8(%sp), n=(a - b), len(s), *(int *)p.
  * In a signature, a name comes before the parameters. */
 static bool is_argument(const char *word)
 {
 	const char *name = word + strspn(word, "*&"), *end = name;
-	if (starts_with(name, ANONYMOUS_NAMESPACE))
+	if (starts_with(name, ANONYMOUS_NAMESPACE) || is_declarator(word))
 		return false;
-	while (is_name_byte(*end) || *end == '~' || starts_with(end, "::") || *end == '<' ||
-	       starts_with(end, "[abi:"))
+	while (is_name_byte(*end) || *end == '~' || starts_with(end, "::") ||
+	       (*end == '<' && name_skip_token(name, end) > end + 1) || starts_with(end, "[abi:"))
 		end = name_skip_token(name, end);
 	if (end == name)
 		return *end && !strchr(SPACES, *end) && !starts_with(name, "[clone ");
 	return *name == '$' || expr_is_call(name) || (*end && !strchr("(*&" SPACES, *end)) ||
-	       (*end && strchr("*&", *end) && end[1] == '(');
+	       (*end && strchr("*&", *end) && end[1] == '(' && end[2] != ')');
 }
 
 /* To the next space outside brackets. A pattern, which follows a ';', has no brackets to speak of.
@@ -48,12 +58,13 @@ static bool is_qualifier(const char *word)
 {
 	size_t size = identifier_size(word);
 	return (size == strlen("const") && starts_with(word, "const")) ||
-	       (size == strlen("volatile") && starts_with(word, "volatile")) || *word == '&' ||
+	       (size == strlen("volatile") && starts_with(word, "volatile")) ||
+	       (*word == '&' && strchr("%:@;+" SPACES, word[strspn(word, "&")])) ||
 	       starts_with(word, "[clone ");
 }
 
 /* A C++ signature has spaces of its own: "unsigned int twice<int>(int) const". */
-static const char *point_end(const char *start)
+static const char *point_end(struct arena *arena, const char *start)
 {
 	bool is_signature = false;
 	const char *end = word_end(start, start, &is_signature);
@@ -61,11 +72,13 @@ static const char *point_end(const char *start)
 		return end;
 	for (const char *at = end, *word; *(word = at + strspn(at, SPACES));) {
 		bool has_parameters = false;
-		if (is_argument(word))
+		bool follows_end = at == end,
+		     is_qualified = follows_end && is_signature && is_qualifier(word);
+		if (!is_qualified && is_argument(word) &&
+		    (is_signature || !follows_end || !expr_lists_types(arena, word)))
 			break;
-		bool follows_end = at == end;
 		at = word_end(word, start, &has_parameters);
-		if (has_parameters || (follows_end && is_signature && is_qualifier(word)))
+		if (has_parameters || is_qualified)
 			end = at;
 		is_signature |= has_parameters;
 	}
@@ -232,12 +245,14 @@ static struct error *check_spacing(const char *line, const char *word)
 {
 	if (starts_with(word, "%return") || (*word == '%' && !identifier_size(word + 1)))
 		return syntax_error(line, word - 1, "no space may come before or within %%return");
+	size_t symbols = strspn(word, "+-*/&|^?<>=!");
+	if (symbols && strchr(SPACES, word[symbols]) && !starts_with(word, "->") &&
+	    (symbols > 1 || *word != '='))
+		return syntax_error(line, word - 1,
+				    "a space ends a value: put the whole of it in parentheses");
 	if (starts_with(word, "->") || strchr(".:=[", *word))
 		return syntax_error(line, word - 1,
 				    "a space ends a place or a value: leave it out");
-	if (strchr("+-*/&|^?<>", *word) && (!word[1] || strchr(SPACES, word[1])))
-		return syntax_error(line, word - 1,
-				    "a space ends a value: put the whole of it in parentheses");
 	return NULL;
 }
 
@@ -247,7 +262,7 @@ struct error *spec_parse(struct arena *arena, const char *text, struct spec *out
 	struct parser p = { arena, line, line };
 	*out = (struct spec){ 0 };
 	TRY(parse_event_name(&p, out));
-	p.end = point_end(p.at);
+	p.end = point_end(arena, p.at);
 	out->point_text = arena_strndup(arena, p.at, (size_t)(p.end - p.at));
 	TRY(parse_point(&p, out));
 	TRY(expect_end(&p, out));

@@ -4,8 +4,28 @@
 
 #define REGISTERS 3
 
-static const uint64_t edges[] = { 0, 1, 2, 7, 8, 24, 31, 32, 56, 63, 64, 65, 0x80, 0xff, 0xff00, 0xffff,
-	INT32_MAX, UINT32_MAX, INT64_MAX, (uint64_t)INT64_MIN, (uint64_t)-8, UINT64_MAX };
+static const uint64_t edges[] = { 0,
+				  1,
+				  2,
+				  7,
+				  8,
+				  24,
+				  31,
+				  32,
+				  56,
+				  63,
+				  64,
+				  65,
+				  0x80,
+				  0xff,
+				  0xff00,
+				  0xffff,
+				  INT32_MAX,
+				  UINT32_MAX,
+				  INT64_MAX,
+				  (uint64_t)INT64_MIN,
+				  (uint64_t)-8,
+				  UINT64_MAX };
 
 struct trial {
 	struct arena arena;
@@ -55,9 +75,7 @@ static uint64_t plain_result(enum term_op op, uint64_t a, uint64_t b)
 		[OP_SHIFT_SIGNED] = (uint64_t)(x >> MIN(b, 64)),
 		[OP_EQUAL] = a == b,
 		[OP_UNEQUAL] = a != b,
-		[OP_LESS] = x < y,
-		[OP_AT_MOST] = x <= y,
-		[OP_GREATER] = x > y,
+		[OP_LESS] = x<y, [OP_AT_MOST] = x <= y, [OP_GREATER] = x> y,
 		[OP_AT_LEAST] = x >= y,
 		[OP_BELOW] = a < b,
 	};
@@ -110,7 +128,8 @@ TEST(a_term_comes_to_the_same_whether_its_registers_are_known_early_or_late)
 		const struct term *inputs[REGISTERS];
 		for (size_t i = 0; i < REGISTERS; i++) {
 			inputs[i] = term_register(&t.arena, i);
-			t.registers[i] = (struct outcome){ any_number(&t), below(&t, 12) ? NULL : "gone" };
+			t.registers[i] =
+				(struct outcome){ any_number(&t), below(&t, 12) ? NULL : "gone" };
 		}
 		struct snapshot snapshot = { &(struct terms){ inputs, REGISTERS }, t.registers };
 		struct evaluation evaluation = { &snapshot, .scratch = &t.arena };
@@ -119,7 +138,8 @@ TEST(a_term_comes_to_the_same_whether_its_registers_are_known_early_or_late)
 			struct outcome outcome = evaluate_number(&evaluation, known.term);
 			if (known.is_unknown != !!outcome.reason ||
 			    (!outcome.reason && outcome.number != known.number))
-				fail_msg("round %d, with %zu registers replaced", (int)round, replaced);
+				fail_msg("round %d, with %zu registers replaced", (int)round,
+					 replaced);
 			if (replaced == REGISTERS)
 				break;
 			struct outcome own = t.registers[replaced];

@@ -49,13 +49,14 @@ TEST(conditions_that_hold)
 		"true || false && false",
 		"%di == 16\r\n",
 		"(n < 0) == true",
-"n < u",
-"level == LOW && LOW == level",
-"state ~ \"D*\"",
-"p->name == name",
-"name[1..3] == \"et\"",
-"p + 1 == context",
-"!wild || wild->id || true",
+		"n < u",
+		"cut < \"betas\"",
+		"level == LOW && LOW == level",
+		"state ~ \"D*\"",
+		"p->name == name",
+		"name[1..3] == \"et\"",
+		"p + 1 == context",
+		"!wild || wild->id || true",
 	};
 	expect_verdict("true", texts, COUNT(texts));
 }
@@ -63,10 +64,10 @@ TEST(conditions_that_hold)
 TEST(conditions_that_fail)
 {
 	static const char *const texts[] = {
-		"n == 4294967291", "nan <= 1",	      "nan > 1",	  "name == \"bet\"",
-		"name ~ \"bet\"",  "cut == \"beta\"", "cut == \"be\"",	  "cut == \"gamma ray\"",
-		"cut ~ \"g*\"",	   "cut ~ \"beta\"",  "null == \"beta\"", "null ~ \"*\"",
-		"gone && false",   "false && gone",
+		"n == 4294967291", "nan <= 1",	       "nan > 1",	 "name == \"bet\"",
+		"name ~ \"bet\"",  "cut == \"beta\"",  "cut == \"be\"",	 "cut == \"gamma ray\"",
+		"cut ~ \"g*\"",	   "cut == \"betas\"", "cut ~ \"beta\"", "null == \"beta\"",
+		"null ~ \"*\"",	   "gone && false",    "false && gone",
 	};
 	expect_verdict("false", texts, COUNT(texts));
 }
@@ -74,13 +75,9 @@ TEST(conditions_that_fail)
 TEST(what_is_not_known_stays_unknown)
 {
 	static const char *const texts[] = {
-		"gone",		"!gone",	 "gone != 1",	     "gone & 1",
-		"gone && true", "false || gone", "cut == \"betas\"", "cut < \"betas\"",
-		"cut ~ \"*a\"", "cut ~ \"*z*\"", "cut == cut",
-"wild->id",
-"n / zero",
-"len(cut)",
-"jobs[u].id",
+		"gone",		 "!gone",	 "gone != 1",	  "gone & 1",	"gone && true",
+		"false || gone", "cut ~ \"*a\"", "cut ~ \"*z*\"", "cut == cut", "wild->id",
+		"n / zero",	 "len(cut)",	 "jobs[u].id",
 	};
 	expect_verdict("unknown", texts, COUNT(texts));
 }

@@ -1,6 +1,6 @@
 /* The trees that texts become. */
-#include "expr/expr.h"
 #include "base/text.h"
+#include "expr/expr.h"
 #include "unit.h"
 
 /* A leaf as it was written, and any other part as {PARTS}, with its type and member if any. */
@@ -12,7 +12,9 @@ static const char *outline(struct arena *arena, const struct expr *expr)
 		return expr->name ?: expr_spelling(arena, expr);
 	bool has_type = expr->kind == EXPR_CAST || expr->kind == EXPR_CONTAINER_OF;
 	const char *parts[] = {
-		has_type ? arena_printf(arena, "%s%.*s", expr->type.name, (int)expr->type.stars, "***") : "",
+		has_type ? arena_printf(arena, "%s%.*s", expr->type.name, (int)expr->type.stars,
+					"***")
+			 : "",
 		outline(arena, expr->a),
 		outline(arena, expr->b),
 		outline(arena, expr->c),
@@ -76,12 +78,12 @@ TEST(syntax_errors_point_at_their_column)
 		{ "s ~ t", "column 5: a pattern" },
 		{ "1 == a->", "column 9: a member" },
 		{ "$vars", "column 1: this stands for several" },
-{ "a ? b", "column 6: ':'" },
-{ "a[1", "column 4: ']'" },
-{ "f(a)", "column 1: sonde never calls" },
-{ "chain(a)", "column 8: ','" },
-{ "a:u7", "column 3: there is no such type" },
-{ "a@exit", "column 3: only" },
+		{ "a ? b", "column 6: ':'" },
+		{ "a[1", "column 4: ']'" },
+		{ "f(a)", "column 1: sonde never calls" },
+		{ "chain(a)", "column 8: ','" },
+		{ "a:u7", "column 3: there is no such type" },
+		{ "a@exit", "column 3: only" },
 	};
 	AUTO(arena) arena = { 0 };
 	const struct expr *expr;

@@ -15,7 +15,10 @@ static struct value value_of(struct scene *scene, const char *text)
 	return whole;
 }
 
-#define AS_COMPILED(expression) { #expression, (long double)(expression) }
+#define AS_COMPILED(expression)                        \
+	{                                              \
+#expression, (long double)(expression) \
+	}
 
 TEST(arithmetic_is_the_compilers)
 {
@@ -63,9 +66,10 @@ TEST(arithmetic_is_the_compilers)
 	scene_start(&scene);
 	for (size_t i = 0; i < COUNT(rows); i++) {
 		struct value value = value_of(&scene, rows[i].text);
-		long double number = value.kind == VALUE_FLOAT	  ? value.real
-				     : value.kind == VALUE_SIGNED ? (long double)(int64_t)value.number
-								  : (long double)value.number;
+		long double number = value.kind == VALUE_FLOAT ? value.real
+				     : value.kind == VALUE_SIGNED
+					     ? (long double)(int64_t)value.number
+					     : (long double)value.number;
 		if (value.kind == VALUE_UNAVAILABLE || number != rows[i].number)
 			fail_msg("%s is %s, not %Lg", rows[i].text, scene_text(&scene, &value),
 				 rows[i].number);
@@ -123,12 +127,15 @@ TEST(values_beyond_c_and_those_that_are_unavailable)
 /* Each # in a form is a further expression. */
 static void add_random(uint64_t *seed, int depth, struct text *out)
 {
-	static const char *const leaves[] = { "n", "u", "zero", "1", "2", "p", "name", "jobs", "ring",
-					      "wild", "state", "f", "gone", "p->flag", "p->c" };
+	static const char *const leaves[] = { "n",     "u",    "zero", "1",	  "2",
+					      "p",     "name", "jobs", "ring",	  "wild",
+					      "state", "f",    "gone", "p->flag", "p->c" };
 	static const char *const forms[] = {
-		"(#)->next", "(#)->name", "(#)->id", "(#)->c", "(#)[#]", "(#)[#..#]", "*(#)", "&(#)[#]",
-		"(# + #)", "(# - #)", "(# & 3)", "(# < #)", "(# == #)", "(# && #)", "(# || #)",
-		"(# ? # : #)", "len(#)", "chain(#, next)", "(long)#", "(char *)#", "(# ~ \"b*a\")",
+		"(#)->next",	 "(#)->name", "(#)->id",	"(#)->c",   "(#)[#]",
+		"(#)[#..#]",	 "*(#)",      "&(#)[#]",	"(# + #)",  "(# - #)",
+		"(# & 3)",	 "(# < #)",   "(# == #)",	"(# && #)", "(# || #)",
+		"(# ? # : #)",	 "len(#)",    "chain(#, next)", "(long)#",  "(char *)#",
+		"(# ~ \"b*a\")",
 	};
 	uint64_t random = seeded_random(seed);
 	const char *at = depth && random % 4 ? forms[random / 4 % COUNT(forms)]

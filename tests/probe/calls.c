@@ -313,7 +313,7 @@ TEST(x86_assembler_is_decoded_or_refused)
 			{ "past_a_lock", "return+5" },
 			{ "runs_on",
 			  "return:conditional_tail+2 tail-return:over_data+5 tail:conditional_tail+0" },
-			{ "ping", "return+2 tail+0 tail-return:pong+2" },
+			{ "ping", "return+2 tail+0 tail-return:pong+2 tail:pong+0" },
 			{ "switch_in_frame", "blind+4" },
 			{ "loops", "loop+6 loop-end+11 return+11" },
 			{ 0 },

@@ -116,8 +116,6 @@ static inline struct error *scene_type(struct resolver *resolver, const char *na
 		*out = scene->job;
 	else if (string_equal(name, "enum state"))
 		*out = scene->state;
-	else if (string_equal(name, "char"))
-		*out = type_new_character(&scene->types);
 	else
 		return type_named(&scene->types, NULL, name, out);
 	return NULL;
@@ -144,17 +142,22 @@ static inline struct type *scene_tagged(struct scene *scene, enum type_kind kind
 	return type;
 }
 
-#define SCENE_MEMBER(tag, name, type) { #name, (type), 8 * offsetof(struct tag, name) }
-#define SCENE_LIST(scene, array) { ARENA_COPY(&(scene)->arena, array, COUNT(array)), COUNT(array) }
+#define SCENE_MEMBER(tag, name, type)                         \
+	{                                                     \
+#name, (type), 8 * offsetof(struct tag, name) \
+	}
+#define SCENE_LIST(scene, array)                                               \
+	{                                                                      \
+		ARENA_COPY(&(scene)->arena, array, COUNT(array)), COUNT(array) \
+	}
 
 static inline void scene_describe(struct scene *scene)
 {
-	static const struct enumerator states[] = { { "IDLE", IDLE },
-						    { "BUSY", BUSY },
-						    { "DEAD", DEAD } },
-				       levels[] = { { "LOW", (uint64_t)LOW }, { "HIGH", HIGH } };
+	struct enumerator states[] = { { "IDLE", IDLE }, { "BUSY", BUSY }, { "DEAD", DEAD } },
+			  levels[] = { { "LOW", (uint64_t)LOW }, { "HIGH", HIGH } };
 	struct types *types = &scene->types;
-	struct type *s32 = type_new_integer(types, 4, true), *u32 = type_new_integer(types, 4, false),
+	struct type *s32 = type_new_integer(types, 4, true),
+		    *u32 = type_new_integer(types, 4, false),
 		    *real = type_new(types, TYPE_FLOAT, "double", 8),
 		    *text = type_new_pointer(types, type_new_character(types)),
 		    *character = type_new_character(types),
@@ -168,7 +171,7 @@ static inline void scene_describe(struct scene *scene)
 	scene->level->enumerators = (struct enumerators)SCENE_LIST(scene, levels);
 	scene->level->is_signed = true;
 	const uint64_t fields = 8 * (offsetof(struct job, next) + sizeof(struct job *));
-	const struct member of_job[] = {
+	struct member of_job[] = {
 		SCENE_MEMBER(job, id, s32),
 		SCENE_MEMBER(job, name, text),
 		SCENE_MEMBER(job, next, link),
@@ -177,7 +180,7 @@ static inline void scene_describe(struct scene *scene)
 		SCENE_MEMBER(job, c, type_new_array(types, type_new_integer(types, 2, true), 4)),
 	};
 	job->members = (struct members)SCENE_LIST(scene, of_job);
-	const struct member of_world[] = {
+	struct member of_world[] = {
 		SCENE_MEMBER(world, n, s32),
 		SCENE_MEMBER(world, zero, s32),
 		SCENE_MEMBER(world, u, u32),
@@ -209,18 +212,19 @@ static inline void scene_start(struct scene *scene)
 	struct arena *arena = &scene->arena;
 	scene->resolver = (struct resolver){ scene_variable, scene_type, scene_enumerator };
 	scene->types.word_size = 8;
-	scene->context = (struct value_context){
-		arena, arch_by_name(HOST_IS_BIG_ENDIAN ? "s390x" : "x86_64"), &scene->types,
-		.limits.bytes = 4
-	};
+	scene->context =
+		(struct value_context){ arena,
+					arch_by_name(HOST_IS_BIG_ENDIAN ? "s390x" : "x86_64"),
+					&scene->types, .limits.bytes = 4 };
 	scene_describe(scene);
 	const struct term *inputs[] = { term_register(arena, 0), term_register(arena, 1) };
 	const struct outcome values[] = { { (uintptr_t)&w }, { 16 } };
 	const struct chunk all = { (uintptr_t)&w, sizeof w, (const uint8_t *)&w };
 	scene->inputs = (struct terms)SCENE_LIST(scene, inputs);
-	scene->snapshot = (struct snapshot){ &scene->inputs, ARENA_COPY(arena, values, COUNT(values)),
-					     .chunks = ARENA_COPY(arena, &all, 1), .chunk_count = 1,
-					     .why_missing = BAD_POINTER };
+	scene->snapshot =
+		(struct snapshot){ &scene->inputs, ARENA_COPY(arena, values, COUNT(values)),
+				   .chunks = ARENA_COPY(arena, &all, 1), .chunk_count = 1,
+				   .why_missing = BAD_POINTER };
 	scene->evaluation = (struct evaluation){ &scene->snapshot, .scratch = arena };
 }
 
@@ -263,7 +267,8 @@ static inline void scene_walk(struct scene *scene, const struct read *read,
 static inline void scene_read_memory(struct scene *scene, const struct read *read,
 				     struct evaluation *evaluation, struct chunks *out)
 {
-	struct outcome address = evaluate_number(evaluation, read->address), length = { read->size };
+	struct outcome address = evaluate_number(evaluation, read->address),
+		       length = { read->size };
 	if (read->length)
 		length = evaluate_number(evaluation, read->length);
 	uint64_t size = MIN(length.number, read->size), offset = address.number - (uintptr_t)&w;
