@@ -20,6 +20,7 @@ struct run {
 	const struct expression_site *site;
 	unsigned steps, nesting;
 	bool used_frame;
+	const struct term *object; /* the address of what a type describes; or NULL */
 };
 
 struct code {
@@ -283,6 +284,8 @@ static const struct term *pushed_word(struct run *run, const struct code *code, 
 		return term_offset(arena, frame_base(run), (int64_t)op->number);
 	case DW_OP_call_frame_cfa:
 		return frame_address(run);
+	case DW_OP_push_object_address:
+		return run->object;
 	case DW_OP_addr:
 		return term_address(arena, op->number);
 	case DW_OP_addrx:
@@ -593,6 +596,23 @@ struct variable_location locate_variable(const struct expression_site *site,
 					is_no_argument_register(arch_of(&run), ops[0].atom));
 	}
 	return result;
+}
+
+struct variable_location locate_attribute(const struct expression_site *site, const struct die *die,
+					  unsigned name, const struct term *object)
+{
+	struct run run = { site, .object = object };
+	Dwarf_Attribute attribute;
+	struct code code = { .attribute = &attribute };
+	if (!dwarf_attr_integrate(LIBDW(die), name, &attribute) ||
+	    dwarf_getlocation_addr(&attribute, site->address, &code.ops, &code.count, 1) != 1 ||
+	    !code.count)
+		return (struct variable_location){ location_unknown(site->arena, OPTIMISED_OUT) };
+	const struct location *location = run_location(&run, &code, 0);
+	return (struct variable_location){
+		location, .is_fixed_slot = run.used_frame ||
+					   counts_from_frame(arch_of(&run), code.ops, code.count)
+	};
 }
 
 const struct term *locate_frame(const struct expression_site *site)

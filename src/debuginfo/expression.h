@@ -25,6 +25,10 @@ struct variable_location {
  * before the first instruction, gives the one that it had first. */
 struct variable_location locate_variable(const struct expression_site *site,
 					 const struct die *variable, uint64_t size, bool as_passed);
+/* Runs an attribute of a type, such as an array's bound, on the object at that address. A number
+ * comes back as an address. */
+struct variable_location locate_attribute(const struct expression_site *site, const struct die *die,
+					  unsigned name, const struct term *object);
 /* The stack pointer before the call that made the site's frame. */
 const struct term *locate_frame(const struct expression_site *site);
 /* Appends the start and end of each range of addresses where the variable has a location. False

@@ -48,11 +48,10 @@ static bool assign_registers(struct assignment *assignment, struct type *type, u
 		}
 		return true;
 	}
-	/* A complex number has no kind of its own. */
-	if (type->kind == TYPE_FLOAT || starts_with(type->name ?: "", "complex")) {
+	if (type->kind == TYPE_FLOAT) {
 		add_piece(assignment, offset, type->size,
 			  term_unknown(assignment->arena, IN_FLOAT_REGISTER));
-		return (assignment->floats += type->kind == TYPE_FLOAT ? 1 : 2) <= FLOAT_REGISTERS;
+		return ++assignment->floats <= FLOAT_REGISTERS;
 	}
 	if (type->kind == TYPE_OPAQUE || type->size > assignment->arch->word_size ||
 	    assignment->integers == go->result_count)

@@ -1,6 +1,8 @@
 /* debuginfo/language.h: the source languages whose ways sonde knows. */
 #pragma once
 
+#include <stdbool.h>
+
 enum language {
 	LANGUAGE_OTHER,
 	LANGUAGE_C,
@@ -12,3 +14,10 @@ enum language {
 	LANGUAGE_PASCAL,
 	LANGUAGE_ASSEMBLER,
 };
+
+/* Unless an array gives a lower bound of its own. */
+static inline bool language_counts_from_one(enum language language)
+{
+	return language == LANGUAGE_FORTRAN || language == LANGUAGE_ADA ||
+	       language == LANGUAGE_PASCAL;
+}

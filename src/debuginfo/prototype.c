@@ -205,7 +205,7 @@ enum result_way { RESULT_UNCERTAIN, RESULT_IN_REGISTERS, RESULT_IN_FLOATS, RESUL
  * other small structs changes from release to release. */
 static bool is_unlike_c(struct type *type, const struct makeup *makeup)
 {
-	return type->die.addr && type->language == LANGUAGE_RUST &&
+	return type->tag && type->language == LANGUAGE_RUST &&
 	       (makeup->leaves == 2 ? type->size <= sizeof(uint64_t)
 				    : makeup->leaves > 2 && type->size <= 16 &&
 					      (makeup->floats || type->size > 8));
@@ -220,6 +220,9 @@ static enum result_way result_way(const struct convention *convention, struct ty
 		return type->size <= 8 ? RESULT_IN_FLOATS : RESULT_UNCERTAIN;
 	if (type->kind == TYPE_OPAQUE && type->size)
 		return RESULT_UNCERTAIN;
+	if (type->kind == TYPE_INTEGER && type->size == 16 &&
+	    convention->largest_struct_result == 16)
+		return RESULT_IN_REGISTERS;
 	if (!type_is_aggregate(type))
 		return type->size <= 8 ? RESULT_IN_REGISTERS : RESULT_UNCERTAIN;
 	if (convention->largest_struct_result && float_registers(convention, type, makeup))
@@ -274,7 +277,8 @@ const struct location *prototype_result(struct arena *arena, const struct arch *
 	}
 	struct location *location = ARENA_NEW(arena, struct location);
 	for (size_t at = 0, taken = 0; at < result->size; at += arch->word_size) {
-		bool is_float = by_content && !makeup.word_has_integer[at / 8];
+		bool is_float = by_content && result->kind != TYPE_INTEGER &&
+				!makeup.word_has_integer[at / 8];
 		vec_push_in(arena, location,
 			    (struct piece){
 				    PIECE_VALUE, 8 * MIN(result->size - at, arch->word_size),

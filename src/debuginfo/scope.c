@@ -115,8 +115,8 @@ static uint64_t holder_entry(struct program *program, const struct scope *scope)
 	return holder.entry;
 }
 
-static struct expression_site expression_site(struct program *program, struct arena *arena,
-					      const struct scope *scope)
+struct expression_site scope_site(struct program *program, struct arena *arena,
+				  const struct scope *scope)
 {
 	return (struct expression_site){ arena, program->info, &scope->function.holder,
 					 scope->address,
@@ -126,7 +126,7 @@ static struct expression_site expression_site(struct program *program, struct ar
 const struct term *scope_frame(struct program *program, struct arena *arena,
 			       const struct scope *scope)
 {
-	struct expression_site site = expression_site(program, arena, scope);
+	struct expression_site site = scope_site(program, arena, scope);
 	return locate_frame(&site);
 }
 
@@ -162,7 +162,9 @@ static bool follows_convention(struct program *program, const struct scope *scop
 	const struct symbol *symbol =
 		symbols_at(binary_symbols(program->bin), scope->function.entry);
 	bool is_clone = symbol && symbol->name[symbol_stem_size(symbol->name)] == '.';
-	return language != LANGUAGE_RUST && language != LANGUAGE_GO && !is_clone &&
+	/* Fortran and Ada pass by reference what their debug info describes as values. */
+	return language != LANGUAGE_RUST && language != LANGUAGE_GO &&
+	       language != LANGUAGE_FORTRAN && language != LANGUAGE_ADA && !is_clone &&
 	       die_number(&scope->function.die, DW_AT_calling_convention, DW_CC_normal) ==
 		       DW_CC_normal;
 }
@@ -240,7 +242,7 @@ static const struct location *callers_slot(struct program *program, struct arena
 		return NULL;
 	struct scope body = *scope;
 	body.address = prologue_end(program, scope);
-	struct expression_site site = expression_site(program, arena, &body);
+	struct expression_site site = scope_site(program, arena, &body);
 	const struct term *slot = location_address(
 		arena, locate_variable(&site, &variable->die, 0, false).location, 0, 0);
 	int64_t offset, frame;
@@ -310,7 +312,7 @@ static const struct location *parameter_at_entry(struct program *program,
 const struct location *scope_locate(struct program *program, struct arena *arena,
 				    const struct scope *scope, struct variable *variable)
 {
-	struct expression_site site = expression_site(program, arena, scope);
+	struct expression_site site = scope_site(program, arena, scope);
 	uint64_t size = type_of_entry(&program->types, &variable->die)->size;
 	struct variable_location described = locate_variable(
 		&site, &variable->die, size, scope->at_entry && variable->is_parameter);

@@ -32,6 +32,8 @@ const struct location *scope_locate(struct program *program, struct arena *arena
 				    const struct scope *scope, struct variable *variable);
 /* Whether the source declares it only after the scope's line. */
 bool scope_precedes(const struct scope *scope, struct variable *variable);
+struct expression_site scope_site(struct program *program, struct arena *arena,
+				  const struct scope *scope);
 /* The canonical frame address. */
 const struct term *scope_frame(struct program *program, struct arena *arena,
 			       const struct scope *scope);

@@ -12,6 +12,20 @@ struct type *type_from_dwarf(struct types *types, const struct die *die, enum la
  */
 bool same_layout(const struct die *a, const struct die *b);
 
+struct member member_from_dwarf(struct types *types, const struct die *die);
+/* Whether the entry has it, and not as a constant. */
+bool attribute_is_dynamic(const struct die *die, unsigned attribute);
+
+#define MAX_DIMENSIONS 32
+
+/* The subranges of an array type. The one whose elements are next to each other comes first. */
+struct array_ranges {
+	struct die at[MAX_DIMENSIONS];
+	size_t count;
+};
+
+struct array_ranges array_ranges_of(const struct die *array, enum language language);
+
 DEFINE_VEC(type_list, struct type *)
 
 /* These append the module's if it has any, else the kernel's. */

@@ -28,6 +28,7 @@ struct member {
 	uint64_t offset; /* in bits, in the order of memory */
 	unsigned bits; /* 0 unless it is a bitfield */
 	bool is_virtual_base; /* its offset is known only at run time */
+	bool has_dynamic_offset; /* likewise, in an Ada record whose layout varies */
 };
 
 struct enumerator {
@@ -66,8 +67,8 @@ struct type {
 	/* The index of an array's first element. Dimensions nest in the order of memory, so that
 	 * Fortran's a(2,3) is three arrays of two. */
 	int64_t lower_bound;
-	/* An array whose elements cannot be found from its address and the above: it has a
-	 * descriptor, a stride of its own, or a lower bound that is known only at run time. */
+	/* An array that the above do not describe: it has a descriptor, a stride of its own, or
+	 * bounds that are known only at run time. See debuginfo/bounds.h. */
 	bool is_dynamic;
 	struct members members;
 	struct enumerators enumerators;

@@ -56,6 +56,8 @@ static struct type *type_of_part(const struct type *whole, const struct die *par
 	return referenced_type(whole->owner, part, (struct descent){ .language = whole->language });
 }
 
+#define DYNAMIC_OFFSET UINT64_MAX
+
 static uint64_t member_byte_offset(const struct die *die)
 {
 	Dwarf_Attribute attribute;
@@ -67,18 +69,21 @@ static uint64_t member_byte_offset(const struct die *die)
 	if (dwarf_formudata(&attribute, &offset) == 0)
 		return offset;
 	bool plain = dwarf_getlocation(&attribute, &ops, &count) == 0 && count == 1;
-	return plain ? ops[0].number : 0;
+	return plain ? ops[0].number : DYNAMIC_OFFSET;
 }
 
 static struct member read_member(const struct type *whole, const struct die *die)
 {
+	uint64_t bytes = member_byte_offset(die);
 	struct member member = {
 		.name = die_name(die),
 		.type = type_of_part(whole, die),
-		.offset = die_number(die, DW_AT_data_bit_offset, 8 * member_byte_offset(die)),
+		.offset = die_number(die, DW_AT_data_bit_offset,
+				     bytes == DYNAMIC_OFFSET ? 0 : 8 * bytes),
 		.bits = (unsigned)die_number(die, DW_AT_bit_size, 0),
 		.is_virtual_base = die_number(die, DW_AT_virtuality, 0) != 0,
 	};
+	member.has_dynamic_offset = bytes == DYNAMIC_OFFSET && !member.is_virtual_base;
 	if (die_has_own(die, DW_AT_bit_offset)) {
 		/* The older way counts from the most significant bit of a unit of storage. */
 		uint64_t from_top = die_number(die, DW_AT_bit_offset, 0);
@@ -87,6 +92,11 @@ static struct member read_member(const struct type *whole, const struct die *die
 		member.offset += big_endian ? from_top : unit - from_top - member.bits;
 	}
 	return member;
+}
+
+struct member member_from_dwarf(struct types *types, const struct die *die)
+{
+	return read_member(&(struct type){ .owner = types, .language = die_language(die) }, die);
 }
 
 /* Compilers differ in how they tell of methods, nested types, bitfields and virtual tables. */
@@ -211,12 +221,27 @@ static void complete_enum(struct type *type)
 	}
 }
 
+/* A struct of two floats, though not every calling convention treats it so. */
+static struct type *complex_type(struct types *types, const char *name, uint64_t size)
+{
+	const char *own = name;
+	skip_prefix(&own, "complex ");
+	struct type *type = type_new(types, TYPE_STRUCT, name, size);
+	struct type *part = type_new(types, TYPE_FLOAT, own, size / 2);
+	vec_push_in(&types->arena, &type->members, (struct member){ "re", part });
+	vec_push_in(&types->arena, &type->members, (struct member){ "im", part, 8 * part->size });
+	type->is_passed_oddly = true;
+	return type;
+}
+
 static struct type *convert_base(struct types *types, const struct die *die, const char *name,
 				 uint64_t size)
 {
 	uint64_t encoding = die_number(die, DW_AT_encoding, 0);
 	bool is_char = encoding == DW_ATE_signed_char || encoding == DW_ATE_unsigned_char;
 	enum type_kind kind = TYPE_OPAQUE;
+	if (encoding == DW_ATE_complex_float && size)
+		return complex_type(types, name, size);
 	if (encoding == DW_ATE_boolean)
 		kind = TYPE_BOOL;
 	else if (encoding == DW_ATE_float)
@@ -246,51 +271,95 @@ static struct type *convert_enum(struct types *types, const struct die *die, str
 	return type;
 }
 
-static bool is_variable(const struct die *die, unsigned attribute)
+bool attribute_is_dynamic(const struct die *die, unsigned attribute)
 {
 	return die_has(die, attribute) &&
 	       die_number(die, attribute, 0) != die_number(die, attribute, 1);
 }
 
+struct array_ranges array_ranges_of(const struct die *array, enum language language)
+{
+	struct array_ranges ranges = { 0 };
+	die_each_child (child, array) {
+		if (die_tag(&child) == DW_TAG_subrange_type && ranges.count < COUNT(ranges.at))
+			ranges.at[ranges.count++] = child;
+	}
+	uint64_t usual = language == LANGUAGE_FORTRAN ? DW_ORD_col_major : DW_ORD_row_major;
+	if (die_number(array, DW_AT_ordering, usual) == DW_ORD_col_major)
+		return ranges;
+	struct array_ranges reversed = { 0 };
+	while (ranges.count)
+		reversed.at[reversed.count++] = ranges.at[--ranges.count];
+	return reversed;
+}
+
+static bool has_other_stride(const struct die *die, const struct type *element)
+{
+	return attribute_is_dynamic(die, DW_AT_byte_stride) ||
+	       die_number(die, DW_AT_byte_stride, element->size) != element->size ||
+	       die_number(die, DW_AT_bit_stride, 8 * element->size) != 8 * element->size;
+}
+
 static struct type *array_over(struct type *element, const struct die *range,
 			       enum language language)
 {
-	bool from_one = language == LANGUAGE_FORTRAN || language == LANGUAGE_ADA ||
-			language == LANGUAGE_PASCAL;
+	bool from_one = language_counts_from_one(language);
 	uint64_t lower = die_number(range, DW_AT_lower_bound, from_one);
 	uint64_t upper = die_number(range, DW_AT_upper_bound, lower - 1);
-	bool has_lower = !is_variable(range, DW_AT_lower_bound);
+	bool has_lower = !attribute_is_dynamic(range, DW_AT_lower_bound);
 	uint64_t count = has_lower && (int64_t)upper >= (int64_t)lower ? upper - lower + 1 : 0;
 	struct type *array =
 		type_new_array(element->owner, element, die_number(range, DW_AT_count, count));
 	array->language = language;
 	array->lower_bound = (int64_t)lower;
-	array->is_dynamic = !has_lower || is_variable(range, DW_AT_byte_stride) ||
-			    die_number(range, DW_AT_byte_stride, element->size) != element->size ||
-			    die_has_own(range, DW_AT_bit_stride);
+	/* Only in C does a count of 0 or 1 leave the length open. */
+	array->is_dynamic = !has_lower || attribute_is_dynamic(range, DW_AT_upper_bound) ||
+			    attribute_is_dynamic(range, DW_AT_count) ||
+			    has_other_stride(range, element) || (from_one && array->count <= 1);
 	return array;
 }
 
 static struct type *convert_array(struct types *types, const struct die *die,
 				  struct descent descent)
 {
-	struct die ranges[MAX_TYPE_DEPTH];
-	size_t dimensions = 0;
-	die_each_child (child, die) {
-		if (die_tag(&child) == DW_TAG_subrange_type && dimensions < COUNT(ranges))
-			ranges[dimensions++] = child;
-	}
-	uint64_t usual = descent.language == LANGUAGE_FORTRAN ? DW_ORD_col_major : DW_ORD_row_major;
-	bool by_column = die_number(die, DW_AT_ordering, usual) == DW_ORD_col_major;
+	struct array_ranges ranges = array_ranges_of(die, descent.language);
 	struct type *type = referenced_type(types, die, descent);
-	uint64_t bits = 8 * type->size;
-	if (!dimensions)
+	bool is_dynamic = die_has_own(die, DW_AT_data_location) || has_other_stride(die, type);
+	if (!ranges.count)
 		type = type_new_array(types, type, 0);
-	for (size_t i = 0; i < dimensions; i++)
-		type = array_over(type, &ranges[by_column ? i : dimensions - 1 - i],
-				  descent.language);
-	type->is_dynamic |= die_has_own(die, DW_AT_data_location) ||
-			    die_number(die, DW_AT_bit_stride, bits) != bits;
+	for (size_t i = 0; i < ranges.count; i++) {
+		type = array_over(type, &ranges.at[i], descent.language);
+		is_dynamic |= type->is_dynamic;
+		type->is_dynamic = false; /* the outermost dimension speaks for all */
+	}
+	type->is_dynamic = is_dynamic;
+	type->die = *die;
+	return type;
+}
+
+/* Fortran's. It has no NUL, so it is dynamic whatever its length. */
+static struct type *convert_string(struct types *types, const struct die *die, uint64_t size)
+{
+	struct type *type = type_new_array(types, type_new_character(types),
+					   die_has(die, DW_AT_string_length) ? 0 : size);
+	type->name = "character";
+	type->lower_bound = 1;
+	type->is_dynamic = true;
+	type->die = *die;
+	return type;
+}
+
+/* Ada's and Pascal's ranges of integers. One that is stored with a bias is not shown. */
+static struct type *convert_range(struct types *types, const struct die *die,
+				  struct descent descent, const char *name)
+{
+	struct type *base = referenced_type(types, die, descent);
+	struct type *type = type_renamed(base, name ?: base->name);
+	type->size = die_number(die, DW_AT_byte_size, base->size);
+	if (die_has_own(die, DW_AT_GNU_bias))
+		return type_new(types, TYPE_OPAQUE, type->name, type->size);
+	type->is_signed &= (int64_t)die_number(die, DW_AT_lower_bound, 1) < 0 ||
+			   attribute_is_dynamic(die, DW_AT_lower_bound);
 	return type;
 }
 
@@ -342,6 +411,10 @@ static struct type *convert(struct types *types, const struct die *die, struct d
 		return convert_pointer(types, die, descent);
 	case DW_TAG_array_type:
 		return convert_array(types, die, descent);
+	case DW_TAG_string_type:
+		return convert_string(types, die, size);
+	case DW_TAG_subrange_type:
+		return convert_range(types, die, descent, name);
 	case DW_TAG_structure_type:
 		return convert_tagged(types, die, TYPE_STRUCT, "struct");
 	case DW_TAG_class_type:

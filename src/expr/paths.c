@@ -82,7 +82,7 @@ static struct error *bind_member(struct binder *binder, const struct expr *expr,
 struct row {
 	struct lvalue first;
 	const struct term *length; /* or NULL */
-	int64_t lower_bound;
+	const struct term *lower_bound; /* or NULL */
 	bool is_text;
 	enum moment moment;
 };
@@ -104,7 +104,7 @@ static struct error *bind_row(struct binder *binder, const struct expr *expr, bo
 		/* An array of one element at a struct's end is the old way to leave its length
 		 * open. */
 		out->length = type->count > 1 ? term_constant(context->arena, type->count) : NULL;
-		out->lower_bound = type->lower_bound;
+		out->lower_bound = term_constant(context->arena, (uint64_t)type->lower_bound);
 		out->is_text = out->first.type->is_character;
 	} else if (content_of(context, whole.lvalue, &content) && content.length &&
 		   content.kind != CONTENT_WALK) {
@@ -113,7 +113,39 @@ static struct error *bind_row(struct binder *binder, const struct expr *expr, bo
 	} else {
 		return refuse_type(binder, expr, type, "elements");
 	}
+	const struct dimension *dimension = out->first.dimension;
+	if (dimension && !whole.lvalue.content) {
+		out->lower_bound = dimension->lower;
+		out->length = dimension->length && dimension->length->kind != TERM_UNKNOWN
+				      ? dimension->length
+				      : NULL;
+	}
 	return NULL;
+}
+
+/* Counted from the first element. */
+static const struct term *position_in(struct binder *binder, const struct row *row,
+				      struct operand index)
+{
+	const struct term *number = operand_integer(binder, index, row->moment);
+	return row->lower_bound ? term_operation(binder->context.arena, OP_SUBTRACT, number,
+						 row->lower_bound)
+				: number;
+}
+
+static const struct term *recalled(struct arena *arena, const struct term *term)
+{
+	return term ? term_at_entry(arena, term) : NULL;
+}
+
+static const struct dimension *recalled_dimension(struct arena *arena, const struct dimension *own)
+{
+	if (!own)
+		return NULL;
+	struct dimension copy = { recalled(arena, own->lower), recalled(arena, own->length),
+				  recalled(arena, own->stride),
+				  recalled_dimension(arena, own->inner) };
+	return ARENA_COPY(arena, &copy, 1);
 }
 
 /* With a bound from the end of a call, as in buffer[0..$retval], the elements are read then. */
@@ -128,7 +160,10 @@ static void delay_row(struct binder *binder, struct row *row, enum moment moment
 						     term_at_entry(context->arena, address))
 				: location_unknown(context->arena,
 						   "gone once the function has returned");
-		row->length = row->length ? term_at_entry(context->arena, row->length) : NULL;
+		row->first.surroundings = NULL;
+		row->first.dimension = recalled_dimension(context->arena, row->first.dimension);
+		row->lower_bound = recalled(context->arena, row->lower_bound);
+		row->length = recalled(context->arena, row->length);
 	}
 	row->moment = moment_of_both(row->moment, moment);
 }
@@ -143,8 +178,7 @@ static struct error *bind_element(struct binder *binder, const struct expr *expr
 	TRY(bind_row(binder, expr->a, false, &row));
 	TRY(bind_integer(binder, expr->b, &given));
 	delay_row(binder, &row, given.moment);
-	const struct term *index =
-		term_offset(arena, operand_integer(binder, given, row.moment), -row.lower_bound);
+	const struct term *index = position_in(binder, &row, given);
 	*out = (struct operand){ lvalue_step(context, row.first, index), row.moment };
 	const struct term *is_within =
 		row.length ? term_operation(arena, OP_BELOW, index, row.length) : NULL;
@@ -177,13 +211,8 @@ static struct error *bind_slice(struct binder *binder, const struct expr *expr, 
 		return bind_refusal(binder, expr, "needs an end: a pointer has no length");
 	delay_row(binder, &row, moment_of_both(from.moment, to.moment));
 	const struct term *start =
-		expr->b ? term_offset(arena, operand_integer(binder, from, row.moment),
-				      -row.lower_bound)
-			: term_constant(arena, 0);
-	const struct term *end =
-		expr->c ? term_offset(arena, operand_integer(binder, to, row.moment),
-				      -row.lower_bound)
-			: row.length;
+		expr->b ? position_in(binder, &row, from) : term_constant(arena, 0);
+	const struct term *end = expr->c ? position_in(binder, &row, to) : row.length;
 	const struct term *length = term_operation(arena, OP_SUBTRACT, end, start);
 	length = term_provided(arena, term_with(arena, OP_AT_LEAST, length, 0), length,
 			       "a slice that ends before it starts");

@@ -33,11 +33,15 @@ static const struct location *as_at_entry(struct arena *arena, const struct loca
 static struct named_lvalue local_of(const struct lookup *lookup, struct variable *variable)
 {
 	struct program *program = &lookup->probed->program;
-	return (struct named_lvalue){ variable->name,
-				      { type_of_entry(&program->types, &variable->die),
-					scope_locate(program, lookup->arena, &lookup->site->scope,
-						     variable) },
-				      variable->is_parameter };
+	const struct scope *scope = &lookup->site->scope;
+	struct lvalue lvalue = { type_of_entry(&program->types, &variable->die),
+				 scope_locate(program, lookup->arena, scope, variable) };
+	/* The kernel's own definitions cannot check bounds. */
+	if (!lookup->trusts_convention && !lookup->site->is_return)
+		lvalue.surroundings =
+			ARENA_COPY(lookup->arena,
+				   (&(struct surroundings){ program, scope, variable->name }), 1);
+	return (struct named_lvalue){ variable->name, lvalue, variable->is_parameter };
 }
 
 static void name_as_in_model(const struct lookup *lookup, struct variables *variables)
@@ -61,7 +65,9 @@ static void add_described(const struct lookup *lookup, const char *only, struct 
 	name_as_in_model(lookup, &variables);
 	uint64_t chosen_line = 0, hidden_line = 0;
 	vec_each (variable, &variables) {
-		if (!variable->name || (only && strcmp(variable->name, only) != 0) ||
+		/* Free Pascal's $highA and gfortran's .a are no names that one could write. */
+		if (!variable->name || strchr("$.", *variable->name) ||
+		    (only && strcmp(variable->name, only) != 0) ||
 		    scope_precedes(&lookup->site->scope, variable) ||
 		    die_has_own(&variable->die, DW_AT_declaration))
 			continue;

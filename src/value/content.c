@@ -70,12 +70,30 @@ struct lvalue lvalue_of_content(const struct value_context *context, struct cont
 	return lvalue;
 }
 
+static bool dynamic_content(const struct value_context *context, struct lvalue array,
+			    struct content *out)
+{
+	struct lvalue first = lvalue_target(context, array);
+	const struct term *length = first.dimension ? first.dimension->length : NULL;
+	bool is_text = first.type->is_character;
+	/* C's text ends at its NUL, and an array without its bounds still has elements. */
+	if (!length || (!language_counts_from_one(array.type->language) &&
+			(is_text || length->kind == TERM_UNKNOWN)))
+		return false;
+	const struct term *stride = first.dimension->stride;
+	*out = content_of_counted(context, first, length,
+				  is_text && stride->kind == TERM_CONSTANT && stride->number == 1);
+	return true;
+}
+
 bool content_of(const struct value_context *context, struct lvalue lvalue, struct content *out)
 {
 	struct type *type = type_complete(lvalue.type);
 	bool is_array = type->kind == TYPE_ARRAY;
 	if (lvalue.content) {
 		*out = *lvalue.content;
+	} else if (is_array && dynamic_content(context, lvalue, out)) {
+		return true;
 	} else if ((is_array || type->kind == TYPE_POINTER) && type->target->is_character) {
 		/* An array of one element at a struct's end is the old way to leave its length
 		 * open. */

@@ -79,10 +79,18 @@ struct lvalue lvalue_member(const struct value_context *context, struct lvalue w
 		return lvalue_unknown(
 			context, member->type,
 			"in a virtual base class, whose place only the running object knows");
+	if (member->has_dynamic_offset)
+		return lvalue_unknown(context, member->type,
+				      "at a place in its record that varies");
 	if (member->bits)
 		return (struct lvalue){ member->type, whole.location, whole.offset + member->offset,
 					member->bits, whole.in_user_memory };
-	return part_at(context, whole, member->type, member->offset / 8);
+	struct lvalue part = part_at(context, whole, member->type, member->offset / 8);
+	if (member->type->is_dynamic) {
+		struct surroundings around = { .record = { whole.location, whole.offset } };
+		part.surroundings = ARENA_COPY(context->arena, &around, 1);
+	}
+	return part;
 }
 
 bool lvalue_find(const struct value_context *context, struct lvalue whole, const char *path,
@@ -99,13 +107,28 @@ bool lvalue_find(const struct value_context *context, struct lvalue whole, const
 	return true;
 }
 
+static struct lvalue first_element(const struct value_context *context, struct lvalue array)
+{
+	struct lvalue first = part_at(context, array, array.type->target, 0);
+	if (array.dimension && array.dimension->inner) {
+		first.dimension = array.dimension->inner;
+	} else if (array.type->is_dynamic) {
+		struct array_layout layout = array_layout_of(
+			context->arena, array.type,
+			(struct bit_place){ array.location, array.offset }, array.surroundings);
+		if (layout.first)
+			first = lvalue_in_memory(context, first.type, layout.first);
+		first.dimension = layout.outermost;
+	}
+	first.surroundings = array.surroundings;
+	return first;
+}
+
 struct lvalue lvalue_target(const struct value_context *context, struct lvalue lvalue)
 {
 	struct type *type = type_complete(lvalue.type)->target;
-	if (lvalue.type->kind == TYPE_ARRAY && lvalue.type->is_dynamic)
-		return lvalue_unknown(context, type, "in an array that a descriptor lays out");
 	if (lvalue.type->kind == TYPE_ARRAY)
-		return part_at(context, lvalue, type, 0);
+		return first_element(context, lvalue);
 	uint64_t within = lvalue.offset;
 	const struct piece *piece = location_piece(lvalue.location, &within);
 	if (piece && piece->kind == PIECE_POINTER)
@@ -113,7 +136,18 @@ struct lvalue lvalue_target(const struct value_context *context, struct lvalue l
 			       (uint64_t)piece->pointee_offset);
 	struct lvalue target = lvalue_in_memory(context, type, lvalue_number(context, lvalue));
 	target.in_user_memory = lvalue.in_user_memory || lvalue.points_to_user;
+	target.surroundings = lvalue.surroundings;
 	return target;
+}
+
+const struct term *lvalue_stride(const struct value_context *context, struct lvalue element)
+{
+	const struct type *type = type_complete(element.type);
+	if (element.dimension)
+		return element.dimension->stride;
+	if (!type->size && (type->kind == TYPE_ARRAY || type->is_declaration))
+		return term_unknown(context->arena, "past elements of an unknown size");
+	return term_constant(context->arena, type->size);
 }
 
 struct lvalue lvalue_step(const struct value_context *context, struct lvalue first,
@@ -123,10 +157,15 @@ struct lvalue lvalue_step(const struct value_context *context, struct lvalue fir
 	bool is_constant = count->kind == TERM_CONSTANT;
 	if ((is_constant && !count->number) || location_missing_reason(first.location))
 		return first;
-	if (!type->size && (type->kind == TYPE_ARRAY || type->is_declaration))
-		return lvalue_unknown(context, type, "past elements of an unknown size");
-	if (is_constant)
-		return part_at(context, first, type, count->number * type->size);
+	const struct term *stride = lvalue_stride(context, first);
+	if (stride->kind == TERM_UNKNOWN)
+		return lvalue_unknown(context, type, stride->reason);
+	if (is_constant && stride->kind == TERM_CONSTANT) {
+		struct lvalue part = part_at(context, first, type, count->number * stride->number);
+		first.location = part.location;
+		first.offset = part.offset;
+		return first;
+	}
 	const struct term *address = lvalue_address(context, first);
 	if (!address)
 		return lvalue_unknown(context, type,
@@ -135,6 +174,6 @@ struct lvalue lvalue_step(const struct value_context *context, struct lvalue fir
 	first.location = location_in_memory(
 		context->arena,
 		term_operation(context->arena, OP_ADD, address,
-			       term_with(context->arena, OP_MULTIPLY, count, type->size)));
+			       term_operation(context->arena, OP_MULTIPLY, count, stride)));
 	return first;
 }

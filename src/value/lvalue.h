@@ -2,8 +2,7 @@
  * its type, and where its bits are. Nothing here reads the program; it only builds terms. */
 #pragma once
 
-#include "debuginfo/location.h"
-#include "debuginfo/types.h"
+#include "debuginfo/bounds.h"
 
 #define DEFAULT_DEPTH 4
 #define MAX_DEPTH 16
@@ -32,6 +31,9 @@ struct lvalue {
 	bool in_user_memory, points_to_user;
 	/* What it stands for if its type does not tell, as for a slice or $comm; else NULL. */
 	const struct content *content;
+	/* Of a dynamic array: what its bounds refer to, and of an element, its row. Or NULL. */
+	const struct surroundings *surroundings;
+	const struct dimension *dimension;
 };
 
 /* It has the low bits of `number`. */
@@ -49,6 +51,8 @@ bool lvalue_find(const struct value_context *context, struct lvalue whole, const
 		 struct lvalue *out);
 /* What a pointer or a reference points to, or an array's first element. */
 struct lvalue lvalue_target(const struct value_context *context, struct lvalue lvalue);
+/* The bytes from it to the next of its row. */
+const struct term *lvalue_stride(const struct value_context *context, struct lvalue element);
 /* The thing of its type that lies `count` of them further on. */
 struct lvalue lvalue_step(const struct value_context *context, struct lvalue first,
 			  const struct term *count);

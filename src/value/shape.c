@@ -141,32 +141,53 @@ static struct shape *scattered_shape(struct shaping *shaping, const struct conte
 	return list;
 }
 
+static struct shape *strided_shape(struct shaping *shaping, const struct content *array,
+				   uint32_t most, const struct term *stride, struct nesting nesting)
+{
+	const struct value_context *context = shaping->context;
+	struct arena *arena = context->arena;
+	struct walk *walk = ARENA_NEW(arena, struct walk);
+	const struct term *at = term_cursor(arena, walk, 0), *left = term_cursor(arena, walk, 1);
+	bool is_plain = stride->kind == TERM_CONSTANT && (int64_t)stride->number >= 0;
+	if (is_plain && !stride->number)
+		stride = term_constant(arena, 1);
+	*walk = (struct walk){
+		.state_count = 2,
+		.start = { lvalue_address(context, array->item), array->length },
+		.next = { term_operation(arena, OP_ADD, at, stride), term_offset(arena, left, -1) },
+		.goes_on = left,
+		.most_items = most,
+		.most_steps = most,
+		.stride = is_plain ? stride->number : 0,
+		.in_user_memory = array->item.in_user_memory,
+	};
+	struct lvalue item = array->item;
+	item.location = location_in_memory(arena, at);
+	item.offset = 0;
+	struct shape *list = walk_shape(shaping, walk, item, nesting);
+	list->address = NULL;
+	return list;
+}
+
 static struct shape *array_shape(struct shaping *shaping, const struct content *array,
 				 struct nesting nesting)
 {
 	const struct value_context *context = shaping->context;
 	struct arena *arena = context->arena;
 	uint32_t most = nesting.level < shaping->depth ? most_elements(context, array) : 0;
-	const struct term *address = lvalue_address(context, array->item);
-	if (!address)
+	if (!lvalue_address(context, array->item))
 		return scattered_shape(shaping, array, most, nesting);
-	struct walk *walk = ARENA_NEW(arena, struct walk);
-	const struct term *at = term_cursor(arena, walk, 0), *left = term_cursor(arena, walk, 1);
-	uint64_t stride = MAX(type_complete(array->item.type)->size, 1);
-	*walk = (struct walk){
-		.state_count = 2,
-		.start = { address, array->length },
-		.next = { term_offset(arena, at, (int64_t)stride), term_offset(arena, left, -1) },
-		.goes_on = left,
-		.most_items = most,
-		.most_steps = most,
-		.stride = stride,
-		.in_user_memory = array->item.in_user_memory,
-	};
-	struct lvalue item = array->item;
-	item.location = location_in_memory(arena, at);
-	item.offset = 0;
-	return walk_shape(shaping, walk, item, nesting);
+	const struct term *stride = lvalue_stride(context, array->item);
+	const struct term *size = term_constant(arena, array->item.type->size);
+	if (stride->kind == TERM_CONSTANT || !size->number)
+		return strided_shape(shaping, array, most, stride, nesting);
+	/* A descriptor mostly lays its elements side by side, and those need no loop. */
+	struct shape *choice = make(shaping, (struct shape){ SHAPE_CHOICE, { VALUE_LIST } });
+	add_part(shaping, choice, strided_shape(shaping, array, most, size, nesting));
+	add_part(shaping, choice, strided_shape(shaping, array, most, stride, nesting));
+	choice->parts.at[0]->guard = term_operation(arena, OP_EQUAL, stride, size);
+	choice->parts.at[1]->guard = term_operation(arena, OP_UNEQUAL, stride, size);
+	return choice;
 }
 
 /* The members of base classes and of anonymous parts count as the struct's own. */
