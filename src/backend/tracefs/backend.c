@@ -158,7 +158,6 @@ static struct error *prepare(const struct plan *plan, const struct backend_setup
 		minds_gaps |= fetches->needs_faults || fetches->parts.count > 1;
 		sampled_registers |= fetches->sampled_registers;
 	}
-	probes_sweep(self->tracefs, false);
 	TRY(add_events(self, 0, setup->requests));
 	complete_requests(self, setup->requests, sampled_registers);
 	if (needs_faults)
