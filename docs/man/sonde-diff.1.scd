@@ -40,7 +40,7 @@ whole stacks.
 *-C*, *--comms*; *-d*, *--dsos*; *-S*, *--symbols*; *--cpu*, *--pid*, *--tid*, *--time*, *--percentage*
 	Filters, as in *sonde-report*(1). They apply to every recording.
 
-*-t*, *--kallsyms*, *--symfs*, *--no-demangle*, *-f*, *-q*, *-v*
+*-t*, *--kallsyms*, *--symfs*, *--debug-dir*, *--no-demangle*, *-f*, *-q*, *-v*
 	As in *sonde-report*(1).
 
 # EXAMPLES

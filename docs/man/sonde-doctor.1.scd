@@ -45,6 +45,9 @@ it. It changes nothing and downloads nothing. The exit status is 0 whatever it f
 |  Build-id cache
 :  reading a recording after a rebuild
 
+The last line names the engine that *--engine auto* takes for a probe in a program, *bpf*
+or *tracefs*, and why.
+
 # OPTIONS
 
 *-v*, *--verbose*

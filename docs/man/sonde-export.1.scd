@@ -56,7 +56,7 @@ default is *folded*, or *svg* with *--diff*.
 *-c*, *-C*, *--pid*, *--tid*, *--time*, *--max-stack*, *--no-inline*
 	Filters, as in *sonde-report*(1).
 
-*-k*, *--kallsyms*, *--symfs*, *--no-demangle*, *-f*, *-q*, *-v*
+*-k*, *--kallsyms*, *--symfs*, *--debug-dir*, *--no-demangle*, *-f*, *-q*, *-v*
 	As in *sonde-report*(1).
 
 ## For folded and svg

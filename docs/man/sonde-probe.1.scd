@@ -59,6 +59,13 @@ Only one kind of the first seven may be given, but as often as needed.
 *-k*, *--vmlinux* _FILE_; *-s*, *--source* _FOLDER_; *--symfs* _FOLDER_
 	The kernel's debug file; the source tree; a root under which to look for debug files.
 
+*--debug-dir* _FOLDER_
+	Look for debug files in this folder too; may be repeated. They may lie in it directly,
+	by build id as in _.build-id/ab/cdef.debug_, or under the paths of their binaries. It may
+	also be the root of an unpacked debug package. In a folder of more than 64 files, one
+	must be named after its binary, its debug link or its build id. A file is used only if
+	its build id matches, or for a binary without one, the checksum of the debug link.
+
 *--filter* _FILTER_
 	With *-V*, *-F* or *-l*: only these names. A filter is globs, joined by *!*, *&*, *|* and
 	parentheses.

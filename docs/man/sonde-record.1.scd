@@ -41,7 +41,7 @@ at 2, events are kept to user space and their names get *:u*.
 
 *--probe* _SPEC_
 	A probe that lasts only as long as the recording. It goes with *-x*, *--module*,
-	*--depth*, *--vmlinux*, *--source*, *--max-probes* and *--no-inlines*, as in
+	*--depth*, *--vmlinux*, *--debug-dir*, *--source*, *--max-probes* and *--no-inlines*, as in
 	*sonde-trace*(1).
 
 *--filter* _CONDITION_

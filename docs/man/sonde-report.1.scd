@@ -108,6 +108,9 @@ follows the number of distinct stacks, and a stack keeps its innermost 8192 fram
 
 ## Names
 
+*--debug-dir* _FOLDER_
+	Look for debug files in this folder too, as in *sonde-probe*(1).
+
 *--symfs* _FOLDER_; *-k*, *--vmlinux* _FILE_; *--kallsyms* _FILE_
 	Where the binaries, the kernel's image and the kernel's symbols are.
 

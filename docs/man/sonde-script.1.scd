@@ -51,6 +51,9 @@ bad option; and 255 if the recording cannot be opened or lacks a field.
 *-f*, *--force*
 	Read a recording, or a JIT's map, that belongs to another user.
 
+*--debug-dir* _FOLDER_
+	Look for debug files in this folder too, as in *sonde-probe*(1).
+
 *--symfs* _FOLDER_
 	Look for binaries and debug files under this folder, such as a copy of the
 	recorded machine's root.

@@ -51,7 +51,7 @@ output are _/dev/null_.
 *--comms*, *--dsos*, *--symbols*, *--percent-limit*, *--percentage*
 	Filters, as in *sonde-report*(1).
 
-*-k*, *--kallsyms*, *--symfs*, *--no-demangle*, *--force*, *-v*
+*-k*, *--kallsyms*, *--symfs*, *--debug-dir*, *--no-demangle*, *--force*, *-v*
 	Names, as in *sonde-report*(1).
 
 # EXAMPLES

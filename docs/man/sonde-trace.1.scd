@@ -40,10 +40,15 @@ If events come faster than they can be shown, the kernel drops some. A line
 	deleted. With no command and no *-p*, every process that runs the file is
 	traced, and a warning says so.
 
+	_FILE_ is a path, or the short name of the target's program or of one of its
+	libraries: *postgres*, *libssl*, *libssl.so.3*. A file of that name in the current
+	folder comes first. A library that is loaded later needs its path. When the whole
+	system is watched, the name is also looked for in *PATH* and the loader's cache.
+
 *--depth* _N_
 	Open this many levels of structs and arrays; 4 by default.
 
-*--vmlinux* _FILE_, *--source* _FOLDER_, *--max-probes* _N_, *--no-inlines*
+*--vmlinux* _FILE_, *--debug-dir* _FOLDER_, *--source* _FOLDER_, *--max-probes* _N_, *--no-inlines*
 	As in *sonde-probe*(1).
 
 *-e*, *--event* _NAME_,...

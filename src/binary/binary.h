@@ -14,6 +14,7 @@ struct search {
 	const char *root; /* of another mount namespace, tried before this one's */
 	const char *vmlinux; /* as given with -k */
 	const char *kallsyms; /* as given with --kallsyms */
+	struct strings debug_folders; /* as given with --debug-dir; borrowed */
 	bool offline; /* never ask debuginfod */
 };
 

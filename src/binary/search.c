@@ -1,5 +1,6 @@
 /* Finding a recorded file, its debug file and its dwz file. Every find is checked by build id, or
  * by checksum where there is none. */
+#include <dirent.h>
 #include <libdeflate.h>
 #include <unistd.h>
 
@@ -9,6 +10,8 @@
 #include "binary/internal.h"
 
 #define DEBUG_ROOT "/usr/lib/debug"
+/* In a folder with more entries, only likely names are tried. */
+#define MAX_FILES_TRIED 64
 
 struct binary *binary_try(const char *path, const struct build_id *id, const struct search *search)
 {
@@ -33,12 +36,45 @@ void search_add_rooted(struct arena *arena, const struct search *search, const c
 	vec_push(out, path);
 }
 
+static void add_few_entries(struct arena *arena, const char *folder, struct strings *out)
+{
+	DIR *entries = opendir(folder);
+	if (!entries)
+		return;
+	size_t before = out->count;
+	for (const struct dirent *entry;
+	     out->count - before <= MAX_FILES_TRIED && (entry = readdir(entries));) {
+		if (entry->d_type != DT_DIR)
+			vec_push(out, arena_printf(arena, "%s/%s", folder, entry->d_name));
+	}
+	closedir(entries);
+	if (out->count - before > MAX_FILES_TRIED)
+		out->count = before;
+}
+
+/* A folder of the user's may be like /usr/lib/debug, or like a root with a package unpacked. */
+static const char *const debug_trees[] = { "", DEBUG_ROOT };
+
+static void add_by_id_in(struct arena *arena, const char *folder, const char *hex,
+			 struct strings *out)
+{
+	for (size_t i = 0; i < COUNT(debug_trees); i++)
+		vec_push(out, arena_printf(arena, "%s%s/.build-id/%.2s/%s.debug", folder,
+					   debug_trees[i], hex, hex + 2));
+	vec_push(out, arena_printf(arena, "%s/%.2s/%s.debug", folder, hex, hex + 2));
+	vec_push(out, arena_printf(arena, "%s/%s.debug", folder, hex));
+	vec_push(out, arena_printf(arena, "%s/%s/debuginfo", folder, hex));
+	add_few_entries(arena, folder, out);
+}
+
 void search_add_by_id(struct arena *arena, const struct search *search, const struct build_id *id,
 		      bool debug, struct strings *out)
 {
 	if (!id->size)
 		return;
 	struct build_id_text text = build_id_text(id);
+	for (size_t i = 0; debug && i < search->debug_folders.count; i++)
+		add_by_id_in(arena, search->debug_folders.at[i], text.hex, out);
 	search_add_rooted(arena, search,
 			  arena_printf(arena, DEBUG_ROOT "/.build-id/%.2s/%s%s", text.hex,
 				       text.hex + 2, debug ? ".debug" : ""),
@@ -107,14 +143,23 @@ static const char *native_path(struct arena *arena, const struct binary *bin)
 	return real ? arena_strdup(arena, real) : bin->origin;
 }
 
-/* Appends FOLDER/NAME under /usr/lib/debug, where packages may still say /lib for /usr/lib. */
+/* Appends FOLDER/NAME under /usr/lib/debug and the user's folders, and NAME alone in the latter.
+ * Packages may still say /lib for /usr/lib. */
 static void add_mirrored(struct arena *arena, const struct search *search, const char *folder,
 			 const char *name, struct strings *out)
 {
 	const char *spellings[] = { folder, starts_with(folder, "/usr/") ? folder + 4 : NULL };
-	for (size_t i = 0; i < COUNT(spellings) && spellings[i]; i++)
-		search_add_rooted(arena, search,
-				  arena_printf(arena, DEBUG_ROOT "%s/%s", spellings[i], name), out);
+	vec_each (given, &search->debug_folders)
+		vec_push(out, arena_printf(arena, "%s/%s", *given, name));
+	for (size_t i = 0; i < COUNT(spellings) && spellings[i]; i++) {
+		const char *path = arena_printf(arena, "%s/%s", spellings[i], name);
+		vec_each (given, &search->debug_folders) {
+			for (size_t tree = 0; tree < COUNT(debug_trees); tree++)
+				vec_push(out, arena_printf(arena, "%s%s%s", *given,
+							   debug_trees[tree], path));
+		}
+		search_add_rooted(arena, search, arena_printf(arena, DEBUG_ROOT "%s", path), out);
+	}
 }
 
 static void add_linked(struct arena *arena, const struct binary *bin, const char *folder,

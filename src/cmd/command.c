@@ -5,6 +5,7 @@
 #include <getopt.h>
 #include <inttypes.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/words.h"
 #include "cmd/released_flags.h"
@@ -225,6 +226,16 @@ struct error *flag_number(const struct given_flag *given, uint64_t least, uint64
 		return NULL;
 	return error_new(ERR_USAGE, "%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'",
 			 flag_spelling(given->flag).text, least, most, given->value);
+}
+
+struct error *flag_folder(const struct given_flag *given, struct arena *arena, struct strings *out)
+{
+	if (access(arena_printf(arena, "%s/.", given->value), F_OK) != 0 || !*given->value)
+		return error_new(ERR_USAGE, "%s takes a folder, and '%s' is none: %s",
+				 flag_spelling(given->flag).text, given->value,
+				 strerror(*given->value ? errno : ENOENT));
+	vec_push_in(arena, out, given->value);
+	return NULL;
 }
 
 struct error *flag_size(const struct given_flag *given, uint64_t *out)

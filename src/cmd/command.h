@@ -38,6 +38,7 @@ enum {
 	FLAG_SOURCE,
 
 	/* Files and names */
+	FLAG_DEBUG_DIR,
 	FLAG_DEMANGLE,
 	FLAG_NO_DEMANGLE,
 	FLAG_FORCE,
@@ -83,6 +84,11 @@ struct flag {
 	const char *help; /* NULL hides it */
 	char letter; /* if it has one, and its id is not that */
 };
+
+#define DEBUG_DIR_FLAG                                                                 \
+	{                                                                              \
+		FLAG_DEBUG_DIR, "debug-dir", "FOLDER", "look for debug files here too" \
+	}
 
 /* 0 if it has none. */
 static inline char flag_letter(const struct flag *flag)
@@ -140,6 +146,9 @@ MUST_USE struct error *flag_number(const struct given_flag *given, uint64_t leas
 				   uint64_t *out);
 /* A number of bytes with the suffix B, K, M or G. */
 MUST_USE struct error *flag_size(const struct given_flag *given, uint64_t *out);
+/* Appends the name of a folder, which must exist. The list grows in the arena. */
+MUST_USE struct error *flag_folder(const struct given_flag *given, struct arena *arena,
+				   struct strings *out);
 /* Appends a list of process or thread ids, which may be empty. */
 MUST_USE struct error *flag_ids(const struct given_flag *given, struct numbers *out);
 /* A usage error unless there are at most `most` operands. */

@@ -1,6 +1,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "backend/backend.h"
 #include "base/file.h"
 #include "base/words.h"
 #include "binary/binary.h"
@@ -69,6 +70,21 @@ static void add_verdict(const struct check *check, struct text *out)
 	}
 }
 
+static void add_engine(struct text *out)
+{
+	AUTO(arena) scratch = { 0 };
+	const struct backend *backend;
+	const char *passed_over;
+	AUTO(error) *lack = can_probe_programs();
+	if (!lack)
+		lack = backend_choose(&scratch, "auto", NULL, &backend, &passed_over);
+	text_printf(out, "\n%-*s%s", NAME_WIDTH, "Engine for --probe",
+		    lack ? "none" : backend->name);
+	text_add(out, ", since ");
+	text_add_name(out, lack ? lack->text : passed_over ?: "the kernel allows all that it needs");
+	text_add_char(out, '\n');
+}
+
 static struct error *run(struct invocation *call)
 {
 	TRY(invocation_limit_operands(call, 0));
@@ -79,6 +95,7 @@ static struct error *run(struct invocation *call)
 		    system.machine, geteuid() == 0 ? "root" : "an ordinary user");
 	for (size_t i = 0; i < COUNT(checks); i++)
 		add_verdict(&checks[i], &report);
+	add_engine(&report);
 	return print_text(&report);
 }
 

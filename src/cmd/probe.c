@@ -29,6 +29,7 @@ static const struct flag flags[] = {
 	{ 'm', "module", "NAME|FILE", "probe this kernel module" },
 	{ 'k', "vmlinux", "FILE", "the kernel's debug file" },
 	{ 's', "source", "FOLDER", "where the source is" },
+	DEBUG_DIR_FLAG,
 	{ FLAG_SYMFS, "symfs", "FOLDER", "look for debug files under this folder" },
 	{ FLAG_TARGET_NS, "target-ns", "PID", "take -x as this process sees it, in its container" },
 	{ FLAG_EXTERNS, "externs", NULL, "with -V, list globals too" },
@@ -143,6 +144,8 @@ static struct error *take_flag(struct parsing *parsing, const struct given_flag 
 	case 's':
 		options->source_tree = given->value;
 		break;
+	case FLAG_DEBUG_DIR:
+		return flag_folder(given, &job->arena, &options->debug_folders);
 	case FLAG_SYMFS:
 		options->symfs = given->value;
 		break;

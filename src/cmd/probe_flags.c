@@ -28,6 +28,8 @@ struct error *probe_flag(struct session_probes *probes, struct session *session,
 	case FLAG_VMLINUX:
 		probes->binaries.options.vmlinux = given->value;
 		break;
+	case FLAG_DEBUG_DIR:
+		return flag_folder(given, &session->arena, &session->debug_folders);
 	case FLAG_SOURCE:
 		probes->binaries.options.source_tree = given->value;
 		break;

@@ -7,9 +7,10 @@
 /* clang-format off */
 #define PROBE_FLAGS \
 	{ FLAG_PROBE, "probe", "SPEC", "probe this place, and show these values: 'FUNC[:LINE] VALUE...'" }, \
-	{ 'x', "exec", "FILE", "the program or library that the next --probe is in" }, \
+	{ 'x', "exec", "FILE", "the program or library of the next --probe: a path, or a name like libssl" }, \
 	{ FLAG_MODULE, "module", "NAME|FILE", "the kernel module that the next --probe is in" }, \
 	{ FLAG_VMLINUX, "vmlinux", "FILE", "the kernel's debug file" }, \
+	DEBUG_DIR_FLAG, \
 	{ FLAG_SOURCE, "source", "FOLDER", "where the source is, for FUNC;PATTERN" }, \
 	{ FLAG_DEPTH, "depth", "N", "open this many levels of structs and arrays (default 4)" }, \
 	{ FLAG_MAX_SITES, "max-probes", "N", "allow a --probe this many sites (default 1024)" }, \

@@ -45,6 +45,7 @@ static const struct flag flags[] = {
 	{ FLAG_SHOW_MMAP, "show-mmap-events", NULL, "show files being mapped" },
 	{ FLAG_SHOW_TASK, "show-task-events", NULL, "show forks, new names and exits" },
 	{ FLAG_SHOW_SWITCH, "show-switch-events", NULL, "show context switches" },
+	DEBUG_DIR_FLAG,
 	{ FLAG_SYMFS, "symfs", "FOLDER", "look for binaries under this folder" },
 	{ FLAG_VMLINUX, "vmlinux", "FILE", "the kernel's image", 'k' },
 	{ FLAG_KALLSYMS, "kallsyms", "FILE", "the kernel's symbols" },

@@ -106,6 +106,8 @@ struct error *view_flag(struct view *view, const struct given_flag *given)
 	case FLAG_SYMFS:
 		view->machine.search.symfs = given->value;
 		return NULL;
+	case FLAG_DEBUG_DIR:
+		return flag_folder(given, &view->arena, &view->machine.search.debug_folders);
 	case FLAG_VMLINUX:
 		view->machine.search.vmlinux = given->value;
 		return NULL;

@@ -7,6 +7,7 @@
 /* clang-format off */
 #define VIEW_SYMBOL_FLAGS \
 	{ FLAG_SYMFS, "symfs", "FOLDER", "look for binaries under this folder" }, \
+	DEBUG_DIR_FLAG, \
 	{ FLAG_KALLSYMS, "kallsyms", "FILE", "the kernel's symbols" }, \
 	{ FLAG_DEMANGLE, "demangle", NULL, NULL }, \
 	{ FLAG_NO_DEMANGLE, "no-demangle", NULL, "show names as the symbol table has them" }, \

@@ -18,6 +18,7 @@
 
 #define MAX_SCRIPT_NESTING 4
 #define FIRST_LINE_SIZE 256
+#define LDCONFIG "/sbin/ldconfig"
 #define DELETED " (deleted)"
 
 static bool is_env_setting(const char *word)
@@ -57,9 +58,10 @@ static const char *loader_of(struct arena *arena, const char *path)
 			     image.size - segment.offset);
 }
 
-/* The program's own loader knows its rules best. With --list, it runs none of the program. */
-static struct error *ask_loader(const char *loader, const char *program, struct arena *arena,
-				struct text *out)
+/* Appends the files that a tool lists, in lines of "NAME => PATH" or "PATH", each perhaps with an
+ * address after it. `operand` may be NULL. */
+static struct error *add_listed(const char *tool, const char *option, const char *operand,
+				struct arena *arena, struct strings *out)
 {
 	int ends[2];
 	if (pipe2(ends, O_CLOEXEC) != 0)
@@ -70,16 +72,24 @@ static struct error *ask_loader(const char *loader, const char *program, struct 
 	posix_spawn_file_actions_init(&actions);
 	posix_spawn_file_actions_adddup2(&actions, writing, STDOUT_FILENO);
 	posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, "/dev/null", O_WRONLY, 0);
-	char *words[] = { arena_strdup(arena, loader), arena_strdup(arena, "--list"),
-			  arena_strdup(arena, program), NULL };
+	char *words[] = { arena_strdup(arena, tool), arena_strdup(arena, option),
+			  operand ? arena_strdup(arena, operand) : NULL, NULL };
 	pid_t child;
-	int number = posix_spawn(&child, loader, &actions, NULL, words, environ);
+	int number = posix_spawn(&child, tool, &actions, NULL, words, environ);
 	posix_spawn_file_actions_destroy(&actions);
 	if (number)
-		return error_errno(number, "cannot run %s", loader);
+		return error_errno(number, "cannot run %s", tool);
 	fd_drop(&writing);
-	struct error *err = file_read_fd(reading, loader, out);
+	AUTO(text) list = { 0 };
+	struct error *err = file_read_fd(reading, tool, &list);
 	waitpid(child, NULL, 0);
+	for (char *rest = text_string(&list), *line; (line = next_line(&rest));) {
+		const char *arrow = strstr(line, " => ");
+		const char *start = arrow ? arrow + strlen(" => ") : line;
+		const char *end = strstr(start, " (0x") ?: strchr(start, '\0');
+		if (*line == '\t' && memchr(start, '/', (size_t)(end - start)))
+			vec_push(out, string_trim(arena, start, (size_t)(end - start)));
+	}
 	return err;
 }
 
@@ -96,17 +106,9 @@ static struct error *add_command(const char *name, struct arena *arena, struct s
 		return error_errno(errno, "cannot open %s", path);
 	vec_push(out, arena_strdup(arena, program));
 	const char *loader = loader_of(arena, program);
-	AUTO(text) list = { 0 };
-	if (loader)
-		TRY(ask_loader(loader, program, arena, &list));
-	/* "\tNAME => PATH (0xADDRESS)", or "\tPATH (0xADDRESS)" */
-	for (char *rest = text_string(&list), *line; (line = next_line(&rest));) {
-		const char *arrow = strstr(line, " => "), *end = strrchr(line, '(');
-		const char *start = arrow ? arrow + strlen(" => ") : line;
-		if (end && end > start && memchr(start, '/', (size_t)(end - start)))
-			vec_push(out, string_trim(arena, start, (size_t)(end - start)));
-	}
-	return NULL;
+	/* The program's own loader knows its rules best. With --list, it runs none of the program.
+	 */
+	return loader ? add_listed(loader, "--list", program, arena, out) : NULL;
 }
 
 /* Its name; but a file that was replaced, or lies in a container, is reached through the process.
@@ -181,7 +183,8 @@ const char *path_as_mapped(struct arena *arena, const char *path)
 	return arena_printf(arena, "%s/%s", strcmp(folder, "/") ? folder : "", path_base(path));
 }
 
-const char *loaded_copy_of(const struct target *target, struct arena *arena, const char *path)
+static const char *loaded_copy_of(const struct target *target, struct arena *arena,
+				  const char *path)
 {
 	AUTO(arena) scratch = { 0 };
 	const char *name = path_as_mapped(&scratch, path), *copy = NULL;
@@ -212,4 +215,117 @@ const char *loaded_copy_of(const struct target *target, struct arena *arena, con
 		" runs another file than the %s that is there now; probing the one that it runs",
 		holder, name);
 	return arena_strdup(arena, copy);
+}
+
+bool is_short_name(const char *name)
+{
+	struct stat info;
+	return !strchr(name, '/') && (stat(name, &info) != 0 || S_ISDIR(info.st_mode));
+}
+
+/* The last part of the name that the file has, or had when it was mapped. */
+static const char *base_name(struct arena *arena, const char *path)
+{
+	if (starts_with(path, "/proc/"))
+		path = file_read_link(arena, AT_FDCWD, path) ?: path;
+	return path_base(arena_strndup(arena, path, mapped_name_size(path)));
+}
+
+static bool is_same_file(const char *first, const char *second)
+{
+	struct stat a, b;
+	return stat(first, &a) == 0 && stat(second, &b) == 0 && a.st_dev == b.st_dev &&
+	       a.st_ino == b.st_ino;
+}
+
+enum name_fit { FITS_NOT, FITS_WITHOUT_LIB, FITS_BUT_VERSION, FITS_BUT_SUFFIX, FITS_WHOLLY };
+
+/* libc is libc.so.6 and libc-2.31.so, but neither libcrypt.so.1 nor libc-client.so. */
+static enum name_fit name_fit(const char *base, const char *name)
+{
+	const char *rest = base;
+	if (!skip_prefix(&rest, name))
+		return skip_prefix(&base, "lib") && name_fit(base, name) ? FITS_WITHOUT_LIB
+									 : FITS_NOT;
+	if (!*rest || *rest == '.')
+		return *rest ? FITS_BUT_SUFFIX : FITS_WHOLLY;
+	bool splits_number = rest > base && isdigit((unsigned char)rest[-1]) && *rest != '-';
+	return isdigit((unsigned char)rest[*rest == '-']) && !splits_number ? FITS_BUT_VERSION
+									    : FITS_NOT;
+}
+
+/* A link may have led to the file: sh to dash, or libc.so.6 to libc-2.31.so. */
+static enum name_fit file_fit(struct arena *arena, const char *path, const char *name,
+			      const char *program)
+{
+	const char *beside = arena_printf(arena, "%s/%s", path_folder(arena, path), name);
+	return is_same_file(path, beside) || (program && is_same_file(path, program))
+		       ? FITS_WHOLLY
+		       : name_fit(base_name(arena, path), name);
+}
+
+/* Leaves those that fit best in `out`, each once. */
+static void find_best_fits(const struct strings *files, struct arena *arena, const char *name,
+			   struct strings *out)
+{
+	const char *program = file_find_program(arena, name);
+	enum name_fit best = FITS_WITHOUT_LIB;
+	vec_each (file, files) {
+		enum name_fit fit = *name ? file_fit(arena, *file, name, program) : FITS_NOT;
+		out->count = fit > best ? 0 : out->count;
+		best = MAX(best, fit);
+		bool is_new = fit == best;
+		vec_each (known, out)
+			is_new = is_new && !is_same_file(*known, *file);
+		if (is_new)
+			vec_push(out, *file);
+	}
+}
+
+static struct error *explain_absence(const struct target *target, const struct strings *files,
+				     struct arena *arena, const char *name)
+{
+	if (target_is_cpus(target) || !files->count)
+		return error_hint(
+			error_new(ERR_NOT_FOUND, "no program or library is named '%s'", name),
+			"give its path");
+	AUTO(strings) names = { 0 };
+	AUTO(text) list = { 0 };
+	vec_each (file, files)
+		vec_push(&names, base_name(arena, *file));
+	strings_sort_unique(&names);
+	text_add_joined(&list, &names, ", ");
+	return error_hint(
+		error_new(ERR_NOT_FOUND, "the target has no program or library named '%s'", name),
+		"it has: %s\ngive the path of a file that it loads or runs only later",
+		text_string(&list));
+}
+
+struct error *loaded_file_named(const struct target *target, const struct strings *files,
+				struct arena *arena, const char *name, const char **out)
+{
+	if (!is_short_name(name)) {
+		*out = loaded_copy_of(target, arena, name);
+		return NULL;
+	}
+	AUTO(strings) found = { 0 };
+	AUTO(strings) installed = { 0 };
+	find_best_fits(files, arena, name, &found);
+	if (!found.count && (target_is_cpus(target) || !files->count)) {
+		const char *program = file_find_program(arena, name);
+		if (program)
+			vec_push(&installed, program);
+		else
+			error_tolerate(add_listed(LDCONFIG, "-p", NULL, arena, &installed));
+		find_best_fits(&installed, arena, name, &found);
+	}
+	if (!found.count)
+		return explain_absence(target, files, arena, name);
+	*out = found.at[0];
+	if (found.count == 1)
+		return NULL;
+	AUTO(text) list = { 0 };
+	text_add_joined(&list, &found, " or ");
+	return error_hint(error_new(ERR_INVALID, "'%s' could be %s", name, text_string(&list)),
+			  "give more of its name, or its path");
 }

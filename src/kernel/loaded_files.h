@@ -7,9 +7,15 @@
  * in which the loader searches them. None for a target of whole CPUs with no command. */
 MUST_USE struct error *loaded_files(const struct target *target, struct arena *arena,
 				    struct strings *out);
-/* `path`, unless the target's processes run only another file by that name: one that has since been
- * replaced or deleted, or a container's. Then it is a link to that file, with a warning. */
-const char *loaded_copy_of(const struct target *target, struct arena *arena, const char *path);
+/* Whether it is a name such as libssl, and no path, not even of a file in the current folder. */
+bool is_short_name(const char *name);
+/* The file that the user means by `name`. A short name is looked for in `files`, which are the
+ * target's, and then among the machine's if the whole system is watched.
+ * A path stays as it is, unless the target's processes run only another file by that name: one that
+ * has since been replaced or deleted, or a container's. Then it is a link to that, with a warning.
+ */
+MUST_USE struct error *loaded_file_named(const struct target *target, const struct strings *files,
+					 struct arena *arena, const char *name, const char **out);
 
 /* What the kernel would call the file, be it there or not. */
 const char *path_as_mapped(struct arena *arena, const char *path);

@@ -114,7 +114,9 @@ struct error *probe_binary_open(const struct probe_binary_options *options,
 	probed->kind = options->path	 ? PROBED_USER
 		       : options->module ? PROBED_MODULE
 					 : PROBED_KERNEL;
-	struct search search = { .symfs = options->symfs, .vmlinux = options->vmlinux };
+	struct search search = { .symfs = options->symfs,
+				 .vmlinux = options->vmlinux,
+				 .debug_folders = options->debug_folders };
 	struct utsname system;
 	uname(&system);
 	if (probed->kind == PROBED_USER)
@@ -236,6 +238,7 @@ static struct error *explain_absence(const struct probe_binary *probed)
 	return error_hint(
 		err,
 		"build it with -g, install its -dbgsym or -debuginfo package, or set DEBUGINFOD_URLS\n"
+		"--debug-dir names a folder that has its debug file\n"
 		"symbols and registers work without: FUNCTION first=%%%s",
 		arch_reg(probed->arch, probed->arch->convention.arguments[0])->fetch_name);
 }
@@ -288,6 +291,8 @@ struct error *probe_binary_hint_listing(const struct probe_binary *probed, struc
 		add_option(&options, "-m", probed->options.module);
 	else
 		add_option(&options, "-k", probed->options.vmlinux);
+	vec_each (folder, &probed->options.debug_folders)
+		add_option(&options, "--debug-dir", *folder);
 	add_option(&options, option, operand);
 	return error_hint(err, "%s: sonde probe%s", advice, text_string(&options));
 }

@@ -13,6 +13,7 @@ struct probe_binary_options {
 	const char *module; /* a name or a path */
 	const char *vmlinux;
 	const char *symfs;
+	struct strings debug_folders;
 	const char *source_tree;
 	int namespace_pid; /* `path` is as that process sees it; or 0 */
 	bool must_be_running; /* probes will be added, so a kernel's files must match it */

@@ -91,7 +91,8 @@ static void describe_plain_chains(struct perf_event_attr *attr)
 	attr->exclude_callchain_user = false;
 }
 
-struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule *rules)
+struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule *rules,
+			      const struct strings *debug_folders)
 {
 	struct recording *recording = recording_copy(inner->recording);
 	struct unwinding *stage = NEW(struct unwinding);
@@ -104,7 +105,9 @@ struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule 
 			describe_plain_chains(&recording->events.at[i]->attr);
 	}
 	/* Waiting for a server would lose samples. */
-	struct machine_options options = { .live = true, .search.offline = true };
+	struct machine_options options = {
+		.live = true, .search = { .debug_folders = *debug_folders, .offline = true }
+	};
 	stage->machine = machine_new(recording, &options);
 	return &stage->source;
 }

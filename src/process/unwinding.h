@@ -12,8 +12,9 @@ struct unwinding_rule {
 /* Wraps and owns `inner`, a live source. The stage has a recording of its own, whose attributes
  * match the changed samples. It also fills in missing build ids of mappings, and keeps the files
  * that samples fall in within reach, though they be replaced or their namespace vanish.
- * `rules` has one entry an event, and is copied. */
-struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule *rules);
+ * `rules` has one entry an event, and is copied. `debug_folders` is borrowed. */
+struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule *rules,
+			      const struct strings *debug_folders);
 
 /* Later stages may leave samples out. This counts the stacks of those that come through. */
 struct stack_counts {

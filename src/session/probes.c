@@ -25,8 +25,10 @@ static struct error *plan_request(struct session_probes *probes, const struct ta
 				  const struct probe_request *request, const struct spec *spec)
 {
 	struct probe_binary *probed;
-	const char *path =
-		request->path ? loaded_copy_of(target, &probes->arena, request->path) : NULL;
+	const char *path = NULL;
+	if (request->path)
+		TRY(loaded_file_named(target, &probes->files, &probes->arena, request->path,
+				      &path));
 	if (probe_request_has_file(request))
 		TRY(probe_binaries_get(&probes->binaries, path, request->module, &probed));
 	else
@@ -43,13 +45,15 @@ static struct error *plan(struct session_probes *probes, const struct session *s
 	probes->options.stacks_at_entry = settled.stack.mode == STACK_TRUE;
 	probes->options.sites.most = probes->options.sites.most ?: DEFAULT_MOST_SITES;
 	probes->binaries.options.must_be_running = true;
+	probes->binaries.options.debug_folders = session->debug_folders;
 	probes->planner = (struct planner){ &probes->arena, &probes->options, &probes->binaries,
 					    &probes->files };
 	struct spec *specs = ARENA_ARRAY(&probes->arena, struct spec, probes->requests.count);
 	bool must_search = false;
 	for (size_t i = 0; i < probes->requests.count; i++) {
 		TRY(spec_parse(&probes->arena, probes->requests.at[i].text, &specs[i]));
-		must_search |= !probe_request_has_file(&probes->requests.at[i]);
+		const struct probe_request *request = &probes->requests.at[i];
+		must_search |= request->path ? is_short_name(request->path) : !request->module;
 	}
 	/* Tail calls lead into the target's other files too. */
 	struct error *err = loaded_files(&session->options.target, &probes->arena, &probes->files);

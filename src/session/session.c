@@ -113,7 +113,8 @@ struct error *session_open(struct session *session)
 		rules[i] = (struct unwinding_rule){ stack->mode == STACK_TRUE, stack->max_stack };
 	}
 	struct source *watched = target_watch_wrap(&session->target_watch, session->live, target);
-	session->source = session->unwinding = unwinding_wrap(watched, rules);
+	session->source = session->unwinding =
+		unwinding_wrap(watched, rules, &session->debug_folders);
 	live_tell_mappings(session->live, machine_listener(unwinding_machine(session->unwinding)));
 	return NULL;
 }

@@ -26,6 +26,7 @@ struct session {
 	size_t latest_events; /* the first request of the last -e */
 	size_t cgroups_given;
 	bool all_user, all_kernel;
+	struct strings debug_folders; /* in the arena */
 	struct target_watch target_watch;
 	bool has_probes; /* in probes_own_group: they are removed with the session */
 

@@ -46,6 +46,25 @@ clean_up() {
 	done
 }
 
+@test "--debug-dir finds a debug file in any layout, but never that of another build" {
+	make_app -DMARK=2
+	split_app other/app.debug
+	make_app
+	local id place
+	id=$(id_of app)
+	split_app hidden/kept
+	record_app -N
+	shows_nothing --debug-dir other
+	for place in any.name ".build-id/${id::2}/${id:2}.debug" "$PWD/app.debug" "usr/lib/debug/$PWD/app"; do
+		install -D hidden/kept "given/$place"
+		shows_source --debug-dir other --debug-dir given
+		sonde probe -x app --debug-dir given -V hidden_spin
+		rm -r given
+	done
+	run -129 sonde script --debug-dir given
+	has "'given' is none"
+}
+
 @test "a FIFO in a debug file's place does not block" {
 	make_app
 	split_app linked.dbg

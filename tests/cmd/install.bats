@@ -135,6 +135,8 @@ completes_everything() {
 	if [[ -e /sys/kernel/btf/vmlinux ]]; then matches 'BTF\) +yes'; else matches 'BTF\) +no'; fi
 	need_uprobes
 	matches "Probes in programs +yes"
+	matches "Engine for --probe +(bpf|tracefs), since "
+	[[ $(sonde trace -v --probe malloc true 2>&1) == *"engine: ${BASH_REMATCH[1]}"* ]]
 	[[ -e $TRACEFS/kprobe_events ]] || matches "in the kernel +no: .*CONFIG_KPROBE_EVENTS"
 	HOME=/proc/none run -0 sonde doctor
 	matches "cache +no: cannot write to /proc/none"
