@@ -71,7 +71,7 @@ static struct outcome address_of(struct evaluation *evaluation, const struct ter
 	struct outcome pointer = evaluate_number(evaluation, term_base(term->a, &offset));
 	uint64_t address = pointer.number + (uint64_t)offset;
 	if (!pointer.reason && (!pointer.number || address < SMALLEST_PAGE))
-		return failure(NULL_POINTER);
+		return failure(pointer.number < SMALLEST_PAGE ? NULL_POINTER : BAD_POINTER);
 	return (struct outcome){ address, pointer.reason };
 }
 

@@ -31,3 +31,11 @@ load ../support/fetched
 	[[ $output == '[[1000000],true]' ]]
 	grep -q '"lost"' calls
 }
+
+@test "a list has as many items, and a text as many bytes, as were asked for" {
+	need_uprobes
+	sonde trace -q --engine tracefs --json -o hits --max-bytes 3000B --max-items 700 \
+		--probe 'sized text numbers[0..count]' "$(fetched)" sized
+	run -0 jq -c '.args | [.text == "y" * 3000, .numbers == [range(700)]]' hits
+	[[ $output == '[true,true]' ]]
+}

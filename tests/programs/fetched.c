@@ -92,6 +92,19 @@ static void *long_texts(void *first)
 	return NULL;
 }
 
+PROBED void sized(const char *text, const int *numbers, int count)
+{
+	__asm__ volatile("" ::"r"(text), "r"(numbers), "r"(count) : "memory");
+}
+
+static void sizes(void)
+{
+	int numbers[1000];
+	for (int i = 0; i < 1000; i++)
+		numbers[i] = i;
+	sized(memset(calloc(1, 4001), 'y', 4000), numbers, 1000);
+}
+
 static void move_to(int nth_cpu)
 {
 	static __thread cpu_set_t allowed;
@@ -137,6 +150,8 @@ int main(int argc, char **argv)
 		numbers();
 	if (!strcmp(mode, "edges"))
 		edges();
+	if (!strcmp(mode, "sized"))
+		sizes();
 	if (!strcmp(mode, "losses"))
 		losses();
 	if (!strcmp(mode, "long")) {

@@ -2,8 +2,6 @@
 
 /* Each word costs a hit some 70 ns, so unless the user asks for more, this is all. */
 #define USUAL_TEXT_SIZE 256
-#define USUAL_NUMBERS 32
-#define USUAL_COMPOUNDS 8
 
 #define MAX_STRETCHES (MAX_PARTS * MAX_PART_SLOTS)
 #define MAX_STEPS 4096
@@ -30,7 +28,6 @@ struct lister {
 	struct stretches *out;
 	struct steps steps;
 	struct stretches rests; /* of long reads; they come last */
-	bool is_cut;
 };
 
 static const struct term *in_turn(struct arena *arena, const struct turn *turn,
@@ -68,9 +65,7 @@ static void add_stretch(struct lister *lister, struct stretch wanted)
 		if (take_in(*known, &wanted))
 			return;
 	}
-	if (lister->out->count == MAX_STRETCHES)
-		lister->is_cut = true;
-	else
+	if (lister->out->count < MAX_STRETCHES)
 		vec_push_in(lister->arena, lister->out, ARENA_COPY(lister->arena, &wanted, 1));
 }
 
@@ -104,36 +99,22 @@ static void add_alternatives(struct lister *lister, struct stretch whole, uint32
 	add_alternatives(lister, whole, first_size, choices + 1);
 }
 
-static uint64_t usual_size(const struct read *read)
-{
-	if (read->is_text) /* one byte more tells whether a string goes on */
-		return USUAL_TEXT_SIZE + (read->kind == READ_STRING);
-	const struct term *length = read->length;
-	if (!length)
-		return read->size;
-	bool is_product = length->kind == TERM_OPERATION && length->op == OP_MULTIPLY &&
-			  length->b->kind == TERM_CONSTANT;
-	uint64_t stride = is_product ? MIN(length->b->number, read->size) : 1;
-	return stride * (stride <= WORD_SIZE ? USUAL_NUMBERS : USUAL_COMPOUNDS);
-}
-
 static void add_memory(struct lister *lister, const struct read *read, const struct turn *turn)
 {
-	uint32_t usual = (uint32_t)MIN(usual_size(read), read->size);
+	/* One byte more tells whether a string goes on. */
+	uint32_t usual = USUAL_TEXT_SIZE + (read->kind == READ_STRING);
+	uint32_t first_size = read->is_text ? MIN(usual, read->size) : read->size;
 	struct stretch whole = { .address = in_turn(lister->arena, turn, read->address),
-				 .size = lister->max_bytes ? read->size : usual,
+				 .size = lister->max_bytes ? read->size : first_size,
 				 .in_user_memory = read->in_user_memory,
 				 .is_text = read->is_text };
-	lister->is_cut |= whole.size < read->size && !read->is_text;
-	if (usual)
-		add_alternatives(lister, whole, usual, 0);
+	if (first_size)
+		add_alternatives(lister, whole, first_size, 0);
 }
 
 static void add_step(struct lister *lister, const struct reads *reads, const struct turn *turn)
 {
-	if (lister->steps.count == MAX_STEPS)
-		lister->is_cut = true;
-	else if (reads->count)
+	if (reads->count && lister->steps.count < MAX_STEPS)
 		vec_push_in(lister->arena, &lister->steps, (struct step){ reads, turn });
 }
 
@@ -143,9 +124,7 @@ static void unroll(struct lister *lister, const struct read *read, const struct 
 	uint64_t count = walk->most_items;
 	if (walk->start[1]->kind == TERM_CONSTANT)
 		count = MIN(count, walk->start[1]->number);
-	uint64_t turns = MIN(count, lister->max_bytes ? MAX_STRETCHES : USUAL_COMPOUNDS);
-	lister->is_cut |= turns < count;
-	for (uint64_t index = 0; index < turns; index++) {
+	for (uint64_t index = 0; index < count && lister->steps.count < MAX_STEPS; index++) {
 		struct turn *turn = ARENA_NEW(lister->arena, struct turn);
 		*turn = (struct turn){ walk, index, outer };
 		add_step(lister, &read->test, turn);
@@ -177,5 +156,5 @@ bool stretches_list(struct arena *arena, const struct breakpoint *breakpoint, ui
 		take_step(&lister, lister.steps.at[i]);
 	for (size_t i = 0; i < lister.rests.count && out->count < MAX_STRETCHES; i++)
 		add_start(&lister, *lister.rests.at[i], lister.rests.at[i]->size);
-	return !lister.is_cut;
+	return lister.steps.count < MAX_STEPS && out->count < MAX_STRETCHES;
 }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # The tracefs back end, where a mistake would harm the kernel, and with kernel probes.
+# shellcheck disable=SC2016 # $arg2 is sonde's
 load ../../support/helpers
 load ../../support/fetched
 
@@ -36,13 +37,22 @@ of_reads() { values_of --probe "vfs_read $1" --filter 'count == 4242' "$(fetched
 	# An error number, a list's poison, and a user address that is not mapped.
 	local addresses=("$banner" "$(address_of empty_zero_page)" "$banner" ffffffffffffffea
 		"$banner" dead000000000100 "$banner" 12345678 0)
-	run -0 of_reads '+0(%si):u8' addresses "${addresses[@]}"
+	run -0 of_reads '+0($arg2):u8' addresses "${addresses[@]}"
 	[[ $output == '76 0 76 bad 76 bad 76 bad null' ]]
-	run -0 of_reads '+0(%si):string' addresses "${addresses[@]:0:4}"
+	run -0 of_reads '+0($arg2):string' addresses "${addresses[@]:0:4}"
 	matches '^"Linux version .*" "" "Linux version .*" bad$'
 }
 
 @test "a kernel probe reads a program's text up to the end of its mapping" {
 	run -0 of_reads 'buf:ustring' edges
 	[[ $output == "$(edge_texts)" ]]
+}
+
+@test "a kernel probe's values come whole from several records" {
+	local i values=''
+	for i in {1..10}; do values+=" t$i=+$i(\$arg2):string"; done
+	sonde trace -q --engine tracefs --json -o hits --probe "vfs_read$values" --filter 'count == 4242' \
+		"$(fetched)" addresses "$(address_of linux_banner)" dead000000000100
+	run -0 jq -r '[.args[] | (. // "-")[:1]] | add' hits
+	[[ ${lines[*]} == 'inux versi ----------' ]]
 }
