@@ -81,8 +81,12 @@ If events come faster than they can be shown, the kernel drops some. A line
 	Show the stack of each, as in *sonde-record*(1). That of a system call is taken as
 	it returns, and has the kernel's frames only with *--kernel-syscall-graph*.
 
-*--json*
-	Print one object a line. See *JSON*.
+*--json*[=_VERSION_]
+	Print one object a line. *--json=v2* shows the types of libraries by what they hold.
+	Plain *--json* is *v1*. The last one counts. See *JSON*.
+
+*--members*
+	Show the types of libraries as their members, except for strings and vectors.
 
 *-o*, *--output* _FILE_
 	Write the trace to this file.

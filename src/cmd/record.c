@@ -175,7 +175,8 @@ static struct error *take_flag(struct recorder *recorder, const struct given_fla
 static struct error *run_session(struct invocation *call, int *status)
 {
 	AUTO(recorder) recorder = { .options = { .file.path = "perf.data",
-						 .command_line = call->argv } };
+						 .command_line = call->argv },
+				    .probes.options.limits.as_members = true };
 	struct session *session = &recorder.session;
 	bool strict_frequency = false, dry_run = false;
 	vec_each (given, &call->flags) {

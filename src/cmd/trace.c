@@ -11,6 +11,7 @@
 
 enum {
 	FLAG_JSON = FLAG_FIRST_LONG,
+	FLAG_MEMBERS,
 	FLAG_DURATION,
 	FLAG_MAX_EVENTS,
 	FLAG_FAILURE,
@@ -40,7 +41,9 @@ static const struct flag flags[] = {
 	SESSION_STACK_FLAGS,
 	{ FLAG_KERNEL_STACKS, "kernel-syscall-graph", NULL,
 	  "keep the kernel's frames in the stacks of system calls" },
-	{ FLAG_JSON, "json", NULL, "print one JSON object a line" },
+	{ FLAG_JSON, "json", "[VERSION]",
+	  "print one JSON object a line; v2 shows containers by their items" },
+	{ FLAG_MEMBERS, "members", NULL, "show the types of libraries as their members" },
 	{ 'o', "output", "FILE", "write here instead of to standard output" },
 	{ 'T', "time", NULL, "show times since boot, not since the first event" },
 	{ 's', "summary", NULL, "show only counts and times, at the end" },
@@ -108,6 +111,8 @@ static struct error *take_flag(struct tracer *tracer, const struct given_flag *g
 	case FLAG_JSON:
 		options->json = true;
 		break;
+	case FLAG_MEMBERS: /* see choose_values */
+		break;
 	case FLAG_ERRNO_SUMMARY:
 		options->errno_summary = true;
 		break;
@@ -132,6 +137,23 @@ static struct error *take_flag(struct tracer *tracer, const struct given_flag *g
 	return NULL;
 }
 
+/* Of several --json, the last counts. */
+static struct error *choose_values(const struct given_flags *flags_given, struct value_limits *out)
+{
+	bool is_v1 = false, wants_members = false;
+	vec_each (given, flags_given) {
+		wants_members |= given->id == FLAG_MEMBERS;
+		if (given->id != FLAG_JSON)
+			continue;
+		is_v1 = !given->value || strcmp(given->value, "v1") == 0;
+		if (!is_v1 && strcmp(given->value, "v2") != 0)
+			return error_new(ERR_USAGE, "--json takes v1 or v2, not '%s'",
+					 given->value);
+	}
+	out->as_members = is_v1 || wants_members;
+	return NULL;
+}
+
 /* `*status` is as from waitpid. */
 static struct error *run_session(struct invocation *call, int *status)
 {
@@ -139,6 +161,7 @@ static struct error *run_session(struct invocation *call, int *status)
 	syscall_table_init(&tracer.syscall_events.table);
 	vec_each (given, &call->flags)
 		TRY(take_flag(&tracer, given));
+	TRY(choose_values(&call->flags, &tracer.probes.options.limits));
 	tracer.options.only_summary |= tracer.options.errno_summary && !tracer.options.with_summary;
 	TRY(session_set_target(&tracer.session, call->operands));
 	TRY(session_failure(call, tracer_run(&tracer)));

@@ -66,8 +66,7 @@ static bool names_case(const char *name, const char *own)
 	       (!extra || (extra >= 2 && starts_with(name + extra - 2, "::")));
 }
 
-/* A variant of a Rust enum with fields is a text: its name. */
-static bool find_nearby_case(struct binder *binder, const char *name, struct operand *out)
+static bool find_nearby_enumerator(struct binder *binder, const char *name, struct operand *out)
 {
 	struct arena *arena = binder->context.arena;
 	struct type *type = binder->nearby_enum;
@@ -80,12 +79,17 @@ static bool find_nearby_case(struct binder *binder, const char *name, struct ope
 			return true;
 		}
 	}
-	vec_each (variant, &type->variants) {
-		if (names_case(name, variant->member.name)) {
-			struct content content = {
-				CONTENT_TEXT,
-				.text = term_literal(arena, string_bytes(variant->member.name))
-			};
+	return false;
+}
+
+/* A case of a choice is a text: its name. */
+static bool find_nearby_case(struct binder *binder, const char *name, struct operand *out)
+{
+	vec_each (part, &binder->nearby_cases) {
+		if (names_case(name, part->name)) {
+			struct content content = { CONTENT_TEXT,
+						   .text = term_literal(binder->context.arena,
+									string_bytes(part->name)) };
 			*out = (struct operand){ lvalue_of_content(&binder->context, content) };
 			return true;
 		}
@@ -150,7 +154,8 @@ static struct error *bind_name(struct binder *binder, const struct expr *expr, s
 		*out = kept_for_return(binder, out->lvalue);
 	if (!err || err->kind != ERR_NOT_FOUND)
 		return TAKE(err);
-	if (find_nearby_case(binder, expr->name, out) ||
+	if (find_nearby_enumerator(binder, expr->name, out) ||
+	    find_nearby_case(binder, expr->name, out) ||
 	    bind_alias(binder, expr->name, out, &aliased))
 		return aliased;
 	struct enum_constant constant;
@@ -265,7 +270,7 @@ struct error *bind_value(struct binder *binder, const struct expr *expr, struct 
 	return err;
 }
 
-struct error *bind_operand(struct binder *binder, const struct expr *expr, struct operand *out)
+struct error *bind_referred(struct binder *binder, const struct expr *expr, struct operand *out)
 {
 	TRY(bind_value(binder, expr, out));
 	struct lvalue *lvalue = &out->lvalue;
@@ -273,7 +278,29 @@ struct error *bind_operand(struct binder *binder, const struct expr *expr, struc
 			   lvalue->type->target->kind != TYPE_OPAQUE;
 	     i++)
 		*lvalue = lvalue_target(&binder->context, *lvalue);
-	if (type_complete(lvalue->type)->kind == TYPE_ENUM || type_has_variants(lvalue->type))
+	return NULL;
+}
+
+struct error *bind_operand(struct binder *binder, const struct expr *expr, struct operand *out)
+{
+	const struct value_context *context = &binder->context;
+	TRY(bind_referred(binder, expr, out));
+	struct lvalue *lvalue = &out->lvalue;
+	for (size_t i = 0; i < MAX_DEPTH && lvalue->type->kind != TYPE_POINTER; i++) {
+		struct content content;
+		if (content_of(context, *lvalue, &content) && content.kind == CONTENT_CHOICE) {
+			binder->nearby_cases = content.parts;
+			binder->nearby_enum = NULL;
+			vec_each (part, &content.parts) {
+				if (part->lvalue.type && part->lvalue.type->kind == TYPE_ENUM)
+					binder->nearby_enum = type_complete(part->lvalue.type);
+			}
+			break;
+		}
+		if (!lvalue_open(context, lvalue))
+			break;
+	}
+	if (type_complete(lvalue->type)->kind == TYPE_ENUM)
 		binder->nearby_enum = lvalue->type;
 	return NULL;
 }

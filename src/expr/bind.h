@@ -2,6 +2,7 @@
 #pragma once
 
 #include "expr/expr.h"
+#include "value/content.h"
 
 /* When a value is taken. A hit at the end of a call has values of both moments. */
 enum moment {
@@ -44,6 +45,7 @@ struct binder {
 
 	bool at_return;
 	struct type *nearby_enum; /* whose cases go without their qualifiers */
+	struct content_parts nearby_cases; /* of a choice; likewise */
 };
 
 MUST_USE struct error *bind_value(struct binder *binder, const struct expr *expr,

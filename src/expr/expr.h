@@ -28,6 +28,7 @@ enum expr_kind {
 
 	EXPR_SIZEOF, /* of `a`, or else of `type` */
 	EXPR_LEN, /* len(a) */
+	EXPR_TYPE, /* type(a) */
 	EXPR_CHAIN, /* chain(a, name) */
 	EXPR_CONTAINER_OF, /* container_of(a, type, name) */
 

@@ -8,6 +8,9 @@
 MUST_USE PRINTF(3, 4) struct error *bind_refusal(struct binder *binder, const struct expr *expr,
 						 const char *format, ...);
 /* As bind_value, but a reference is what it refers to. */
+MUST_USE struct error *bind_referred(struct binder *binder, const struct expr *expr,
+				     struct operand *out);
+/* The same, but also a wrapper is what it holds, and a smart pointer the plain one. */
 MUST_USE struct error *bind_operand(struct binder *binder, const struct expr *expr,
 				    struct operand *out);
 /* Both of `expr`'s. Each may name a case of the other's enum. */

@@ -65,6 +65,7 @@ static const struct builtin {
 	enum expr_kind kind;
 } builtins[] = {
 	{ "len(", "e", "len(VALUE)", EXPR_LEN },
+	{ "type(", "e", "type(VALUE)", EXPR_TYPE },
 	{ "chain(", "em", "chain(POINTER, MEMBER)", EXPR_CHAIN },
 	{ "container_of(", "etm", "container_of(POINTER, TYPE, MEMBER)", EXPR_CONTAINER_OF },
 	{ "sizeof(", "e", "sizeof(TYPE) or sizeof(VALUE)", EXPR_SIZEOF },

@@ -46,6 +46,35 @@ static struct error *refuse_type(struct binder *binder, const struct expr *expr,
 	return err;
 }
 
+static bool is_choice(const struct value_context *context, struct lvalue lvalue)
+{
+	struct content content;
+	return content_of(context, lvalue, &content) && content.kind == CONTENT_CHOICE;
+}
+
+/* If a pointer is all that it holds, it becomes that. What -> and * do to an optional is to open
+ * it. */
+static bool open_to_pointer(const struct value_context *context, struct lvalue *lvalue)
+{
+	struct lvalue inner = *lvalue;
+	for (size_t i = 0; i < MAX_DEPTH && inner.type->kind != TYPE_POINTER; i++) {
+		if (is_choice(context, inner) || !lvalue_open(context, &inner))
+			return false;
+	}
+	*lvalue = inner;
+	return true;
+}
+
+/* As bind_operand, but also through a Box or an optional. */
+static struct error *bind_opened(struct binder *binder, const struct expr *expr,
+				 struct operand *out)
+{
+	TRY(bind_operand(binder, expr, out));
+	for (size_t i = 0; i < MAX_DEPTH && lvalue_open(&binder->context, &out->lvalue); i++)
+		continue;
+	return NULL;
+}
+
 static struct error *bind_member(struct binder *binder, const struct expr *expr,
 				 struct operand *out)
 {
@@ -61,21 +90,26 @@ static struct error *bind_member(struct binder *binder, const struct expr *expr,
 			   (!is_arrow || type_is_pointer(lvalue->type->target));
 	     i++)
 		*lvalue = lvalue_target(context, *lvalue);
+	if (is_arrow && !type_is_pointer(lvalue->type))
+		open_to_pointer(context, lvalue);
 	bool leads_on = type_is_pointer(lvalue->type) || lvalue->type->kind == TYPE_ARRAY;
-	struct type *type = leads_on ? type_complete(lvalue->type)->target : lvalue->type;
-	if (!type_is_aggregate(type))
+	struct lvalue whole = leads_on ? lvalue_target(context, *lvalue) : *lvalue, member;
+	if ((leads_on == is_arrow || (is_arrow && is_choice(context, whole))) &&
+	    lvalue_find_within(context, whole, expr->name, dot_follows || (is_arrow && !leads_on),
+			       &member)) {
+		*lvalue = member;
+		return NULL;
+	}
+	if (!type_is_aggregate(whole.type))
 		return refuse_type(binder, expr->a, lvalue->type, "members");
-	if (leads_on != is_arrow)
+	bool is_smart = !is_arrow && open_to_pointer(context, &(struct lvalue){ lvalue->type,
+										lvalue->location });
+	if ((leads_on != is_arrow && !is_choice(context, whole)) || (is_smart && !dot_follows))
 		return error_new(ERR_INVALID,
 				 "Semantic error: %s is of type %s, so %s must be referred by '%s'",
 				 spelling(binder, expr->a), lvalue->type->name, expr->name,
-				 leads_on ? "->" : ".");
-	struct member member;
-	if (!type_find_member(type, expr->name, &member))
-		return refuse_member(type, spelling(binder, expr->a), expr->name);
-	*lvalue = lvalue_member(context, leads_on ? lvalue_target(context, *lvalue) : *lvalue,
-				&member);
-	return NULL;
+				 is_arrow ? "." : "->");
+	return refuse_member(whole.type, spelling(binder, expr->a), expr->name);
 }
 
 /* What can be indexed. */
@@ -85,6 +119,7 @@ struct row {
 	const struct term *lower_bound; /* or NULL */
 	bool is_text;
 	enum moment moment;
+	struct content content; /* counts only if it is indexed, or a tuple */
 };
 
 static struct error *bind_row(struct binder *binder, const struct expr *expr, bool takes_void,
@@ -93,7 +128,7 @@ static struct error *bind_row(struct binder *binder, const struct expr *expr, bo
 	const struct value_context *context = &binder->context;
 	struct operand whole;
 	struct content content;
-	TRY(bind_operand(binder, expr, &whole));
+	TRY(bind_opened(binder, expr, &whole));
 	struct type *type = whole.lvalue.type;
 	*out = (struct row){ .moment = whole.moment };
 	if ((type_is_pointer(type) || type->kind == TYPE_ARRAY) &&
@@ -106,10 +141,11 @@ static struct error *bind_row(struct binder *binder, const struct expr *expr, bo
 		out->length = type->count > 1 ? term_constant(context->arena, type->count) : NULL;
 		out->lower_bound = term_constant(context->arena, (uint64_t)type->lower_bound);
 		out->is_text = out->first.type->is_character;
-	} else if (content_of(context, whole.lvalue, &content) && content.length &&
-		   content.kind != CONTENT_WALK) {
+	} else if (content_of(context, whole.lvalue, &content) &&
+		   ((content.length && content.kind != CONTENT_WALK) ||
+		    (content.kind == CONTENT_TUPLE && !takes_void))) {
 		*out = (struct row){ content.item, content.length, 0, content.kind == CONTENT_TEXT,
-				     whole.moment };
+				     whole.moment, content };
 	} else {
 		return refuse_type(binder, expr, type, "elements");
 	}
@@ -153,7 +189,9 @@ static void delay_row(struct binder *binder, struct row *row, enum moment moment
 {
 	const struct value_context *context = &binder->context;
 	if (row->moment == MOMENT_ENTRY && moment == MOMENT_HIT) {
-		const struct term *address = lvalue_address(context, row->first);
+		const struct term *address =
+			row->content.index ? NULL : lvalue_address(context, row->first);
+		row->content.index = NULL;
 		row->first.offset = 0;
 		row->first.location =
 			address ? location_in_memory(context->arena,
@@ -168,6 +206,26 @@ static void delay_row(struct binder *binder, struct row *row, enum moment moment
 	row->moment = moment_of_both(row->moment, moment);
 }
 
+static struct lvalue row_item(const struct value_context *context, const struct row *row,
+			      const struct term *index)
+{
+	return row->content.index ? content_item_at(context, &row->content, index)
+				  : lvalue_step(context, row->first, index);
+}
+
+static struct error *bind_field(struct binder *binder, const struct expr *expr,
+				const struct row *tuple, struct operand given, struct operand *out)
+{
+	const struct content_parts *fields = &tuple->content.parts;
+	const struct term *index = lvalue_integer(&binder->context, given.lvalue);
+	if (index->kind != TERM_CONSTANT || index->number >= fields->count)
+		return bind_refusal(binder, expr->a,
+				    "is a tuple: its index must be a constant below %zu",
+				    fields->count);
+	*out = (struct operand){ fields->at[index->number].lvalue, tuple->moment };
+	return NULL;
+}
+
 static struct error *bind_element(struct binder *binder, const struct expr *expr,
 				  struct operand *out)
 {
@@ -177,9 +235,11 @@ static struct error *bind_element(struct binder *binder, const struct expr *expr
 	struct operand given;
 	TRY(bind_row(binder, expr->a, false, &row));
 	TRY(bind_integer(binder, expr->b, &given));
+	if (row.content.kind == CONTENT_TUPLE)
+		return bind_field(binder, expr, &row, given, out);
 	delay_row(binder, &row, given.moment);
 	const struct term *index = position_in(binder, &row, given);
-	*out = (struct operand){ lvalue_step(context, row.first, index), row.moment };
+	*out = (struct operand){ row_item(context, &row, index), row.moment };
 	const struct term *is_within =
 		row.length ? term_operation(arena, OP_BELOW, index, row.length) : NULL;
 	if (!is_within || (is_within->kind == TERM_CONSTANT && is_within->number))
@@ -188,11 +248,7 @@ static struct error *bind_element(struct binder *binder, const struct expr *expr
 		return error_new(ERR_INVALID, "%s has %" PRIu64 " elements, so there is no [%s]",
 				 spelling(binder, expr->a), row.length->number,
 				 spelling(binder, expr->b));
-	const struct term *address =
-		lvalue_address(context, out->lvalue) ?: term_unknown(arena, OPTIMISED_OUT);
-	out->lvalue.offset = 0;
-	out->lvalue.location =
-		location_in_memory(arena, term_provided(arena, is_within, address, OUT_OF_RANGE));
+	out->lvalue = lvalue_provided(context, is_within, out->lvalue, OUT_OF_RANGE);
 	return NULL;
 }
 
@@ -225,8 +281,15 @@ static struct error *bind_slice(struct binder *binder, const struct expr *expr, 
 	if (length->kind == TERM_UNKNOWN && from.moment == MOMENT_ANY && to.moment == MOMENT_ANY &&
 	    expr->c && (!row.length || row.length->kind == TERM_CONSTANT))
 		return bind_refusal(binder, expr, "is %s", length->reason);
-	struct content slice = content_of_counted(context, lvalue_step(context, row.first, start),
-						  length, row.is_text);
+	struct content slice;
+	if (row.content.index) {
+		slice = content_of_indexed(context, length);
+		slice.item =
+			row_item(context, &row, term_operation(arena, OP_ADD, slice.index, start));
+	} else {
+		slice = content_of_counted(context, row_item(context, &row, start), length,
+					   row.is_text);
+	}
 	slice.most_items = DEFAULT_ITEMS;
 	if (row.is_text)
 		slice.text = text_limited(arena, slice.text,
@@ -243,6 +306,19 @@ static struct error *bind_target(struct binder *binder, const struct expr *expr,
 	struct lvalue *lvalue = &out->lvalue;
 	if (lvalue->type->kind == TYPE_REFERENCE && type_is_pointer(lvalue->type->target))
 		*lvalue = lvalue_target(context, *lvalue);
+	/* In plain JSON, * of a reference stays what that refers to. */
+	bool keeps_meaning =
+		lvalue->type->kind == TYPE_REFERENCE &&
+		(context->limits.as_members || lvalue->type->language == LANGUAGE_RUST);
+	if (!keeps_meaning && !open_to_pointer(context, lvalue)) {
+		struct lvalue inner = lvalue->type->kind == TYPE_REFERENCE
+					      ? lvalue_target(context, *lvalue)
+					      : *lvalue;
+		if (lvalue_open(context, &inner)) {
+			*lvalue = inner;
+			return NULL;
+		}
+	}
 	struct type *type = type_complete(lvalue->type);
 	if ((!type_is_pointer(type) && type->kind != TYPE_ARRAY) || type_is_void(type->target))
 		return refuse_type(binder, expr->a, type, "elements");
@@ -328,10 +404,10 @@ static struct error *bind_container(struct binder *binder, const struct expr *ex
 }
 
 /* The walk ends at a null link, or back at the first node. */
-static struct error *bind_chain(struct binder *binder, const struct expr *expr, uint32_t most,
-				struct operand *out)
+static struct error *bind_chain(struct binder *binder, const struct expr *expr, struct operand *out)
 {
 	const struct value_context *context = &binder->context;
+	uint32_t most = context->limits.items ?: DEFAULT_ITEMS;
 	struct arena *arena = context->arena;
 	TRY(bind_operand(binder, expr->a, out));
 	*out = operand_decayed(binder, *out);
@@ -365,8 +441,9 @@ static struct error *bind_chain(struct binder *binder, const struct expr *expr, 
 		.most_items = most,
 		.most_steps = most,
 	};
-	out->lvalue = lvalue_of_content(
-		context, (struct content){ CONTENT_WALK, .item = item, .walk = walk });
+	out->lvalue =
+		lvalue_of_content(context, (struct content){ CONTENT_WALK, .item = item,
+							     .walk = walk, .may_be_ring = true });
 	return NULL;
 }
 
@@ -374,12 +451,13 @@ static struct error *bind_len(struct binder *binder, const struct expr *expr, st
 {
 	const struct value_context *context = &binder->context;
 	struct content content;
-	TRY(expr->a->kind == EXPR_CHAIN
-		    ? bind_chain(binder, expr->a, MAX(context->limits.items, MOST_COUNTED_NODES),
-				 out)
-		    : bind_operand(binder, expr->a, out));
-	if (!content_of(context, out->lvalue, &content))
+	TRY(bind_opened(binder, expr->a, out));
+	if (!content_of(context, out->lvalue, &content) || content.kind == CONTENT_CHOICE)
 		return refuse_type(binder, expr->a, out->lvalue.type, "length");
+	if (content.kind == CONTENT_TUPLE)
+		content.length = term_constant(context->arena, content.parts.count);
+	else if (content.walk && !content.length)
+		content_walk(&content, MAX(context->limits.items, MOST_COUNTED_NODES));
 	const struct term *length =
 		content.length
 			?: term_make(context->arena,
@@ -401,8 +479,15 @@ struct error *bind_path(struct binder *binder, const struct expr *expr, struct o
 		return bind_slice(binder, expr, out);
 	case EXPR_TARGET:
 		return bind_target(binder, expr, out);
+	case EXPR_TYPE:
+		TRY(bind_value(binder, expr->a, out));
+		out->lvalue = lvalue_of_content(
+			&binder->context,
+			(struct content){ CONTENT_TEXT, .text = lvalue_type_name(&binder->context,
+										 out->lvalue) });
+		return NULL;
 	case EXPR_ADDRESS:
-		TRY(bind_operand(binder, expr->a, out));
+		TRY(bind_referred(binder, expr->a, out));
 		if (out->lvalue.content || out->lvalue.bits || out->moment == MOMENT_ANY)
 			return bind_refusal(binder, expr->a, "has no address");
 		*out = address_of(binder, *out);
@@ -410,7 +495,7 @@ struct error *bind_path(struct binder *binder, const struct expr *expr, struct o
 	case EXPR_LEN:
 		return bind_len(binder, expr, out);
 	case EXPR_CHAIN:
-		return bind_chain(binder, expr, binder->context.limits.items ?: DEFAULT_ITEMS, out);
+		return bind_chain(binder, expr, out);
 	case EXPR_CONTAINER_OF:
 		return bind_container(binder, expr, out);
 	default:

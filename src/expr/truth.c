@@ -4,6 +4,8 @@
 #include "expr/operands.h"
 #include "value/evaluate.h"
 
+#define MOST_NESTED_CHOICES 2
+
 /* One side of a comparison. */
 struct side {
 	const struct expr *expr;
@@ -19,6 +21,7 @@ struct comparison {
 	enum term_op op;
 	struct side a, b;
 	enum moment moment;
+	unsigned depth; /* of choices */
 };
 
 static const struct term *negation(struct arena *arena, const struct term *truth)
@@ -48,16 +51,29 @@ static struct error *describe(struct binder *binder, const struct expr *expr,
 {
 	*out = (struct side){ expr, operand, operand.lvalue.type };
 	bool has_content = content_of(&binder->context, operand.lvalue, &out->content);
-	if ((has_content && !out->content.text) || (!has_content && out->type->kind == TYPE_ARRAY))
+	if (!has_content || out->content.kind == CONTENT_INNER)
+		out->content = (struct content){ 0 };
+	if (out->content.text || out->content.kind == CONTENT_CHOICE || type_is_scalar(out->type))
+		return NULL;
+	if (has_content || out->type->kind == TYPE_ARRAY)
 		return bind_refusal(binder, expr, "is an array: name one of its elements");
-	if (!has_content && !type_is_scalar(out->type) && !type_has_variants(out->type))
-		return bind_refusal(binder, expr, "is a struct: name one of its members");
-	return NULL;
+	return bind_refusal(binder, expr, "is a struct: name one of its members");
+}
+
+static bool has_variants(const struct side *side)
+{
+	return side->content.is_enum;
+}
+
+/* An optional, a variant or an interface: it compares as what it holds does. */
+static bool holds_one_of_several(const struct side *side)
+{
+	return side->content.kind == CONTENT_CHOICE && !side->content.is_enum;
 }
 
 static bool has_cases(const struct side *side)
 {
-	return side->type->kind == TYPE_ENUM || type_has_variants(side->type);
+	return side->type->kind == TYPE_ENUM || has_variants(side);
 }
 
 static bool is_literal(const struct side *side, enum literal_kind kind)
@@ -69,8 +85,8 @@ static const struct term *integer_of(const struct comparison *c, const struct si
 {
 	const struct value_context *context = &c->binder->context;
 	const struct term *number;
-	if (type_has_variants(side->type))
-		number = variant_position(context, side->operand.lvalue);
+	if (has_variants(side))
+		number = choice_position(c->arena, &side->content);
 	else if (side->content.text && !type_is_pointer(side->type))
 		number = lvalue_address(context, side->content.item)
 				 ?: term_unknown(c->arena, "text without an address");
@@ -93,7 +109,7 @@ static const struct term *compare_unsigned(struct arena *arena, enum term_op op,
 static bool may_pass_int64(const struct side *side, const struct term *number)
 {
 	return !side->type->is_signed &&
-	       (side->content.text || (side->type->size == 8 && !type_has_variants(side->type))) &&
+	       (side->content.text || (side->type->size == 8 && !has_variants(side))) &&
 	       (number->kind != TERM_CONSTANT || number->number > INT64_MAX);
 }
 
@@ -196,6 +212,7 @@ static struct error *compare_names(struct comparison *c, const struct term **out
 {
 	struct arena *arena = c->arena;
 	const struct type *type = c->a.type;
+	const struct content_parts *variants = &c->a.content.parts;
 	const struct term *number = integer_of(c, &c->a),
 			  *text = term_as_of(c->binder, c->b.content.text, c->b.operand.moment,
 					     c->moment);
@@ -205,12 +222,12 @@ static struct error *compare_names(struct comparison *c, const struct term **out
 	bool nameless_passes =
 		is_fixed && evaluate_number(&constants, test_texts(c, name, text)).number;
 	struct near_names near = { .wanted = is_fixed ? text->name : "" };
-	for (size_t i = 0; i < type->enumerators.count + type->variants.count; i++) {
-		const char *own = type->variants.count ? type->variants.at[i].member.name
-						       : type->enumerators.at[i].name;
+	for (size_t i = 0; i < type->enumerators.count + variants->count; i++) {
+		const char *own =
+			variants->count ? variants->at[i].name : type->enumerators.at[i].name;
 		const struct term *value = term_constant(arena, i),
 				  *literal = term_literal(arena, string_bytes(own));
-		if (!type->variants.count)
+		if (!variants->count)
 			value = lvalue_integer(
 				&c->binder->context,
 				lvalue_of_number(
@@ -274,36 +291,106 @@ static struct error *compare_with_text(struct comparison *c, const struct term *
 			  : err;
 }
 
+static struct error *compare(struct comparison *c, const struct term **out);
+
+/* Whether the side is NULL, or the name of a case that holds nothing. */
+static bool names_empty(const struct side *side, const struct content_part *part)
+{
+	const struct term *text = side->content.text;
+	return !part->lvalue.type &&
+	       ((is_literal(side, LITERAL_WORD) && !side->expr->number) ||
+		(text && text->kind == TERM_LITERAL && strcmp(text->name, part->name) == 0));
+}
+
+static struct error *compare_held(struct comparison c, struct lvalue held, const struct term **out)
+{
+	const struct value_context *context = &c.binder->context;
+	if (c.depth++ > MOST_NESTED_CHOICES)
+		return bind_refusal(c.binder, c.a.expr, "holds too many choices in each other");
+	for (size_t i = 0; i < MAX_DEPTH && lvalue_open(context, &held); i++)
+		continue;
+	TRY(describe(c.binder, c.a.expr, (struct operand){ held, c.a.operand.moment }, &c.a));
+	return compare(&c, out);
+}
+
+/* The choice is `a`. A case that cannot be compared with `b` is unequal to it. */
+static struct error *compare_cases(struct comparison *c, const struct term **out)
+{
+	const struct content *choice = &c->a.content;
+	bool is_unequal = c->expr->kind != EXPR_MATCH && c->op == OP_UNEQUAL;
+	bool asks_if_empty = false, is_comparable = false;
+	vec_each (part, &choice->parts)
+		asks_if_empty |= names_empty(&c->b, part) && c->b.expr->kind != EXPR_TEXT;
+	AUTO(error) *refusal = NULL;
+	*out = asks_if_empty ? term_constant(c->arena, is_unequal)
+			     : term_unknown(c->arena, choice_why_none(choice));
+	vec_each (part, &choice->parts) {
+		const struct term *test = term_constant(c->arena, is_unequal), *own;
+		if (names_empty(&c->b, part)) {
+			test = term_constant(c->arena, c->op == OP_EQUAL);
+			is_comparable = true;
+		} else if (part->lvalue.type && !asks_if_empty) {
+			struct error *err = compare_held(*c, part->lvalue, &own);
+			test = err ? test : own;
+			is_comparable |= !err;
+			error_free(refusal ? err : NULL);
+			refusal = refusal ?: err;
+		}
+		*out = term_choice(c->arena,
+				   term_as_of(c->binder, choice_holds(c->arena, choice, part),
+					      c->a.operand.moment, c->moment),
+				   test, *out);
+	}
+	return is_comparable ? NULL : TAKE(refusal);
+}
+
 static struct error *compare(struct comparison *c, const struct term **out)
 {
+	if (!holds_one_of_several(&c->a) && holds_one_of_several(&c->b))
+		swap_sides(c);
+	if (holds_one_of_several(&c->a))
+		return compare_cases(c, out);
 	if (c->expr->kind == EXPR_MATCH && !c->a.content.text)
 		return has_cases(&c->a) ? compare_names(c, out)
 					: bind_refusal(c->binder, c->a.expr,
 						       "is not text, so no pattern can match it");
-	if (!c->a.content.text && (c->b.content.text || type_has_variants(c->b.type)))
+	if (!c->a.content.text && (c->b.content.text || has_variants(&c->b)))
 		swap_sides(c);
 	if (c->a.content.text)
 		return compare_with_text(c, out);
-	if (type_has_variants(c->a.type) && c->a.type != c->b.type)
+	if (has_variants(&c->a) && c->a.type != c->b.type)
 		return error_hint(bind_refusal(c->binder, c->a.expr,
 					       "is an enum with fields, which can equal no number"),
 				  "compare it with the name of a variant, such as %s",
-				  c->a.type->variants.at->member.name);
+				  c->a.content.parts.at->name);
 	if (c->a.type->kind != TYPE_FLOAT && c->b.type->kind != TYPE_FLOAT)
 		return compare_integers(c, out);
 	*out = compare_reals(c);
 	return NULL;
 }
 
+static struct error *test_if_full(struct comparison *c, const struct term **out)
+{
+	vec_each (part, &c->a.content.parts) {
+		if (!part->lvalue.type) {
+			*out = negation(c->arena, choice_holds(c->arena, &c->a.content, part));
+			return NULL;
+		}
+	}
+	return bind_refusal(c->binder, c->expr, "is never empty, so it is neither true nor false");
+}
+
 /* Text is true unless it is a null pointer. */
 static struct error *test_alone(struct comparison *c, const struct term **out)
 {
-	if (type_has_variants(c->a.type))
+	if (holds_one_of_several(&c->a))
+		return test_if_full(c, out);
+	if (has_variants(&c->a))
 		return error_hint(
 			bind_refusal(c->binder, c->expr,
 				     "is an enum with fields, which is neither true nor false"),
 			"compare it with the name of a variant, such as %s",
-			c->a.type->variants.at->member.name);
+			c->a.content.parts.at->name);
 	if (c->a.type->kind == TYPE_FLOAT)
 		*out = negation(c->arena,
 				term_with(c->arena, OP_REAL_EQUAL,

@@ -75,8 +75,8 @@ struct error *bind_type(struct binder *binder, struct type_name name, struct typ
 struct error *bind_sizeof(struct binder *binder, const struct expr *expr, struct operand *out)
 {
 	struct type *type = NULL;
-	AUTO(error) *err =
-		expr->a ? bind_operand(binder, expr->a, out) : bind_type(binder, expr->type, &type);
+	AUTO(error) *err = expr->a ? bind_referred(binder, expr->a, out)
+				   : bind_type(binder, expr->type, &type);
 	if (err && (!expr->a || expr->a->kind != EXPR_NAME ||
 		    !error_tolerate(bind_type(binder, (struct type_name){ expr->a->name }, &type))))
 		return TAKE(err);

@@ -56,13 +56,60 @@ static const struct term *counted_text(const struct value_context *context, stru
 struct content content_of_counted(const struct value_context *context, struct lvalue first,
 				  const struct term *length, bool is_text)
 {
+	first.is_pointed_to = false;
 	return (struct content){ is_text ? CONTENT_TEXT : CONTENT_ARRAY, length, first,
 				 .text = is_text ? counted_text(context, first, length) : NULL };
 }
 
+struct content content_of_indexed(const struct value_context *context, const struct term *length)
+{
+	struct arena *arena = context->arena;
+	struct walk *walk = ARENA_NEW(arena, struct walk);
+	const struct term *index = term_cursor(arena, walk, 0), *left = term_cursor(arena, walk, 1);
+	*walk = (struct walk){
+		.state_count = 2,
+		.start = { term_constant(arena, 0), length },
+		.next = { term_offset(arena, index, 1), term_offset(arena, left, -1) },
+		.goes_on = left,
+	};
+	return (struct content){ CONTENT_INDEXED, length, .index = index, .walk = walk };
+}
+
+struct lvalue content_item_at(const struct value_context *context, const struct content *indexed,
+			      const struct term *index)
+{
+	struct arena *arena = context->arena;
+	struct lvalue item = indexed->item;
+	struct location *location = ARENA_NEW(arena, struct location);
+	vec_each (piece, item.location) {
+		vec_push_in(arena, location, *piece);
+		if (piece->term)
+			vec_last(location)->term =
+				term_replace(arena, piece->term, indexed->index, index);
+	}
+	item.location = location;
+	return item;
+}
+
+const struct walk *content_walk(const struct content *content, uint32_t most_items)
+{
+	content->walk->most_items = most_items;
+	content->walk->most_steps =
+		most_items * (content->steps_per_item ?: 1) + content->spare_steps;
+	return content->walk;
+}
+
+void content_add_part(const struct value_context *context, struct content *content,
+		      struct content_part part)
+{
+	vec_push_in(context->arena, &content->parts, part);
+}
+
 struct lvalue lvalue_of_content(const struct value_context *context, struct content content)
 {
-	const char *name = content.kind == CONTENT_TEXT ? "text" : "list";
+	const char *name = content.kind == CONTENT_TEXT	    ? "text"
+			   : content.kind == CONTENT_CHOICE ? "choice"
+							    : "list";
 	struct lvalue lvalue =
 		lvalue_of_number(context, type_new(context->types, TYPE_OPAQUE, name, 0),
 				 term_constant(context->arena, 0));
@@ -86,6 +133,14 @@ static bool dynamic_content(const struct value_context *context, struct lvalue a
 	return true;
 }
 
+/* What the types of a language's library stand for. */
+static bool library_content(const struct value_context *context, struct lvalue lvalue,
+			    struct content *out)
+{
+	return type_is_aggregate(lvalue.type) && lvalue.type->tag &&
+	       (cxx_content(context, lvalue, out) || rust_content(context, lvalue, out));
+}
+
 bool content_of(const struct value_context *context, struct lvalue lvalue, struct content *out)
 {
 	struct type *type = type_complete(lvalue.type);
@@ -93,7 +148,7 @@ bool content_of(const struct value_context *context, struct lvalue lvalue, struc
 	if (lvalue.content) {
 		*out = *lvalue.content;
 	} else if (is_array && dynamic_content(context, lvalue, out)) {
-		return true;
+		/* as any other array */
 	} else if ((is_array || type->kind == TYPE_POINTER) && type->target->is_character) {
 		/* An array of one element at a struct's end is the old way to leave its length
 		 * open. */
@@ -105,10 +160,26 @@ bool content_of(const struct value_context *context, struct lvalue lvalue, struc
 	} else if (is_array && type->count) {
 		*out = content_of_counted(context, lvalue_target(context, lvalue),
 					  term_constant(context->arena, type->count), false);
+	} else if (library_content(context, lvalue, out)) {
+		return true;
+	} else if (type_has_variants(type)) {
+		*out = content_of_variants(context, lvalue);
 	} else {
-		return type_is_aggregate(type) && type->tag &&
-		       (cxx_content(context, lvalue, out) || rust_content(context, lvalue, out));
+		return false;
 	}
+	out->is_in_json_v1 = true;
+	return true;
+}
+
+bool content_shown(const struct value_context *context, struct lvalue lvalue, struct content *out)
+{
+	if (!content_of(context, lvalue, out))
+		return false;
+	if (out->is_in_json_v1 || !context->limits.as_members)
+		return true;
+	if (!type_has_variants(lvalue.type))
+		return false;
+	*out = content_of_variants(context, lvalue);
 	return true;
 }
 

@@ -92,6 +92,7 @@ static bool content_by_layout(const struct value_context *context, struct lvalue
 			term_operation(arena, OP_SUBTRACT, length, lvalue_number(context, pointer)),
 			type_complete(first.type)->size);
 	*out = content_of_counted(context, first, length, layout->is_text);
+	out->is_in_json_v1 = true;
 	return true;
 }
 
@@ -100,12 +101,14 @@ bool cxx_content(const struct value_context *context, struct lvalue lvalue, stru
 	struct type *type = lvalue.type;
 	if (starts_with(type->tag, LIBCXX_STRING_TAG) && !has_alternate_layout(context, lvalue)) {
 		*out = libcxx_string(context, lvalue);
+		out->is_in_json_v1 = true;
 		return true;
 	}
 	/* clang leaves the definition of std::string to the library. */
 	if (type->is_declaration &&
 	    starts_with(type_qualified_name(type), "std::__cxx11::" STRING_TAG)) {
 		*out = words_as_text(context, lvalue, 0);
+		out->is_in_json_v1 = true;
 		return true;
 	}
 	for (size_t i = 0; i < COUNT(layouts); i++) {

@@ -18,6 +18,26 @@ struct lvalue lvalue_unknown(const struct value_context *context, struct type *t
 	return (struct lvalue){ type, location_unknown(context->arena, reason) };
 }
 
+struct lvalue lvalue_provided(const struct value_context *context, const struct term *condition,
+			      struct lvalue lvalue, const char *reason)
+{
+	struct arena *arena = context->arena;
+	if (condition->kind == TERM_CONSTANT)
+		return condition->number ? lvalue : lvalue_unknown(context, lvalue.type, reason);
+	struct location *guarded = ARENA_NEW(arena, struct location);
+	vec_each (piece, lvalue.location) {
+		struct piece copy = *piece;
+		if (piece->kind == PIECE_VALUE || piece->kind == PIECE_MEMORY)
+			copy.term = term_provided(arena, condition, piece->term, reason);
+		else
+			copy = (struct piece){ PIECE_VALUE, piece->bits,
+					       term_unknown(arena, OPTIMISED_OUT) };
+		vec_push_in(arena, guarded, copy);
+	}
+	lvalue.location = guarded;
+	return lvalue;
+}
+
 static const struct term *from_user_memory(struct arena *arena, const struct term *number)
 {
 	struct term copy = *number;
@@ -137,6 +157,7 @@ struct lvalue lvalue_target(const struct value_context *context, struct lvalue l
 	struct lvalue target = lvalue_in_memory(context, type, lvalue_number(context, lvalue));
 	target.in_user_memory = lvalue.in_user_memory || lvalue.points_to_user;
 	target.surroundings = lvalue.surroundings;
+	target.is_pointed_to = true;
 	return target;
 }
 

@@ -13,6 +13,7 @@
 struct value_limits {
 	unsigned depth; /* levels of structs and arrays that are opened */
 	uint32_t bytes, items;
+	bool as_members; /* only what plain --json knows of libraries is shown by its content */
 };
 
 struct value_context {
@@ -29,6 +30,7 @@ struct lvalue {
 	unsigned bits; /* of a bitfield; else 0 */
 	/* A kernel probe must be told what lies in user memory. */
 	bool in_user_memory, points_to_user;
+	bool is_pointed_to; /* so it may be a part of an object of a derived class */
 	/* What it stands for if its type does not tell, as for a slice or $comm; else NULL. */
 	const struct content *content;
 	/* Of a dynamic array: what its bounds refer to, and of an element, its row. Or NULL. */
@@ -43,6 +45,10 @@ struct lvalue lvalue_in_memory(const struct value_context *context, struct type 
 			       const struct term *address);
 struct lvalue lvalue_unknown(const struct value_context *context, struct type *type,
 			     const char *reason);
+
+/* The same if `condition` holds, else unknown for that reason. */
+struct lvalue lvalue_provided(const struct value_context *context, const struct term *condition,
+			      struct lvalue lvalue, const char *reason);
 
 struct lvalue lvalue_member(const struct value_context *context, struct lvalue whole,
 			    const struct member *member);

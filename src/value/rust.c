@@ -1,4 +1,4 @@
-/* The types of Rust's library, known by their names and members, and its enums with fields. */
+/* The types of Rust's library, known by their names and members. */
 #include "base/words.h"
 #include "value/content.h"
 
@@ -50,45 +50,8 @@ bool rust_content(const struct value_context *context, struct lvalue lvalue, str
 			first.type = type_template_argument(lvalue.type, 0) ?: first.type;
 		*out = content_of_counted(context, first, lvalue_number(context, length),
 					  layout->is_text);
+		out->is_in_json_v1 = true;
 		return true;
 	}
 	return false;
-}
-
-static const struct term *has_discriminant(const struct value_context *context,
-					   struct lvalue lvalue, const struct variant *variant)
-{
-	const struct member *member = &lvalue.type->discriminant;
-	if (!member->type)
-		return term_constant(context->arena, 1);
-	return term_with(context->arena, OP_EQUAL,
-			 lvalue_number(context, lvalue_member(context, lvalue, member)),
-			 variant->discriminant);
-}
-
-const struct term *variant_position(const struct value_context *context, struct lvalue lvalue)
-{
-	struct arena *arena = context->arena;
-	const struct variants *variants = &lvalue.type->variants;
-	const struct term *position = term_unknown(arena, "none of its type's variants");
-	vec_each (variant, variants) {
-		if (variant->is_default)
-			position = term_constant(arena, (uint64_t)(variant - variants->at));
-	}
-	vec_each (variant, variants) {
-		if (!variant->is_default)
-			position = term_choice(
-				arena, has_discriminant(context, lvalue, variant),
-				term_constant(arena, (uint64_t)(variant - variants->at)), position);
-	}
-	return position;
-}
-
-const struct term *variant_holds(const struct value_context *context, struct lvalue lvalue,
-				 const struct variant *variant)
-{
-	if (!variant->is_default)
-		return has_discriminant(context, lvalue, variant);
-	return term_with(context->arena, OP_EQUAL, variant_position(context, lvalue),
-			 (uint64_t)(variant - lvalue.type->variants.at));
 }

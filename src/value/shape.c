@@ -8,18 +8,21 @@
 #define DEFAULT_COUNTED_ITEMS 32
 #define DEFAULT_COMPOUND_ITEMS 8
 #define DEFAULT_LISTED_BYTES 64 /* of a library's string within a list */
+#define TOO_MANY_CASES "among more cases than can be read at once"
 
 /* Where in a value a shape stands. */
 struct nesting {
 	unsigned level;
 	bool in_list;
+	unsigned wrappers; /* seen through at this level */
 };
 
-/* A variant's fields, and the shape that is to stand for them. */
+/* What a case of a choice holds, and the shape that is to stand for it. */
 struct postponed {
-	struct lvalue fields;
+	struct lvalue held;
 	struct nesting nesting;
 	struct shape *shape;
+	bool is_of_enum;
 };
 
 DEFINE_VEC(postponed_list, struct postponed)
@@ -97,26 +100,66 @@ static struct shape *text_shape(struct shaping *shaping, const struct content *c
 	return make(shaping, (struct shape){ SHAPE_TEXT, { VALUE_TEXT }, text, content->pointer });
 }
 
-static uint32_t most_elements(const struct value_context *context, const struct content *array)
+static uint32_t most_elements(const struct shaping *shaping, const struct content *list,
+			      struct nesting nesting)
 {
-	const struct type *type = type_complete(array->item.type);
-	if (context->limits.items || array->most_items)
-		return context->limits.items ?: array->most_items;
-	if (!type_is_scalar(type) || (type->target && type->target->is_character))
+	const struct value_context *context = shaping->context;
+	const struct type *type = type_complete(list->item.type);
+	if (nesting.level >= shaping->depth)
+		return 0;
+	if (context->limits.items || list->most_items)
+		return context->limits.items ?: list->most_items;
+	if (!type_is_scalar(type) || (type->target && type->target->is_character) ||
+	    (list->key.type && !type_is_scalar(list->key.type)))
 		return DEFAULT_COMPOUND_ITEMS;
-	return array->length->kind == TERM_CONSTANT ? DEFAULT_ITEMS : DEFAULT_COUNTED_ITEMS;
+	return list->length && list->length->kind == TERM_CONSTANT ? DEFAULT_ITEMS
+								   : DEFAULT_COUNTED_ITEMS;
 }
 
-static struct shape *walk_shape(struct shaping *shaping, const struct walk *walk,
-				struct lvalue item, struct nesting nesting)
+static struct shape *item_shape(struct shaping *shaping, const struct content *list,
+				struct nesting nesting)
 {
-	struct shape *list =
-		make(shaping, (struct shape){ SHAPE_WALK, { VALUE_LIST }, .walk = walk });
-	list->address = walk->stride ? NULL : lvalue_address(shaping->context, item);
-	add_part(shaping, list,
-		 walk->most_items
-			 ? make_shape(shaping, item, (struct nesting){ nesting.level + 1, true })
-			 : make(shaping, (struct shape){ SHAPE_FIXED }));
+	nesting = (struct nesting){ nesting.level + 1, true };
+	if (!list->walk->most_items)
+		return make(shaping, (struct shape){ SHAPE_FIXED });
+	if (!list->key.type)
+		return make_shape(shaping, list->item, nesting);
+	struct shape *pair =
+		make(shaping, (struct shape){ SHAPE_PARTS, { VALUE_LIST, .form = FORM_TUPLE } });
+	add_part(shaping, pair, make_shape(shaping, list->key, (struct nesting){ nesting.level }));
+	add_part(shaping, pair, make_shape(shaping, list->item, nesting));
+	return pair;
+}
+
+static bool is_text(const struct value_context *context, struct lvalue lvalue)
+{
+	struct content content;
+	for (size_t i = 0; i < MAX_DEPTH && lvalue_open(context, &lvalue); i++)
+		continue;
+	return content_of(context, lvalue, &content) && content.kind == CONTENT_TEXT;
+}
+
+static struct shape *walk_shape(struct shaping *shaping, const struct content *content,
+				struct nesting nesting)
+{
+	const struct value_context *context = shaping->context;
+	uint32_t most = content->may_be_ring ? content->walk->most_items
+					     : most_elements(shaping, content, nesting);
+	struct shape *list = make(shaping, (struct shape){ SHAPE_WALK,
+							   { VALUE_LIST },
+							   .walk = content_walk(content, most),
+							   .may_be_ring = content->may_be_ring });
+	struct lvalue own = content->key.type ? content->key : content->item;
+	if (content->kind == CONTENT_WALK) {
+		list->term = content->length;
+		list->address = type_complete(own.type)->size ? lvalue_address(context, own) : NULL;
+	}
+	if (content->key.type) {
+		list->value.form = FORM_MAP;
+		if (!content->keys_repeat && is_text(context, content->key))
+			list->value.kind = VALUE_RECORD;
+	}
+	add_part(shaping, list, item_shape(shaping, content, nesting));
 	return list;
 }
 
@@ -142,7 +185,7 @@ static struct shape *scattered_shape(struct shaping *shaping, const struct conte
 }
 
 static struct shape *strided_shape(struct shaping *shaping, const struct content *array,
-				   uint32_t most, const struct term *stride, struct nesting nesting)
+				   const struct term *stride, struct nesting nesting)
 {
 	const struct value_context *context = shaping->context;
 	struct arena *arena = context->arena;
@@ -156,17 +199,14 @@ static struct shape *strided_shape(struct shaping *shaping, const struct content
 		.start = { lvalue_address(context, array->item), array->length },
 		.next = { term_operation(arena, OP_ADD, at, stride), term_offset(arena, left, -1) },
 		.goes_on = left,
-		.most_items = most,
-		.most_steps = most,
 		.stride = is_plain ? stride->number : 0,
 		.in_user_memory = array->item.in_user_memory,
 	};
-	struct lvalue item = array->item;
-	item.location = location_in_memory(arena, at);
-	item.offset = 0;
-	struct shape *list = walk_shape(shaping, walk, item, nesting);
-	list->address = NULL;
-	return list;
+	struct content walked = *array;
+	walked.walk = walk;
+	walked.item.location = location_in_memory(arena, at);
+	walked.item.offset = 0;
+	return walk_shape(shaping, &walked, nesting);
 }
 
 static struct shape *array_shape(struct shaping *shaping, const struct content *array,
@@ -174,17 +214,17 @@ static struct shape *array_shape(struct shaping *shaping, const struct content *
 {
 	const struct value_context *context = shaping->context;
 	struct arena *arena = context->arena;
-	uint32_t most = nesting.level < shaping->depth ? most_elements(context, array) : 0;
+	uint32_t most = most_elements(shaping, array, nesting);
 	if (!lvalue_address(context, array->item))
 		return scattered_shape(shaping, array, most, nesting);
 	const struct term *stride = lvalue_stride(context, array->item);
 	const struct term *size = term_constant(arena, array->item.type->size);
 	if (stride->kind == TERM_CONSTANT || !size->number)
-		return strided_shape(shaping, array, most, stride, nesting);
+		return strided_shape(shaping, array, stride, nesting);
 	/* A descriptor mostly lays its elements side by side, and those need no loop. */
 	struct shape *choice = make(shaping, (struct shape){ SHAPE_CHOICE, { VALUE_LIST } });
-	add_part(shaping, choice, strided_shape(shaping, array, most, size, nesting));
-	add_part(shaping, choice, strided_shape(shaping, array, most, stride, nesting));
+	add_part(shaping, choice, strided_shape(shaping, array, size, nesting));
+	add_part(shaping, choice, strided_shape(shaping, array, stride, nesting));
 	choice->parts.at[0]->guard = term_operation(arena, OP_EQUAL, stride, size);
 	choice->parts.at[1]->guard = term_operation(arena, OP_UNEQUAL, stride, size);
 	return choice;
@@ -214,36 +254,84 @@ static struct shape *record_shape(struct shaping *shaping, struct lvalue lvalue,
 {
 	struct shape *record = make(shaping, (struct shape){ SHAPE_PARTS, { VALUE_RECORD } });
 	record->value.is_cut = nesting.level++ >= shaping->depth;
+	nesting.wrappers = 0;
 	if (!record->value.is_cut)
 		add_members(shaping, lvalue, nesting, 0, record);
 	return record;
 }
 
-static struct shape *variants_shape(struct shaping *shaping, struct lvalue lvalue,
-				    struct nesting nesting)
+static struct shape *tuple_shape(struct shaping *shaping, const struct content *content,
+				 struct nesting nesting)
 {
-	const struct value_context *context = shaping->context;
-	struct shape *choice = make(shaping, (struct shape){ SHAPE_CHOICE, { VALUE_ENUM } });
-	vec_each (variant, &lvalue.type->variants) {
-		const char *name = variant->member.name;
-		struct shape *one =
-			make(shaping,
-			     (struct shape){ SHAPE_PARTS,
-					     { VALUE_ENUM, .number = choice->parts.count,
-					       .text = string_bytes(name) },
-					     .guard = variant_holds(context, lvalue, variant) });
-		add_part(shaping, choice, one);
-		if (!type_complete(variant->member.type)->members.count)
-			continue;
-		struct shape *fields =
-			make(shaping,
-			     (struct shape){ SHAPE_FIXED, { VALUE_LIST, name, .is_cut = true } });
-		add_part(shaping, one, fields);
-		vec_push(&shaping->postponed,
-			 (struct postponed){ lvalue_member(context, lvalue, &variant->member),
-					     nesting, fields });
+	struct shape *tuple =
+		make(shaping, (struct shape){ SHAPE_PARTS, { VALUE_LIST, .form = FORM_TUPLE } });
+	nesting = (struct nesting){ nesting.level + 1, nesting.in_list };
+	vec_each (part, &content->parts) {
+		tuple->value.is_cut = nesting.level > shaping->depth || shaping->made > MAX_SHAPES;
+		if (tuple->value.is_cut)
+			break;
+		add_part(shaping, tuple, make_shape(shaping, part->lvalue, nesting));
+	}
+	return tuple;
+}
+
+static struct shape *case_shape(struct shaping *shaping, const struct content *choice,
+				const struct content_part *part, struct nesting nesting)
+{
+	struct shape *named =
+		make(shaping,
+		     (struct shape){ SHAPE_PARTS,
+				     { VALUE_ENUM, .number = (uint64_t)(part - choice->parts.at),
+				       .text = string_bytes(part->name) } });
+	if (!part->lvalue.type)
+		return named;
+	struct shape *held = shape_unavailable(shaping->context->arena, TOO_MANY_CASES);
+	vec_push(&shaping->postponed,
+		 (struct postponed){ part->lvalue, nesting, held, choice->is_enum });
+	if (!choice->is_enum)
+		return held;
+	held->value = (struct value){ VALUE_LIST, part->name, .is_cut = true };
+	add_part(shaping, named, held);
+	shaping->made++;
+	return named;
+}
+
+static struct shape *choice_shape(struct shaping *shaping, const struct content *content,
+				  struct nesting nesting)
+{
+	struct shape *choice = make(
+		shaping,
+		(struct shape){ SHAPE_CHOICE,
+				{ VALUE_ENUM, .text = string_bytes(choice_why_none(content)) } });
+	vec_each (part, &content->parts) {
+		add_part(shaping, choice, case_shape(shaping, content, part, nesting));
+		(*vec_last(&choice->parts))->guard =
+			choice_holds(shaping->context->arena, content, part);
 	}
 	return choice;
+}
+
+static struct shape *content_shape(struct shaping *shaping, const struct content *content,
+				   struct nesting nesting)
+{
+	if (++nesting.wrappers > MAX_DEPTH)
+		return shape_unavailable(shaping->context->arena, "wrapped too deeply");
+	switch (content->kind) {
+	case CONTENT_TEXT:
+		return text_shape(shaping, content, nesting);
+	case CONTENT_ARRAY:
+		return array_shape(shaping, content, nesting);
+	case CONTENT_INNER:
+		return make_shape(shaping, content->item, nesting);
+	case CONTENT_POINTER:
+		return number_shape(shaping, content->item);
+	case CONTENT_TUPLE:
+		return tuple_shape(shaping, content, nesting);
+	case CONTENT_CHOICE:
+		return choice_shape(shaping, content, nesting);
+	default:
+		return walk_shape(shaping, content, nesting);
+	}
 }
 
 static struct shape *make_shape(struct shaping *shaping, struct lvalue lvalue,
@@ -260,13 +348,8 @@ static struct shape *make_shape(struct shaping *shaping, struct lvalue lvalue,
 		nesting.level += nesting.level || type->target->kind == TYPE_REFERENCE;
 		return make_shape(shaping, lvalue_target(context, lvalue), nesting);
 	}
-	if (content_of(context, lvalue, &content)) {
-		if (content.kind == CONTENT_TEXT)
-			return text_shape(shaping, &content, nesting);
-		return content.kind == CONTENT_ARRAY
-			       ? array_shape(shaping, &content, nesting)
-			       : walk_shape(shaping, content.walk, content.item, nesting);
-	}
+	if (content_shown(context, lvalue, &content))
+		return content_shape(shaping, &content, nesting);
 	if (type->kind == TYPE_ARRAY) /* of unknown length */
 		return make(shaping, (struct shape){ SHAPE_FIXED, { VALUE_LIST, .is_cut = true } });
 	if (!type_is_aggregate(type))
@@ -277,23 +360,29 @@ static struct shape *make_shape(struct shaping *shaping, struct lvalue lvalue,
 			arena_printf(context->arena,
 				     "of type %s, which the debug info does not define",
 				     type->tag ?: type->name));
-	return type_has_variants(type) ? variants_shape(shaping, lvalue, nesting)
-				       : record_shape(shaping, lvalue, nesting);
+	return record_shape(shaping, lvalue, nesting);
+}
+
+static void shape_postponed(struct shaping *shaping, struct postponed next)
+{
+	struct shape *held =
+		(next.is_of_enum ? record_shape : make_shape)(shaping, next.held, next.nesting);
+	const struct members *fields = &next.held.type->members;
+	if (next.is_of_enum && fields->count && string_equal(fields->at->name, "__0"))
+		held->value.kind = VALUE_LIST;
+	held->value.name = next.shape->value.name;
+	held->guard = next.shape->guard;
+	/* It may itself be a choice, whose parts stay where they are. */
+	*next.shape = *held;
 }
 
 struct shape *shape_of(const struct value_context *context, struct lvalue lvalue)
 {
 	struct shaping shaping = { context, context->limits.depth ?: DEFAULT_DEPTH };
 	struct shape *shape = make_shape(&shaping, lvalue, (struct nesting){ 0 });
-	/* The fields of variants come last, the shallow ones first, in case they are too many. */
-	for (size_t i = 0; i < shaping.postponed.count && shaping.made < MAX_SHAPES; i++) {
-		struct postponed next = shaping.postponed.at[i];
-		struct shape *fields = record_shape(&shaping, next.fields, next.nesting);
-		fields->value.name = next.shape->value.name;
-		if (string_equal(next.fields.type->members.at->name, "__0"))
-			fields->value.kind = VALUE_LIST;
-		*next.shape = *fields;
-	}
+	/* What cases hold comes last, the shallow ones first, in case they are too many. */
+	for (size_t i = 0; i < shaping.postponed.count && shaping.made < MAX_SHAPES; i++)
+		shape_postponed(&shaping, shaping.postponed.at[i]);
 	postponed_list_drop(&shaping.postponed);
 	return shape;
 }

@@ -11,8 +11,11 @@ enum shape_kind {
 	SHAPE_NUMBER, /* `term`, of `type` */
 	SHAPE_TEXT, /* `term`; but a null pointer if `address` is set, and zero */
 	SHAPE_PARTS, /* `parts` are its items */
-	SHAPE_WALK, /* its one part, for each item of `walk`, until an `address` comes again */
-	SHAPE_CHOICE, /* the one of `parts` whose `guard` holds */
+	/* Its one part, for each item of `walk`, until an `address` comes again. `term`, if it is
+	 * set, says how many there should be. */
+	SHAPE_WALK,
+	SHAPE_CHOICE, /* the first of `parts` whose `guard` holds; else unavailable for `value.text`
+		       */
 };
 
 DEFINE_VEC(shapes, struct shape *)
@@ -23,6 +26,7 @@ struct shape {
 	const struct term *term, *address, *guard;
 	struct type *type;
 	const struct walk *walk;
+	bool may_be_ring;
 	struct shapes parts;
 };
 

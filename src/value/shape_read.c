@@ -99,6 +99,40 @@ static bool comes_again(struct evaluation *evaluation, const struct term *addres
 	return false;
 }
 
+static bool is_whole_name(const struct value *key)
+{
+	return key->kind == VALUE_TEXT && !key->is_cut &&
+	       (!key->text.size || !memchr(key->text.at, '\0', key->text.size));
+}
+
+/* Turns pairs into named values, if every key can be a name. */
+static bool name_by_keys(struct arena *arena, struct values *pairs)
+{
+	vec_each (pair, pairs) {
+		if (pair->count != 2 || !is_whole_name(pair->items))
+			return false;
+	}
+	vec_each (pair, pairs) {
+		struct bytes key = pair->items->text;
+		*pair = pair->items[1];
+		pair->name = key.size ? arena_strndup(arena, (const char *)key.at, key.size) : "";
+	}
+	return true;
+}
+
+/* Why a walk that has ended does not fit the length that its container states; or NULL. */
+static const char *length_fault(struct evaluation *evaluation, const struct shape *shape,
+				const struct walker *walker)
+{
+	if (!shape->term)
+		return NULL;
+	struct outcome length = evaluate_number(evaluation, shape->term);
+	if (length.reason || length.number == walker->items ||
+	    (walker->is_cut && length.number > walker->items))
+		return length.reason;
+	return "in a container that is damaged or changing: its size and its links disagree";
+}
+
 static struct value read_walk(struct reader *reader, const struct shape *shape)
 {
 	struct evaluation *evaluation = reader->evaluation;
@@ -107,19 +141,25 @@ static struct value read_walk(struct reader *reader, const struct shape *shape)
 	struct numbers seen = { 0 };
 	while (walker_next(&walker, evaluation)) {
 		walker.is_cut = ++reader->listed > MAX_LISTED_VALUES;
-		if (walker.is_cut ||
-		    (shape->address && comes_again(evaluation, shape->address, &seen))) {
+		bool is_ring = shape->address && comes_again(evaluation, shape->address, &seen);
+		if (is_ring && !shape->may_be_ring)
+			walker.reason =
+				"in a container that is damaged or changing: its links form a ring";
+		if (walker.is_cut || is_ring) {
 			walker_stop(&walker, evaluation);
 			break;
 		}
 		vec_push_in(evaluation->scratch, &items, read_shape(reader, shape->parts.at[0]));
 	}
-	if (walker.reason && (!items.count || vec_last(&items)->kind != VALUE_UNAVAILABLE))
-		vec_push_in(evaluation->scratch, &items,
-			    unavailable(shape->parts.at[0], walker.reason));
+	const char *reason = walker.reason ?: length_fault(evaluation, shape, &walker);
+	if (reason && (!items.count || vec_last(&items)->kind != VALUE_UNAVAILABLE))
+		vec_push_in(evaluation->scratch, &items, unavailable(shape->parts.at[0], reason));
 	struct value list = shape->value;
-	list.is_cut = walker.is_cut;
-	return with_items(shape, list, items);
+	list.is_cut = walker.is_cut && !reason;
+	list = with_items(shape, list, items);
+	if (list.kind == VALUE_RECORD && !name_by_keys(evaluation->scratch, &items))
+		list.kind = VALUE_LIST;
+	return list;
 }
 
 static struct value read_choice(struct reader *reader, const struct shape *shape)
@@ -134,7 +174,7 @@ static struct value read_choice(struct reader *reader, const struct shape *shape
 			return value;
 		}
 	}
-	return unavailable(shape, "none of its type's variants");
+	return unavailable(shape, (const char *)shape->value.text.at);
 }
 
 static struct value read_shape(struct reader *reader, const struct shape *shape)

@@ -19,6 +19,13 @@ enum value_kind {
 	VALUE_RECORD, /* the items have names */
 };
 
+/* What a list or a record is in the source. JSON does not tell. */
+enum value_form {
+	FORM_PLAIN,
+	FORM_TUPLE,
+	FORM_MAP, /* a list of pairs; or a record, if its keys are texts that are known in full */
+};
+
 struct value {
 	enum value_kind kind;
 	const char *name; /* of an argument or a member */
@@ -29,10 +36,11 @@ struct value {
 	struct bytes text;
 	struct value *items;
 	size_t count;
+	enum value_form form;
 };
 
 /* As in C: -3, 0x7f10, true, 'a', GREEN, Some(1), "cut"..., [1, 2, ...], {x = 1}, <optimised out>.
- * The result cannot steer a terminal. */
+ * A tuple is (1, 2), and a map {"a": 1}. The result cannot steer a terminal. */
 void value_add_text(struct text *out, const struct value *value);
 /* What is unavailable is null. */
 void value_add_json(struct text *out, const struct value *value);

@@ -53,11 +53,19 @@ static void add_items_as_text(struct text *out, const struct value *value, const
 	for (size_t i = 0; i < value->count; i++) {
 		if (i)
 			text_add(out, ", ");
-		if (is_record && value->items[i].name) {
-			text_add_name(out, value->items[i].name);
+		const struct value *item = &value->items[i];
+		if (value->form == FORM_MAP && is_record) {
+			text_add_quoted(out, item->name, strlen(item->name));
+			text_add(out, ": ");
+		} else if (value->form == FORM_MAP && item->count == 2) {
+			value_add_text(out, item->items);
+			text_add(out, ": ");
+			item = &item->items[1];
+		} else if (is_record && item->name) {
+			text_add_name(out, item->name);
 			text_add(out, " = ");
 		}
-		value_add_text(out, &value->items[i]);
+		value_add_text(out, item);
 	}
 	if (value->is_cut)
 		text_add(out, value->count ? ", ..." : "...");
@@ -120,7 +128,10 @@ void value_add_text(struct text *out, const struct value *value)
 			text_add(out, "...");
 		break;
 	case VALUE_LIST:
-		add_items_as_text(out, value, "[]");
+		add_items_as_text(out, value,
+				  value->form == FORM_MAP     ? "{}"
+				  : value->form == FORM_TUPLE ? "()"
+							      : "[]");
 		break;
 	case VALUE_RECORD:
 		add_items_as_text(out, value, "{}");
