@@ -5,6 +5,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 #include <sys/eventfd.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -16,6 +17,7 @@
 #define BACKLOG_TICK_MS 2
 #define SECOND_SIGNAL_MS 2000
 #define TURN_NS (100 * NS_PER_MS)
+#define FALLEN_BEHIND ((size_t)8 << 20)
 
 /* The first descriptors that are polled, each of which ends the session. The rings follow. */
 enum { POLL_STOP, POLL_INTERRUPT, POLL_COMMAND, POLL_FIRST_RING };
@@ -29,6 +31,7 @@ struct drain_thread {
 	atomic_bool is_freed;
 	/* The thread's own, until it has ended. */
 	struct poll_set polled;
+	pid_t reader_tid; /* 0 once it has been favoured */
 	uint64_t start_ns;
 	size_t toggles_done, fds_ended;
 	struct ending ending;
@@ -102,12 +105,23 @@ static void choose_priority(struct turn *turn)
 	*turn = (struct turn){ turn->wall_ns + wall_ns, turn->cpu_ns + cpu_ns };
 }
 
+/* Among many busy threads, the queue's reader gets too small a share of a CPU to keep up with
+ * them. Where that is allowed, it is put ahead of them once it has fallen behind. */
+static void favour_reader(struct drain_thread *drainer)
+{
+	if (drainer->reader_tid && queue_backlog(drainer->inputs.queue) >= FALLEN_BEHIND) {
+		setpriority(PRIO_PROCESS, (id_t)drainer->reader_tid, PRIO_MIN);
+		drainer->reader_tid = 0;
+	}
+}
+
 static void *drain_until_over(void *argument)
 {
 	struct drain_thread *drainer = argument;
 	struct turn turn = { 0 };
 	do {
 		choose_priority(&turn);
+		favour_reader(drainer);
 		wait_for_work(drainer, drain_rings(&drainer->drain));
 	} while (!is_over(drainer));
 	drainer->ending.interrupt = interrupts_take(drainer->inputs.interrupts);
@@ -141,6 +155,7 @@ struct error *drain_thread_start(const struct drain_inputs *inputs, struct drain
 	struct drain_thread *drainer = NEW(struct drain_thread);
 	drainer->inputs = *inputs;
 	drainer->stop_fd = stop_fd;
+	drainer->reader_tid = gettid();
 	drainer->start_ns = clock_now_ns();
 	struct drain *drain = &drainer->drain;
 	drain->recording = inputs->recording;
