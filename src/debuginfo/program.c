@@ -1,7 +1,16 @@
 #include "debuginfo/program.h"
 
+#include "base/table.h"
 #include "base/words.h"
 #include "debuginfo/libdw.h"
+
+struct function_range {
+	uint64_t start, end;
+	struct die die;
+};
+
+DEFINE_VEC(function_ranges, struct function_range)
+DEFINE_NUMBER_TABLE(ranges_by_unit, struct function_ranges)
 
 struct error *program_load(struct binary *bin, struct program *out)
 {
@@ -9,6 +18,7 @@ struct error *program_load(struct binary *bin, struct program *out)
 	out->types.word_size = binary_arch(bin)->word_size;
 	TRY(debuginfo_open(bin, &out->info));
 	out->lines = line_tables_new();
+	out->ranges = NEW(struct ranges_by_unit);
 	out->types.info = out->info;
 	return NULL;
 }
@@ -16,6 +26,12 @@ struct error *program_load(struct binary *bin, struct program *out)
 void program_drop(struct program *program)
 {
 	types_drop(&program->types);
+	if (program->ranges) {
+		table_each (unit, program->ranges)
+			function_ranges_drop(&unit->value);
+		ranges_by_unit_drop(program->ranges);
+		free(program->ranges);
+	}
 	line_tables_free(program->lines);
 	debuginfo_free(program->info);
 }
@@ -141,6 +157,43 @@ static bool find_subprogram(const struct die *parent, uint64_t address, unsigned
 	return false;
 }
 
+static int compare_ranges(const struct function_range *a, const struct function_range *b)
+{
+	return COMPARE(b->start, a->start);
+}
+
+DEFINE_SORT(sort_ranges, struct function_range, compare_ranges)
+
+/* Those of the functions that stand right under the unit, the last address first. */
+static const struct function_ranges *ranges_in(struct program *program, const struct die *unit)
+{
+	bool is_new;
+	struct function_ranges *ranges =
+		&ranges_by_unit_insert(program->ranges, (uintptr_t)unit->addr, &is_new)->value;
+	if (!is_new)
+		return ranges;
+	die_each_child (child, unit) {
+		if (die_tag(&child) != DW_TAG_subprogram)
+			continue;
+		die_each_range (range, &child) {
+			if (range_is_live(range.start, range.end))
+				vec_push(ranges,
+					 (struct function_range){ range.start, range.end, child });
+		}
+	}
+	sort_ranges(ranges->at, ranges->count);
+	return ranges;
+}
+
+static bool find_in_ranges(const struct function_ranges *ranges, uint64_t address, struct die *out)
+{
+	size_t index = PARTITION_POINT(i, ranges->count, ranges->at[i].start > address);
+	if (index == ranges->count || address >= ranges->at[index].end)
+		return false;
+	*out = ranges->at[index].die;
+	return true;
+}
+
 bool instance_holding(struct program *program, uint64_t address, struct instance *out)
 {
 	struct unit unit;
@@ -148,7 +201,7 @@ bool instance_holding(struct program *program, uint64_t address, struct instance
 	/* Most stand right under their unit, and are found without a look inside the others. */
 	return debuginfo_unit_at(program->info, address, &unit) &&
 	       die_language(&unit.root) != LANGUAGE_ASSEMBLER &&
-	       (find_subprogram(&unit.root, address, 0, &die) ||
+	       (find_in_ranges(ranges_in(program, &unit.root), address, &die) ||
 		find_subprogram(&unit.root, address, DIE_MAX_DEPTH, &die)) &&
 	       instance_of(program, &die, NULL, out);
 }

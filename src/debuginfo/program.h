@@ -10,6 +10,7 @@ struct program {
 	struct binary *bin; /* borrowed; NULL for a kernel known only by its kallsyms */
 	struct debuginfo *info; /* NULL if there is none, and then nothing below may be called */
 	struct line_tables *lines;
+	struct ranges_by_unit *ranges; /* of the functions in the units that were searched */
 	struct types types;
 };
 
