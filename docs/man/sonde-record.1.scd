@@ -44,6 +44,9 @@ at 2, events are kept to user space and their names get *:u*.
 	*--depth*, *--vmlinux*, *--debug-dir*, *--source*, *--max-probes* and *--no-inlines*, as in
 	*sonde-trace*(1).
 
+*--watch* _VARIABLE_, *--watch-reads*
+	Record each write to this variable, or each read too, as in *sonde-trace*(1).
+
 *--filter* _CONDITION_
 	Keep only the hits for which the condition holds, of the tracepoints or probes
 	in the *-e* before it: *'count > 4096 && comm == "cat"'*.

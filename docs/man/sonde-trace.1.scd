@@ -34,6 +34,10 @@ If events come faster than they can be shown, the kernel drops some. A line
 	place is looked for in the command or the watched processes, then in their libraries,
 	then in the kernel. May be repeated.
 
+*--watch* _VARIABLE_, *--watch-reads*
+	Show each write to this variable, or each read too. May be repeated. See
+	*WATCHPOINTS*.
+
 *-x*, *--exec* _FILE_; *--module* _NAME_|_FILE_
 	The program, library or kernel module that the next *--probe* is in. With *-p*, it
 	is the file of that name that the process runs, even if it has been replaced or
@@ -148,6 +152,35 @@ or the rest of a cut string, is neither true nor false; *&&* and *||* still deci
 their other side is enough. The kernel applies as much of a condition as its filters can
 express, which saves the cost of passing on the hit. The hits that stay undecided are left
 out, and counted in a warning. A condition has at most 512 parts.
+
+# WATCHPOINTS
+
+```
+$ sonde trace --watch balance --filter 'balance < 0' ./bank
+     0.019 bank/812 balance by withdraw (bank.c:53) balance=-20
+```
+
+*--watch* takes a global or static variable of the program or of a library, or a member or
+element of one, such as *config.limit* or *slots[3]*. Further values after it are shown
+too. Without debug info, name a symbol and its type: *count=@count:s32*. *-x*, *--filter*
+and *-g* work as for a *--probe*, but only globals and statics have names there.
+
+A hit has the function and line that made the access, in any thread or child, and the value
+after it. The program runs at full speed between hits, since the CPU's debug registers do
+the watching. Most CPUs have four. Each covers 1, 2, 4 or 8 bytes at a multiple of that
+size. sonde refuses what does not fit, and what has no fixed address: a local or
+thread-local variable, or anything behind a pointer.
+
+A command is stopped briefly with *ptrace*(2) once its libraries are loaded, before any
+constructor runs. All tracing starts there, and addresses stay random. A watchpoint ends
+where a process runs another program. It needs Linux 5.13, and no root without the values.
+
+- The value is read in the kernel before the thread goes on, which takes the BPF engine.
+  Without it, and on arm64, where the trap comes before the write, the value is unavailable.
+- If threads write without a lock between them, another thread's write can land in the
+  microsecond before the value is read.
+- What the kernel writes, as in *read*(2), is not seen.
+- The hardware does not tell a read from a write, so neither does a hit.
 
 # SYSTEM CALLS
 

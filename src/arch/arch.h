@@ -132,6 +132,9 @@ struct arch {
 	/* Whether the last instruction of `code` can be a call; or NULL. */
 	bool (*ends_in_call)(struct bytes code);
 
+	/* A watchpoint traps at the instruction, before its access; elsewhere at the next one. */
+	bool watchpoints_trap_early;
+
 	/* Instructions start at multiples of this. */
 	uint8_t instruction_alignment;
 	bool instruction_sizes_vary;

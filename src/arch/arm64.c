@@ -145,6 +145,7 @@ const struct arch arch_arm64 = {
 	},
 	.plt = { .alignment = 4, .decode = decode_plt_stub },
 	.mentioned_addresses = mentioned_addresses,
+	.watchpoints_trap_early = true,
 	.instruction_alignment = 4,
 	.refused_instructions = "it takes no trap, system call, exclusive access or check of a signature",
 	.decode = arm64_decode,

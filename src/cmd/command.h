@@ -36,6 +36,8 @@ enum {
 	FLAG_PROBE,
 	FLAG_RETURN_PROBES,
 	FLAG_SOURCE,
+	FLAG_WATCH,
+	FLAG_WATCH_READS,
 
 	/* Files and names */
 	FLAG_DEBUG_DIR,

@@ -9,8 +9,13 @@ struct error *probe_flag(struct session_probes *probes, struct session *session,
 		probes->takes_filter = false;
 		return session_flag(session, given);
 	case FLAG_PROBE:
+	case FLAG_WATCH:
 		probes->takes_filter = true;
 		probe_requests_add(&probes->requests, given->value);
+		vec_last(&probes->requests)->is_watch = given->id == FLAG_WATCH;
+		break;
+	case FLAG_WATCH_READS:
+		probes->options.sites.watches_reads = true;
 		break;
 	case FLAG_FILTER: {
 		if (!probes->takes_filter)

@@ -7,6 +7,8 @@
 /* clang-format off */
 #define PROBE_FLAGS \
 	{ FLAG_PROBE, "probe", "SPEC", "probe this place, and show these values: 'FUNC[:LINE] VALUE...'" }, \
+	{ FLAG_WATCH, "watch", "VARIABLE", "show each write to this variable, and who made it" }, \
+	{ FLAG_WATCH_READS, "watch-reads", NULL, "with --watch, show reads too" }, \
 	{ 'x', "exec", "FILE", "the program or library of the next --probe: a path, or a name like libssl" }, \
 	{ FLAG_MODULE, "module", "NAME|FILE", "the kernel module that the next --probe is in" }, \
 	{ FLAG_VMLINUX, "vmlinux", "FILE", "the kernel's debug file" }, \

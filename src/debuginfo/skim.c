@@ -80,7 +80,7 @@ static bool is_enumerator(uint64_t tag)
 static bool (*const tag_tests[])(uint64_t) = {
 	[SKIM_FUNCTIONS] = is_function,	    [SKIM_VARIABLES] = is_variable,
 	[SKIM_AGGREGATES] = is_aggregate,   [SKIM_TYPES] = is_named_type,
-	[SKIM_ENUMERATORS] = is_enumerator,
+	[SKIM_ENUMERATORS] = is_enumerator, [SKIM_LOCALS] = is_variable,
 };
 
 bool skim_kind_has(enum skim_kind kind, uint64_t tag)
@@ -194,7 +194,8 @@ static void walk_entries(struct worker *worker, struct raw_unit *unit, uint64_t 
 		cursor_take(&c, abbrev->skip_after, 1);
 
 		const struct level *level = &levels[MIN(depth, DIE_MAX_DEPTH)];
-		if (abbrev->is_wanted && !(level->holder && job->query->kind == SKIM_VARIABLES)) {
+		if (abbrev->is_wanted &&
+		    job->query->kind != (level->holder ? SKIM_VARIABLES : SKIM_LOCALS)) {
 			bool named = name && name_is_wanted(job->query, name);
 			if (named || link)
 				vec_push(&worker->entries,

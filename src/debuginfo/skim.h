@@ -8,6 +8,7 @@
 enum skim_kind {
 	SKIM_FUNCTIONS, /* with their inlined and out-of-line instances */
 	SKIM_VARIABLES, /* outside functions */
+	SKIM_LOCALS, /* variables inside functions, static ones included */
 	SKIM_AGGREGATES, /* structs, classes and unions */
 	SKIM_TYPES, /* those, enums, typedefs and base types */
 	SKIM_ENUMERATORS,

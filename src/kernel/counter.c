@@ -129,6 +129,8 @@ static struct error *open_cgroup(const char *name, const struct coverage *covera
 
 static struct error *set_filter(const struct event_request *request, int fd)
 {
+	if (request->program && ioctl(fd, PERF_EVENT_IOC_SET_BPF, *request->program) != 0)
+		return error_errno(errno, "cannot attach a BPF program to %s", request->name);
 	if (!request->filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, request->filter) == 0)
 		return NULL;
 	return filter_refusal(request, errno);
@@ -177,6 +179,11 @@ struct error *counter_open(struct event_request *request, const struct coverage 
 			last_refusal = ENODEV;
 			continue;
 		}
+		if (request->finder && (i == first || opened->tid != opened[-1].tid))
+			request->attr.bp_addr =
+				request->finder->find(request->finder, (uint64_t)opened->tid);
+		if (request->finder && !request->attr.bp_addr)
+			continue;
 		int fd = settled ? open_at(request, &where) : open_first(request, &where, arena);
 		if (fd >= 0) {
 			opened->fd = fd;

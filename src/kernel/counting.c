@@ -80,9 +80,7 @@ static struct error *attach(struct counting *counting, struct event_requests *re
 	for (int attempt = 1;; attempt++) {
 		TRY(open_counters(counting, requests, arena));
 		AUTO(numbers) born = { 0 };
-		AUTO(coverage) now = { 0 };
-		vec_each (tid, &counting->coverage.tids)
-			vec_push(&now.tids, *tid);
+		AUTO(coverage) now = coverage_copy(&counting->coverage);
 		coverage_extend(&now, counting->options->target, &born);
 		if (born.count && attempt == MAX_ATTACH_ATTEMPTS)
 			log_warning(

@@ -237,10 +237,17 @@ const struct coverage *live_coverage(const struct source *source)
 	return &live_of(source)->sampler.coverage;
 }
 
+struct error *live_reopen_watchpoint(struct source *source, size_t index,
+				     struct event_request *request)
+{
+	struct live *live = live_of(source);
+	return sampler_open_watchpoint(&live->sampler, index, request, &live->options->target);
+}
+
 struct error *live_start(struct source *source)
 {
 	struct live *live = live_of(source);
-	bool follows_command = target_is_command(&live->options->target);
+	bool follows_command = target_starts_at_exec(&live->options->target);
 	if (samples_kernel(source->recording))
 		existing_add_kernel(&live->made_up);
 	if (follows_command) {

@@ -35,6 +35,9 @@ MUST_USE struct error *live_open(struct event_requests *requests,
 void live_tell_mappings(struct source *source, struct mapping_listener *listener); /* borrows it */
 void live_take_feed(struct source *source, struct feed *feed); /* borrows it; before the start */
 const struct coverage *live_coverage(const struct source *source);
+/* Before the start: opens the watchpoint at that index anew, as `request` now has it. */
+MUST_USE struct error *live_reopen_watchpoint(struct source *source, size_t index,
+					      struct event_request *request);
 MUST_USE struct error *live_start(struct source *source); /* fails if the command cannot be run */
 void live_stop(struct source *source); /* what was already recorded still comes */
 

@@ -21,3 +21,9 @@ MUST_USE struct error *loaded_file_named(const struct target *target, const stru
 const char *path_as_mapped(struct arena *arena, const char *path);
 /* The size of a mapping's path without the kernel's mark for a deleted file. */
 size_t mapped_name_size(const char *path);
+
+/* An overlay shows other high bits of an inode than the file system under it. */
+static inline bool same_inode(uint64_t a, uint64_t b)
+{
+	return (uint32_t)a == (uint32_t)b;
+}

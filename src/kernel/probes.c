@@ -219,6 +219,8 @@ static bool is_gone(struct arena *arena, const char *owner)
 
 void probes_sweep(struct tracefs *tracefs, bool own_too)
 {
+	if (!tracefs)
+		return;
 	AUTO(arena) scratch = { 0 };
 	AUTO(definitions) sites = { 0 };
 	for (size_t kind = 0; kind < COUNT(lists); kind++)

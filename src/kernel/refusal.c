@@ -73,6 +73,23 @@ static struct error *unsupported(const struct event_request *request, int tid)
 	return err;
 }
 
+static struct error *watch_refusal(const struct event_request *request, int number)
+{
+	if (number == ENOSPC)
+		return error_hint(
+			error_new(ERR_LIMIT,
+				  "cannot watch %s: the CPU has no hardware watchpoint left",
+				  request->name),
+			"most CPUs have four, which a debugger or another tracer may be using too");
+	if (number == ESRCH)
+		return error_hint(error_new(ERR_NO_SITE,
+					    "cannot watch %s: no watched process has %s loaded",
+					    request->name, request->finder->file),
+				  "for a file that is loaded later, use: --wait -p NAME");
+	return error_hint(error_errno(number, "cannot watch %s", request->name),
+			  "that takes Linux 5.13, and a CPU whose watchpoints perf events can use");
+}
+
 struct error *event_refusal(const struct event_request *request, int tid, int number)
 {
 	if (number == ENOENT && request->cgroup &&
@@ -81,6 +98,8 @@ struct error *event_refusal(const struct event_request *request, int tid, int nu
 			error_new(ERR_FAILED, "the cgroup %s has no perf_event controller",
 				  request->cgroup),
 			"enabling any controller adds it: echo +pids >/sys/fs/cgroup/cgroup.subtree_control");
+	if (request->finder && number != EACCES && number != EPERM && number != EMFILE)
+		return watch_refusal(request, number);
 	switch (number) {
 	case EACCES:
 	case EPERM:

@@ -29,6 +29,13 @@ MUST_USE struct error *stack_request_parse(const char *text, struct stack_reques
 enum tool_event { TOOL_DURATION, TOOL_USER_TIME, TOOL_SYSTEM_TIME };
 #define EVENT_TYPE_TOOL UINT32_MAX
 
+/* Gives a watchpoint its address in each process. Embed it. */
+struct address_finder {
+	/* 0 if that thread does not have the file loaded. */
+	uint64_t (*find)(struct address_finder *finder, uint64_t tid);
+	const char *file;
+};
+
 /* One event as the user asked for it. */
 struct event_request {
 	const char *name;
@@ -39,6 +46,8 @@ struct event_request {
 	const char *tracepoint_group, *tracepoint_format; /* NULL unless it is a tracepoint */
 	const char *filter; /* in the kernel's syntax; or NULL */
 	const char *cgroup;
+	struct address_finder *finder; /* of a watchpoint; else NULL */
+	const int *program; /* the descriptor of a BPF program that runs at each hit; or NULL */
 	bool in_group; /* a member of the group that the last event without this leads */
 	bool no_inherit;
 	bool is_internal; /* sonde needs it as it is; the user did not ask for it */

@@ -11,6 +11,7 @@
 
 #define TRACKING_RING_SIZE ((size_t)256 << 10)
 #define SAMPLE_SIZE_LIMIT ((size_t)12 << 10) /* with raw data and a chain, but no stack copy */
+#define MAX_WATCH_ATTEMPTS 10
 #define MAX_GENERATIONS 3 /* of threads that start others before they have their events */
 
 /* Halves the rings until they fit the limit on locked memory. */
@@ -60,6 +61,29 @@ static bool fall_back_to_clock(struct event_request *request, struct arena *aren
 	return true;
 }
 
+/* The hardware has no room for a thread to have a watchpoint twice. So if any thread was born
+ * meanwhile, and may have inherited it, this starts over. */
+struct error *sampler_open_watchpoint(struct sampler *sampler, size_t index,
+				      struct event_request *request, const struct target *target)
+{
+	struct counter *counter = &sampler->counters.at[index];
+	AUTO(arena) scratch = { 0 };
+	AUTO(numbers) born = { 0 };
+	AUTO(coverage) coverage = coverage_copy(&sampler->coverage);
+	int attempts = 0;
+	do {
+		counter_drop(counter);
+		TRY(counter_open(request, &coverage, NULL, &scratch, counter));
+		born.count = 0;
+		coverage_extend(&coverage, target, &born);
+	} while (born.count && ++attempts < MAX_WATCH_ATTEMPTS);
+	if (born.count)
+		log_warning(
+			"%zu threads started while sonde attached, and %s may not be watched in them",
+			born.count, request->name);
+	return rings_attach(&sampler->sample_rings, counter);
+}
+
 static struct error *open_counters(struct sampler *sampler, struct event_requests *requests,
 				   const struct coverage *coverage, struct arena *arena)
 {
@@ -68,6 +92,8 @@ static struct error *open_counters(struct sampler *sampler, struct event_request
 	for (size_t i = 0; i < requests->count; i++) {
 		struct event_request *request = &requests->at[i];
 		struct counter *counter = &sampler->counters.at[i];
+		if (request->finder)
+			continue;
 		const struct counter *leader = request->in_group ? group : NULL;
 		struct error *err = counter_open(request, coverage, leader, arena, counter);
 		if (err && err->kind == ERR_UNSUPPORTED && fall_back_to_clock(request, arena)) {
@@ -189,6 +215,10 @@ struct error *sampler_open(struct event_requests *requests, const struct live_op
 	}
 	if (generation)
 		note_overlap(out, *vec_last(&all_cpus) + 1);
+	for (size_t i = 0; i < requests->count; i++) {
+		if (requests->at[i].finder)
+			TRY(sampler_open_watchpoint(out, i, &requests->at[i], &options->target));
+	}
 	return describe_events(out, requests, recording);
 }
 

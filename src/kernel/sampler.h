@@ -32,6 +32,10 @@ struct sampler {
 MUST_USE struct error *sampler_open(struct event_requests *requests,
 				    const struct live_options *options, int command_pid,
 				    struct recording *recording, struct sampler *out);
+/* Opens the watchpoint of the request at `index`, in place of any that it had. */
+MUST_USE struct error *sampler_open_watchpoint(struct sampler *sampler, size_t index,
+					       struct event_request *request,
+					       const struct target *target);
 /* Opens one more event, started at once, on the threads of a process that may have ended. Another
  * thread may stop and close the sampler meanwhile. */
 MUST_USE struct error *sampler_add(struct sampler *sampler, struct event_request *request,

@@ -134,7 +134,7 @@ static void configure_common(const struct live_options *options, struct event_re
 	attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	attr->inherit = !options->target.no_inherit && !request->no_inherit;
 	attr->disabled = !request->in_group;
-	attr->enable_on_exec = attr->disabled && target_is_command(&options->target);
+	attr->enable_on_exec = attr->disabled && target_starts_at_exec(&options->target);
 	attr->use_clockid = options->has_clock;
 	attr->clockid = options->clock;
 }

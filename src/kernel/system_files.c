@@ -3,6 +3,7 @@
 #include <dirent.h>
 #include <inttypes.h>
 #include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/words.h"
@@ -76,6 +77,21 @@ struct error *process_maps(uint64_t pid, struct text *out)
 		error_tolerate(file_read(
 			arena_printf(&scratch, "/proc/%" PRIu64 "/maps", tids.at[i]), out));
 	return NULL;
+}
+
+bool process_read_number(uint64_t pid, uint64_t address, size_t size, uint64_t *out)
+{
+	AUTO_FREE char *path = memory_printf("/proc/%" PRIu64 "/mem", pid);
+	AUTO_FD memory = -1;
+	union {
+		uint32_t narrow;
+		uint64_t wide;
+	} number;
+	if (!error_tolerate(file_open_regular(path, NULL, &memory)) ||
+	    pread(memory, &number, size, (off_t)address) != (ssize_t)size)
+		return false;
+	*out = size == sizeof number.narrow ? number.narrow : number.wide;
+	return true;
 }
 
 int process_exit_status(uint64_t pid, int pidfd)

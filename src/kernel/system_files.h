@@ -14,6 +14,8 @@ void folder_numbers(const char *path, struct numbers *out);
 int64_t thread_status_number(uint64_t tid, const char *field);
 /* Fills an empty text with its maps, also where its first thread has ended. */
 MUST_USE struct error *process_maps(uint64_t pid, struct text *out);
+/* An unsigned number of 4 or 8 bytes in its memory. */
+MUST_USE bool process_read_number(uint64_t pid, uint64_t address, size_t size, uint64_t *out);
 /* As from waitpid, for a process that is no child. 0 if it runs, or if its parent has collected
  * the status and the kernel is older than 6.15. */
 int process_exit_status(uint64_t pid, int pidfd);

@@ -48,6 +48,16 @@ struct error *target_search(struct target *target)
 	return NULL;
 }
 
+struct coverage coverage_copy(const struct coverage *coverage)
+{
+	struct coverage copy = { .skips_forbidden = coverage->skips_forbidden };
+	vec_each (tid, &coverage->tids)
+		vec_push(&copy.tids, *tid);
+	vec_each (cpu, &coverage->cpus)
+		vec_push(&copy.cpus, *cpu);
+	return copy;
+}
+
 void coverage_drop(struct coverage *coverage)
 {
 	numbers_drop(&coverage->tids);

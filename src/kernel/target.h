@@ -15,6 +15,7 @@ struct target {
 	bool system_wide, no_inherit;
 	bool is_implied; /* the whole system, for want of any other target */
 	const char *user;
+	bool needs_addresses; /* so the command is watched only once its files are loaded */
 	bool output_to_stderr; /* the command must keep off standard output */
 };
 
@@ -45,6 +46,12 @@ static inline bool target_is_command(const struct target *target)
 	return !target_names_threads(target) && !target_is_cpus(target);
 }
 
+/* Else it already runs when events are opened on it. */
+static inline bool target_starts_at_exec(const struct target *target)
+{
+	return target_is_command(target) && !target->needs_addresses;
+}
+
 /* Where an event is opened: on each of these threads, for each of these CPUs. */
 struct coverage {
 	struct numbers tids; /* sorted; empty: whichever runs */
@@ -59,6 +66,7 @@ MUST_USE struct error *coverage_resolve(const struct target *target, int command
  * processes. They may or may not have inherited the events that were opened meanwhile.
  * `out` is empty, and gets just those. */
 void coverage_extend(struct coverage *coverage, const struct target *target, struct numbers *out);
+struct coverage coverage_copy(const struct coverage *coverage);
 void coverage_drop(struct coverage *coverage);
 
 MUST_USE struct error *cpus_online(struct numbers *out);

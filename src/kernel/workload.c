@@ -10,6 +10,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "kernel/loader_stop.h"
 
 /* How long a command may take to end: by itself after an interrupt, and after sonde's signal. */
 #define TERMINAL_GRACE_MS 1000
@@ -29,6 +30,32 @@ __attribute__((noreturn)) static void run_child(char *const *command, int channe
 		send(channel, &number, sizeof number, MSG_NOSIGNAL);
 	}
 	_exit(127);
+}
+
+static struct error *let_go(const struct workload *workload)
+{
+	return send(workload->channel, "", 1, MSG_NOSIGNAL) == 1
+		       ? NULL
+		       : error_errno(ESRCH, "cannot run '%s'", workload->name);
+}
+
+static struct error *await_exec(struct workload *workload)
+{
+	AUTO_FD channel = fd_take(&workload->channel);
+	int number = 0;
+	if (TEMP_FAILURE_RETRY(read(channel, &number, sizeof number)) <= 0)
+		return NULL;
+	return error_errno(number, "cannot run '%s'", workload->name);
+}
+
+static struct error *hold_at_start(struct workload *workload)
+{
+	TRY(error_wrap(loader_stop_seize(workload->pid), "cannot watch %s", workload->name));
+	TRY(let_go(workload));
+	workload->is_held = true;
+	AUTO(error) *err = loader_stop_reach(workload->pid);
+	TRY(await_exec(workload));
+	return error_wrap(TAKE(err), "cannot watch %s", workload->name);
 }
 
 struct error *workload_fork(const struct target *target, const struct interrupts *interrupts,
@@ -58,19 +85,21 @@ struct error *workload_fork(const struct target *target, const struct interrupts
 				       .exit_fd = (int)syscall(SYS_pidfd_open, pid, 0) };
 	if (workload->exit_fd < 0)
 		return error_errno(errno, "cannot wait for %s", command[0]);
+	if (target_is_command(target) && target->needs_addresses)
+		TRY(hold_at_start(workload));
 	*out = TAKE(workload);
 	return NULL;
 }
 
 struct error *workload_start(struct workload *workload)
 {
-	AUTO_FD channel = fd_take(&workload->channel);
-	int number = 0;
-	if (send(channel, "", 1, MSG_NOSIGNAL) != 1)
-		number = ESRCH;
-	else if (TEMP_FAILURE_RETRY(read(channel, &number, sizeof number)) <= 0)
-		return NULL;
-	return error_errno(number, "cannot run '%s'", workload->name);
+	if (!workload->is_held) {
+		TRY(let_go(workload));
+		return await_exec(workload);
+	}
+	workload->is_held = false;
+	loader_stop_release(workload->pid);
+	return NULL;
 }
 
 static bool ends_within(const struct workload *workload, int ms)
@@ -86,8 +115,8 @@ void workload_finish(struct workload *workload, struct interrupt cause, int sign
 	workload->finished = true;
 	/* A signal from another process may have gone to the whole process group. */
 	int grace = cause.from_terminal ? TERMINAL_GRACE_MS : cause.signal ? GROUP_GRACE_MS : 0;
-	if (workload->channel >= 0) {
-		kill(workload->pid, SIGKILL); /* it never became the command */
+	if (workload->channel >= 0 || workload->is_held) {
+		kill(workload->pid, SIGKILL); /* none of the command has run */
 	} else if (!ends_within(workload, grace)) {
 		workload->was_ended = true;
 		kill(workload->pid, signal);

@@ -15,6 +15,7 @@ struct workload {
 	int pid;
 	int exit_fd; /* readable once it has ended */
 	int channel; /* to the child, until it is started */
+	bool is_held; /* it is the command, but stands at its start */
 	bool finished;
 	/* Set by workload_finish. */
 	bool was_ended; /* by sonde */
@@ -23,7 +24,7 @@ struct workload {
 };
 
 /* Forks the command's child, which waits for workload_start, so that events can be opened on it
- * first. */
+ * first. For a target that needs addresses, it waits as the command, with its files loaded. */
 MUST_USE struct error *workload_fork(const struct target *target,
 				     const struct interrupts *interrupts, struct workload **out);
 /* Returns once the command has replaced the child, or could not. */

@@ -65,7 +65,7 @@ static void slide(const struct planner *planner, struct breakpoint *breakpoint)
 		}
 	}
 	struct slide found;
-	if (probed->kind != PROBED_USER || breakpoint->site.provider ||
+	if (probed->kind != PROBED_USER || breakpoint->site.provider || breakpoint->site.watched ||
 	    has_breakpoint(planner, probed, address, true) ||
 	    !slide_find(probed, planner->arena, address, registers, reads_memory, &found))
 		return;

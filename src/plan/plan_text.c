@@ -174,7 +174,8 @@ void plan_add_text(const struct plan *plan, struct text *out)
 	vec_each (each, &plan->breakpoints) {
 		const struct breakpoint *breakpoint = *each;
 		text_printf(out, "\n%s%s in %s, at 0x%" PRIx64,
-			    site_spelling(&scratch, &breakpoint->site),
+			    breakpoint->site.watched ? "a watchpoint"
+						     : site_spelling(&scratch, &breakpoint->site),
 			    breakpoint->site.is_return ? " (the kernel's return probe)" : "",
 			    breakpoint->probed->name, breakpoint->site.address);
 		if (breakpoint->placed_at != breakpoint->site.address)

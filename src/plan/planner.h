@@ -27,7 +27,7 @@ static inline uint64_t breakpoint_hash(const struct breakpoint *breakpoint)
 static inline bool breakpoint_same_place(const struct breakpoint *a, const struct breakpoint *b)
 {
 	return a->probed == b->probed && a->site.address == b->site.address &&
-	       a->site.is_return == b->site.is_return;
+	       a->site.is_return == b->site.is_return && a->site.watched == b->site.watched;
 }
 
 DEFINE_TABLE(breakpoints_by_place, const struct breakpoint *, struct breakpoint *, breakpoint_hash,

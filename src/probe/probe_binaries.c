@@ -93,9 +93,29 @@ static bool has_place(struct probe_binary *probed, const struct spec *spec, stru
 	return false;
 }
 
+static struct error *search_for_data(struct probe_binaries *binaries, const struct strings *files,
+				     const struct spec *spec, struct probe_binary **out)
+{
+	AUTO(error) *first = NULL;
+	vec_each (file, files) {
+		AUTO(arena) scratch = { 0 };
+		AUTO(sites) sites = { 0 };
+		if (!error_tolerate(probe_binaries_get(binaries, *file, NULL, out)))
+			continue;
+		AUTO(error) *err = data_site_find(*out, &scratch, spec, false, &sites);
+		if (!err || err->kind != ERR_NO_SITE)
+			return TAKE(err);
+		first = first ?: TAKE(err);
+	}
+	return first ? error_hint(TAKE(first), "sonde looked in its libraries too")
+		     : error_new(ERR_NO_SITE, "no file of the target has %s", spec->point_text);
+}
+
 struct error *probe_binaries_search(struct probe_binaries *binaries, const struct strings *files,
 				    const struct spec *spec, struct probe_binary **out)
 {
+	if (spec->point == POINT_DATA)
+		return search_for_data(binaries, files, spec, out);
 	AUTO(error) *best = NULL;
 	bool goes_by_symbol = *spec->name && !spec->file && spec->point != POINT_MARKER;
 	/* Debug info is slow to load, so in libraries symbols are tried first. */

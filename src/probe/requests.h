@@ -7,6 +7,7 @@ struct probe_request {
 	const char *text; /* a spec, or a filter of names */
 	const char *condition; /* or NULL */
 	const char *path, *module; /* at most one of them */
+	bool is_watch;
 };
 
 /* A zeroed one is empty. It borrows the strings. */

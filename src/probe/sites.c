@@ -222,6 +222,8 @@ static void pass_go_stack_checks(struct probe_binary *probed, struct sites *site
 struct error *sites_find(struct probe_binary *probed, struct arena *arena, const struct spec *spec,
 			 const struct site_options *options, struct sites *out)
 {
+	if (spec->point == POINT_DATA)
+		return data_site_find(probed, arena, spec, options->watches_reads, out);
 	if (spec->point == POINT_MARKER)
 		TRY(marker_sites_find(probed, arena, spec, out));
 	else if (spec->point == POINT_ADDRESS)

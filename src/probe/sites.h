@@ -8,6 +8,16 @@
 #define DEFAULT_MAX_SITES 128
 #define MOST_SITES 1000000
 
+/* Data that a watchpoint covers. */
+struct watched {
+	/* The loader may put a library's variable in another file. If so, this entry of the global
+	 * offset table points at it, and `address` counts from there. Else it is 0. */
+	uint64_t slot;
+	uint64_t address;
+	uint8_t size;
+	bool with_reads;
+};
+
 struct site {
 	const char *name; /* of the function, the file or the marker, as it was asked for */
 	uint64_t address; /* of the probe, which may be a little past that of the scope */
@@ -19,6 +29,7 @@ struct site {
 	uint64_t semaphore; /* its address; or 0 */
 	/* Another definition of the function, which names its parameters; or zero. */
 	struct die model;
+	const struct watched *watched; /* if it is data, not code; else NULL */
 };
 
 DEFINE_VEC(sites, struct site)
@@ -26,6 +37,7 @@ DEFINE_VEC(sites, struct site)
 struct site_options {
 	size_t most;
 	bool no_inlines;
+	bool watches_reads;
 	bool only_to_list; /* no probe will be put there, so nothing is too dangerous */
 	bool once_a_call; /* hits are counted as calls, so an entry may move to where that holds */
 	bool by_exits; /* %return is served by probe/calls.h, not by the kernel's return probe */
@@ -61,5 +73,8 @@ static inline bool site_is_inlined(const struct site *site)
 /* One for each kind of point. They leave out the checks of sites_find. */
 MUST_USE struct error *line_sites_find(struct probe_binary *probed, struct arena *arena,
 				       const struct spec *spec, struct sites *out);
+/* ERR_NO_SITE means that the file has no such variable. */
+MUST_USE struct error *data_site_find(struct probe_binary *probed, struct arena *arena,
+				      const struct spec *spec, bool with_reads, struct sites *out);
 MUST_USE struct error *marker_sites_find(struct probe_binary *probed, struct arena *arena,
 					 const struct spec *spec, struct sites *out);

@@ -256,6 +256,21 @@ static struct error *check_spacing(const char *line, const char *word)
 	return NULL;
 }
 
+static struct error *parse_arguments(struct arena *arena, const char *line, const char *at,
+				     struct spec *out)
+{
+	while (*(at += strspn(at, SPACES))) {
+		struct argument argument;
+		if (out->arguments.count == MAX_ARGUMENTS)
+			return syntax_error(line, at, "a probe has at most %d arguments",
+					    MAX_ARGUMENTS);
+		TRY(check_spacing(line, at));
+		TRY(argument_parse(arena, line, &at, &argument));
+		vec_push_in(arena, &out->arguments, argument);
+	}
+	return NULL;
+}
+
 struct error *spec_parse(struct arena *arena, const char *text, struct spec *out)
 {
 	const char *line = string_trim(arena, text, strlen(text));
@@ -266,15 +281,22 @@ struct error *spec_parse(struct arena *arena, const char *text, struct spec *out
 	out->point_text = arena_strndup(arena, p.at, (size_t)(p.end - p.at));
 	TRY(parse_point(&p, out));
 	TRY(expect_end(&p, out));
-	for (const char *at = p.end; *(at += strspn(at, SPACES));) {
-		struct argument argument;
-		if (out->arguments.count == MAX_ARGUMENTS)
-			return syntax_error(line, at, "a probe has at most %d arguments",
-					    MAX_ARGUMENTS);
-		TRY(check_spacing(line, at));
-		TRY(argument_parse(arena, line, &at, &argument));
-		vec_push_in(arena, &out->arguments, argument);
-	}
+	return parse_arguments(arena, line, p.end, out);
+}
+
+struct error *spec_parse_watch(struct arena *arena, const char *text, struct spec *out)
+{
+	const char *line = string_trim(arena, text, strlen(text));
+	*out = (struct spec){ .point = POINT_DATA };
+	TRY(parse_arguments(arena, line, line, out));
+	bool has_values = out->arguments.count;
+	vec_each (argument, &out->arguments)
+		has_values &= argument->kind == ARGUMENT_VALUE;
+	if (!has_values)
+		return error_new(ERR_USAGE, "--watch takes a variable, such as config.limit");
+	const struct argument *watched = out->arguments.at;
+	out->point_text = watched->text;
+	out->name = watched->name ?: argument_default_name(arena, watched) ?: "watch";
 	return NULL;
 }
 

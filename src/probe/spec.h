@@ -24,6 +24,7 @@ enum point_kind {
 	POINT_PATTERN,
 	POINT_ADDRESS,
 	POINT_MARKER, /* SDT */
+	POINT_DATA, /* wherever the first argument is written */
 };
 
 struct spec {
@@ -43,6 +44,8 @@ struct spec {
 
 /* A syntax error shows the text, and points at its column. */
 MUST_USE struct error *spec_parse(struct arena *arena, const char *text, struct spec *out);
+/* The text of a --watch: values alone, as a spec of kind POINT_DATA. */
+MUST_USE struct error *spec_parse_watch(struct arena *arena, const char *text, struct spec *out);
 /* FUNC[@FILE][:FIRST[+COUNT|-LAST]] or FILE[:...], as a spec of kind POINT_LINE. */
 MUST_USE struct error *spec_parse_lines(struct arena *arena, const char *text, struct spec *out);
 /* Steps `*at` over one argument within `line`, which must outlive it. */

@@ -246,6 +246,33 @@ static bool find_global(struct lookup *lookup, const char *name, struct lvalue *
 	return true;
 }
 
+/* A watchpoint is in no function, so it may name the static variables of any. */
+static bool find_static_local(const struct lookup *lookup, const char *name, struct lvalue *out)
+{
+	struct program *program = &lookup->probed->program;
+	AUTO(skimmed_list) found = { 0 };
+	if (lookup->site->watched && probe_binary_has_dwarf(lookup->probed))
+		skim(program->info, &(struct skim_query){ SKIM_LOCALS, { &name, 1 } },
+		     lookup->arena, &found);
+	const struct term *chosen = NULL;
+	vec_each (entry, &found) {
+		struct global local;
+		if (!global_choose(program, lookup->arena, NULL, &(struct skimmed_list){ entry, 1 },
+				   &local))
+			continue;
+		const struct term *address = location_address(lookup->arena, local.location, 0, 8);
+		if (!address || address->kind != TERM_ADDRESS)
+			continue;
+		if (!chosen)
+			*out = (struct lvalue){ local.type, local.location };
+		else if (!term_equal(chosen, address))
+			out->location = location_unknown(
+				lookup->arena, "the name of static variables in several functions");
+		chosen = address;
+	}
+	return chosen;
+}
+
 static bool find_in_other_block(const struct lookup *lookup, const char *name,
 				struct near_names *near, struct lvalue *out)
 {
@@ -282,6 +309,10 @@ static struct error *explain_missing(const struct lookup *lookup, const char *na
 {
 	struct probe_binary *probed = lookup->probed;
 	const struct site *site = lookup->site;
+	if (site->watched)
+		return error_new(ERR_NOT_FOUND,
+				 "%s has no global '%s', and a watchpoint sees no local variables",
+				 probed->name, name);
 	struct error *err = error_new(ERR_NOT_FOUND, "Failed to find '%s' in this function.", name);
 	AUTO(named_lvalues) locals = { 0 };
 	AUTO(strings) names = { 0 };
@@ -323,7 +354,8 @@ struct error *lookup_variable(struct lookup *lookup, const char *name, struct lv
 	TRY(add_locals(lookup, name, &locals));
 	struct near_names near = { .wanted = name };
 	if (find_named(&locals, name, out) || find_in_this(lookup, name, out) ||
-	    find_global(lookup, name, out) || find_in_other_block(lookup, name, &near, out))
+	    find_global(lookup, name, out) || find_static_local(lookup, name, out) ||
+	    find_in_other_block(lookup, name, &near, out))
 		return NULL;
 	return explain_missing(lookup, name, &near);
 }

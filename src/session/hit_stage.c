@@ -20,6 +20,7 @@ struct stage {
 	struct record sample; /* the back end's latest */
 	struct numbers chain;
 	struct record record;
+	struct hit hit; /* of a watchpoint */
 	struct text raw;
 };
 
@@ -47,14 +48,17 @@ static uint64_t hidden_return_address(struct shadow_stack *shadow_stack, uint32_
 		&CONTAINER_OF(shadow_stack, struct stage, shadow_stack)->reader, tid, cfa);
 }
 
-/* A breakpoint that has slid is shown at its own place. */
-static void undo_slide(struct stage *stage, const struct breakpoint *breakpoint)
+/* A breakpoint that has slid is shown at its own place, and a watchpoint within the instruction
+ * that made the access. */
+static void move_to_own_place(struct stage *stage, const struct breakpoint *breakpoint)
 {
 	struct sample *sample = &stage->sample.sample;
 	uint64_t placed_at = sample->ip;
-	if (breakpoint->placed_at == breakpoint->site.address)
-		return;
 	sample->ip -= breakpoint->placed_at - breakpoint->site.address;
+	if (breakpoint->site.watched && !breakpoint->probed->arch->watchpoints_trap_early)
+		sample->ip -= breakpoint->probed->arch->instruction_alignment;
+	if (sample->ip == placed_at)
+		return;
 	stage->chain.count = 0;
 	vec_each (address, &sample->chain) {
 		bool is_innermost =
@@ -63,6 +67,22 @@ static void undo_slide(struct stage *stage, const struct breakpoint *breakpoint)
 			 is_innermost && *address == placed_at ? sample->ip : *address);
 	}
 	sample->chain.at = stage->chain.at;
+}
+
+static const struct hit *locate_access(struct stage *stage, const struct hit *hit)
+{
+	struct machine *machine = stage->parts.machine;
+	const struct logical_frame *frame =
+		logical_frames_at(machine, machine_frame(machine, &stage->sample).place,
+				  (struct frame_detail){ .inlined = true, .lines = true })
+			.at;
+	stage->hit = *hit;
+	stage->hit.function = frame->function;
+	stage->hit.file = frame->file;
+	stage->hit.line = frame->line;
+	stage->hit.address = stage->sample.sample.ip;
+	stage->hit.is_access = true;
+	return &stage->hit;
 }
 
 /* The end of a call is at its return address, and has the stack of its entry. */
@@ -74,7 +94,9 @@ static void make_sample(struct stage *stage, const struct paired_hit *paired)
 	record->event = stage->source.recording->events.at[stage->parts.first_event + probe->index];
 	record->id = *vec_last(&record->event->ids);
 	record->bytes = record->sample.raw = (struct bytes){ 0 };
-	record->sample.hit = paired->hit;
+	record->sample.hit = paired->action->breakpoint->site.watched
+				     ? locate_access(stage, paired->hit)
+				     : paired->hit;
 	if (probe->is_return && !paired->return_address.reason)
 		record->sample.ip = paired->return_address.number;
 	if (paired->entry_chain.count)
@@ -95,7 +117,7 @@ static bool take(struct stage *stage, const struct record *record)
 	hit_reader_note(&stage->reader, record, attachment->gap_end);
 	if (is_hit) {
 		stage->sample = *record;
-		undo_slide(stage, raw.actions[0]->breakpoint);
+		move_to_own_place(stage, raw.actions[0]->breakpoint);
 		resumptions_note_hit(&stage->resumptions, raw.actions[0]->breakpoint);
 		hit_reader_feed(&stage->reader, &raw, &stage->sample);
 		return false;
@@ -153,6 +175,7 @@ static struct error *add_probe_events(struct stage *stage, const struct events *
 	}
 	sampling_adopt_tracking(&own->at[0]->attr, &attr);
 	attr.type = PERF_TYPE_TRACEPOINT;
+	attr.bp_addr = attr.bp_len = attr.bp_type = 0;
 	attr.sample_type |= PERF_SAMPLE_RAW;
 	vec_each (each, &stage->parts.planner->plan.probes) {
 		const struct probe_plan *probe = *each;

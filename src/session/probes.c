@@ -51,9 +51,10 @@ static struct error *plan(struct session_probes *probes, const struct session *s
 	struct spec *specs = ARENA_ARRAY(&probes->arena, struct spec, probes->requests.count);
 	bool must_search = false;
 	for (size_t i = 0; i < probes->requests.count; i++) {
-		TRY(spec_parse(&probes->arena, probes->requests.at[i].text, &specs[i]));
 		const struct probe_request *request = &probes->requests.at[i];
 		must_search |= request->path ? is_short_name(request->path) : !request->module;
+		TRY((request->is_watch ? spec_parse_watch : spec_parse)(&probes->arena,
+									request->text, &specs[i]));
 	}
 	/* Tail calls lead into the target's other files too. */
 	struct error *err = loaded_files(&session->options.target, &probes->arena, &probes->files);
@@ -73,7 +74,7 @@ static void watch_probed_files(const struct plan *plan, struct session *session)
 	vec_each (each, &plan->breakpoints) {
 		const struct breakpoint *breakpoint = *each;
 		uint64_t offset;
-		if (breakpoint->probed->kind == PROBED_USER &&
+		if (breakpoint->probed->kind == PROBED_USER && !breakpoint->site.watched &&
 		    binary_address_to_offset(breakpoint->probed->bin, breakpoint->placed_at,
 					     &offset))
 			target_watch_add_probe(&session->target_watch, breakpoint->probed->name,
@@ -98,14 +99,30 @@ static void log_plan(const struct plan *plan, const struct backend *backend,
 		  passed_over ?: "");
 }
 
+/* Watchpoints need to know the target's addresses, and only probes on code need tracefs. */
+static struct error *provide_for_requests(const struct session_probes *probes,
+					  struct session *session)
+{
+	struct target *target = &session->options.target;
+	vec_each (request, &probes->requests) {
+		target->needs_addresses |= request->is_watch;
+		if (!request->is_watch && !session->tracefs)
+			TRY(tracefs_open(&session->tracefs));
+	}
+	if (target->needs_addresses && target_is_cpus(target))
+		return error_new(ERR_USAGE, "--watch needs a command or -p, not whole CPUs");
+	if (probes->options.sites.watches_reads && !target->needs_addresses)
+		return error_new(ERR_USAGE, "--watch-reads needs a --watch");
+	return NULL;
+}
+
 struct error *session_probes_prepare(struct session_probes *probes, struct session *session)
 {
 	if (!probe_requests_finish(&probes->requests))
 		return error_new(ERR_USAGE, "no --probe follows the last -x or --module");
+	TRY(provide_for_requests(probes, session));
 	if (!probes->requests.count)
 		return NULL;
-	if (!session->tracefs)
-		TRY(tracefs_open(&session->tracefs));
 	TRY(plan(probes, session));
 	const struct plan *planned = &probes->planner.plan;
 	const struct backend *backend;

@@ -45,12 +45,6 @@ static void hint(const char *text)
 		log_hints(text);
 }
 
-/* An overlay shows other high bits of an inode than the file system under it. */
-static bool same_inode(uint64_t a, uint64_t b)
-{
-	return (uint32_t)a == (uint32_t)b;
-}
-
 static bool maps_file(const struct maps_line *line, const struct probed_file *file)
 {
 	return same_inode(line->inode, file->inode) ||

@@ -1,5 +1,7 @@
 #include "text/trace_text.h"
 
+#include <inttypes.h>
+
 #include "base/clock.h"
 #include "base/words.h"
 #include "syscall/errors.h"
@@ -67,6 +69,13 @@ static void add_probe(const struct trace_style *style, const struct trace_item *
 	paint(style, BOLD, out);
 	text_add_name(out, hit->event);
 	paint(style, PLAIN FAINT, out);
+	if (hit->is_access) {
+		text_add(out, " by ");
+		if (hit->function)
+			text_add_name(out, hit->function);
+		else
+			text_printf(out, "%#" PRIx64, hit->address);
+	}
 	if (hit->file && hit->line) {
 		text_add(out, " (");
 		text_add_name(out, path_base(hit->file));

@@ -61,6 +61,7 @@ struct hit {
 	uint64_t address; /* of the site at run time; or of the function, at the end of a call */
 	const struct value *arguments;
 	size_t argument_count;
+	bool is_access; /* to watched data, by the code that the above describe */
 	/* Entry was paired with return: the arguments are those at entry, the record the return. */
 	bool is_call;
 	uint64_t duration_ns;

@@ -6,6 +6,7 @@
 #include "backend/bpf/hit_ring.h"
 #include "backend/bpf/hook.h"
 #include "backend/bpf/obstacle.h"
+#include "backend/bpf/watches.h"
 #include "base/file.h"
 #include "kernel/probes.h"
 
@@ -27,6 +28,7 @@ struct bpf_attachment {
 	size_t first_request, request_count;
 	struct hooks hooks; /* once the session runs, the draining thread's */
 	struct hooks later_hooks;
+	struct watch_hooks watch_hooks;
 	struct kernel_reader reader;
 	struct program_setup programs;
 	struct hit_ring *ring;
@@ -127,8 +129,9 @@ static struct error *learn_kernel(struct bpf_attachment *self)
 	TRY(kernel_reader_open(kernel->types, reader));
 	kernel->per_cpu_word = kernel_per_cpu_value(reader, self->programs.maps[MAP_PER_CPU]);
 	kernel->pid_namespace = kernel_pid_namespace(reader, &kernel->pid_level);
-	self->programs.dispatch.active_events =
-		kernel_active_events(reader, self->hooks.at[0].events.at[0]);
+	if (self->hooks.count)
+		self->programs.dispatch.active_events =
+			kernel_active_events(reader, self->hooks.at[0].events.at[0]);
 	return kernel_reader_check(reader);
 }
 
@@ -152,6 +155,8 @@ static struct error *attach(struct attachment *attachment, struct source *live)
 {
 	struct bpf_attachment *self = own(attachment);
 	struct error *err = attach_hooks(self, live_coverage(live));
+	vec_each (hook, &self->watch_hooks)
+		err = err ?: watch_hook_attach(hook, self->session.requests, live, &self->programs);
 	if (err)
 		return err->kind == ERR_UNSUPPORTED ? error_hint(err, "try --engine tracefs") : err;
 	struct event *const *events = &live->recording->events.at[self->first_request];
@@ -217,7 +222,7 @@ static struct event_request stack_request(void)
 
 static struct error *define_hooks(struct bpf_attachment *self)
 {
-	for (enum site_class class = 0; class < SITE_CLASSES; class ++) {
+	for (enum site_class class = USER_SITES; class < SITE_CLASSES; class ++) {
 		struct hook hook = { class };
 		vec_each (breakpoint, &self->plan->breakpoints) {
 			if (site_class_of(*breakpoint) == class)
@@ -262,6 +267,7 @@ static struct error *prepare(const struct plan *plan, const struct backend_setup
 	if (has_stacks(plan))
 		vec_push(setup->requests, stack_request());
 	TRY(define_hooks(self));
+	watch_hooks_request(setup->arena, plan, setup->requests, &self->watch_hooks);
 	self->request_count = setup->requests->count - self->first_request;
 	return NULL;
 }

@@ -95,7 +95,7 @@ static void emit_user_registers(const struct dispatcher *dispatcher, struct labe
 	const struct arch *arch = arch_host();
 	int32_t size = kernel_size(dispatcher->types, "pt_regs");
 	asm_move(code, R0, CONTEXT);
-	if (dispatcher->emitter->in_kernel) {
+	if (dispatcher->emitter->in_kernel || dispatcher->emitter->at_watchpoint) {
 		asm_helper(code, BPF_FUNC_get_current_task_btf);
 		asm_move(code, R1, R0);
 		asm_helper(code, BPF_FUNC_task_pt_regs);
@@ -320,6 +320,10 @@ static void emit_site_key(const struct dispatcher *dispatcher, enum site_class c
 		asm_load(code, R0, word_at(R1, kernel_pc_offset(dispatcher->types)));
 	} else if (class == KERNEL_RETURN_SITES) {
 		asm_helper(code, BPF_FUNC_get_func_ip);
+	} else if (class == WATCHED_SITES) {
+		asm_load(code, R0,
+			 word_at(R1, kernel_offset(dispatcher->types, "bpf_perf_event_data.addr")));
+		asm_store(code, LOCAL(address), R0);
 	} else {
 		/* While a user probe's handler runs, this word points at what it is about. */
 		emit_task_word(emitter, "task_struct.utask");
@@ -342,10 +346,12 @@ static void emit_main(const struct dispatcher *dispatcher, enum site_class class
 	struct code *code = dispatcher->code;
 	struct label lost = { 0 }, done = { 0 };
 	asm_store(code, LOCAL(loop.context), R1);
-	emit_per_cpu_offset(emitter, &done);
-	asm_op_constant(code, BPF_ADD, R0, dispatcher->options->active_events);
-	emit_kernel_word(emitter, 0);
-	asm_if_constant(code, R0, BPF_JEQ, 0, &done);
+	if (class != WATCHED_SITES) {
+		emit_per_cpu_offset(emitter, &done);
+		asm_op_constant(code, BPF_ADD, R0, dispatcher->options->active_events);
+		emit_kernel_word(emitter, 0);
+		asm_if_constant(code, R0, BPF_JEQ, 0, &done);
+	}
 	emit_site_key(dispatcher, class);
 	asm_lookup(code, MAP_SITES, LOCAL(key), &done);
 	asm_move(code, R8, R0);
@@ -367,8 +373,12 @@ static void emit_main(const struct dispatcher *dispatcher, enum site_class class
 		asm_store(code, WS(hit.bias), R0);
 	}
 	asm_load(code, R1, LOCAL(loop.context));
-	for (int offset = 0; offset < MIN(kernel_size(dispatcher->types, "pt_regs"), REGS_ROOM);
-	     offset += 8)
+	/* A perf event's context starts with the registers, but on some CPUs not all of them. */
+	int32_t regs_size =
+		class == WATCHED_SITES
+			? kernel_offset(dispatcher->types, "bpf_perf_event_data.sample_period")
+			: kernel_size(dispatcher->types, "pt_regs");
+	for (int offset = 0; offset < MIN(regs_size, REGS_ROOM); offset += 8)
 		asm_copy(code, word_at(WORKSPACE, WS_OFFSET(regs) + offset), word_at(R1, offset));
 	asm_store(code, LOCAL(loop.workspace), WORKSPACE);
 	asm_set(code, R1, MOST_LOOP_STEPS);

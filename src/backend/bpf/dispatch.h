@@ -6,8 +6,15 @@
 #include "backend/bpf/emitter.h"
 #include "kernel/request.h"
 
-/* The sites of one tracefs event are of one kind. */
-enum site_class { USER_SITES, USER_RETURN_SITES, KERNEL_SITES, KERNEL_RETURN_SITES, SITE_CLASSES };
+/* The sites of one event are of one kind. */
+enum site_class {
+	WATCHED_SITES,
+	USER_SITES,
+	USER_RETURN_SITES,
+	KERNEL_SITES,
+	KERNEL_RETURN_SITES,
+	SITE_CLASSES
+};
 
 struct dispatch_options {
 	/* The per-CPU list that holds the session's perf event whenever that would count. Heeding

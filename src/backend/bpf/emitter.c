@@ -61,7 +61,7 @@ void emit_workspace_pointer(const struct emitter *emitter, enum bpf_register reg
 unsigned emitter_memory_flags(const struct emitter *emitter, bool in_user_memory)
 {
 	if (!emitter->in_kernel)
-		return COPY_FROM_USER;
+		return COPY_FROM_USER | (emitter->at_watchpoint ? COPY_ONLY_RESIDENT : 0);
 	return COPY_ONLY_RESIDENT | (in_user_memory ? COPY_FROM_USER : 0);
 }
 

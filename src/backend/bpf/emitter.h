@@ -56,6 +56,8 @@ struct emitter {
 	uint32_t texts_end; /* the furthest so far */
 	struct error *error; /* the first */
 
+	bool at_watchpoint; /* it cannot sleep there either; may be set too */
+
 	/* Of the function that is being written. */
 	struct code *code;
 	const struct action *action;

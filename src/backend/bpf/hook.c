@@ -9,6 +9,8 @@
 
 enum site_class site_class_of(const struct breakpoint *breakpoint)
 {
+	if (breakpoint->site.watched)
+		return WATCHED_SITES;
 	if (breakpoint->probed->kind == PROBED_USER)
 		return breakpoint->site.is_return ? USER_RETURN_SITES : USER_SITES;
 	return breakpoint->site.is_return ? KERNEL_RETURN_SITES : KERNEL_SITES;

@@ -60,8 +60,12 @@ static struct error *try_feature(const struct feature *feature)
 	return err;
 }
 
-const char *bpf_obstacle(UNUSED struct arena *arena, UNUSED const struct plan *plan)
+const char *bpf_obstacle(UNUSED struct arena *arena, const struct plan *plan)
 {
+	for (size_t i = 0; plan && i < plan->breakpoints.count; i++) {
+		if (plan->breakpoints.at[i]->site.watched && arch_host()->watchpoints_trap_early)
+			return "on this CPU a watchpoint traps before the write, and cannot see its value";
+	}
 	for (size_t i = 0; i < COUNT(features); i++) {
 		AUTO(error) *err = try_feature(&features[i]);
 		if (err && err->kind == ERR_PERMISSION)

@@ -121,7 +121,9 @@ static struct error *add_sites(struct builder *builder, const struct placed_site
 	while (next->site < sites->count && !is_full(builder)) {
 		const struct placed_site *site = &sites->at[next->site];
 		const struct actions *actions = &site->breakpoint->actions;
-		struct site_entry entry = { site->breakpoint->placed_at,
+		struct site_entry entry = { builder->class == WATCHED_SITES
+						    ? site->in_kernel_as - site->bias
+						    : site->breakpoint->placed_at,
 					    builder->actions.count * sizeof(struct action_entry) };
 		do
 			TRY(add_action(builder, actions->at[next->action++]));
@@ -198,11 +200,12 @@ static struct error *finish(struct builder *builder, int *out)
 	TRY(make_maps(builder, workspace_count));
 	log_debug("a BPF program does %zu actions in %zu functions of %zu instructions",
 		  builder->actions.count, builder->numbers.count, builder->instruction_count);
-	return loader_load(&(struct program_parts){ BPF_PROG_TYPE_KPROBE, !emitter->in_kernel,
-						    builder->functions.at, builder->functions.count,
-						    builder->maps,
-						    emitter_workspace_size(emitter) },
-			   out);
+	return loader_load(
+		&(struct program_parts){
+			emitter->at_watchpoint ? BPF_PROG_TYPE_PERF_EVENT : BPF_PROG_TYPE_KPROBE,
+			!emitter->in_kernel && !emitter->at_watchpoint, builder->functions.at,
+			builder->functions.count, builder->maps, emitter_workspace_size(emitter) },
+		out);
 }
 
 static uint32_t find_values_limit(const struct program_setup *setup,
@@ -227,6 +230,7 @@ struct error *programs_load(const struct program_setup *setup, enum site_class c
 					  .emitter = { &setup->kernel, class >= KERNEL_SITES,
 						       values_limit,
 						       values_limit + LONGEST_ACCESS } };
+		builder.emitter.at_watchpoint = class == WATCHED_SITES;
 		memset(builder.maps, -1, sizeof builder.maps);
 		vec_grow_to(&builder.functions, FIRST_ACTION_FUNCTION);
 		int program;

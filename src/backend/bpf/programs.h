@@ -17,7 +17,8 @@ struct program_setup {
 
 struct placed_site {
 	const struct breakpoint *breakpoint;
-	uint64_t in_kernel_as; /* from kernel_probe_sites */
+	uint64_t in_kernel_as; /* from kernel_probe_sites; or the address that is watched */
+	uint64_t bias; /* of the file, where that address is watched */
 };
 
 DEFINE_VEC(placed_sites, struct placed_site)

@@ -2,6 +2,7 @@
 
 #include "backend/tracefs/joining.h"
 #include "backend/tracefs/snapshots.h"
+#include "backend/tracefs/watches.h"
 #include "base/clock.h"
 #include "kernel/probes.h"
 
@@ -22,6 +23,7 @@ struct tracefs_attachment {
 	size_t plain_request; /* one of them, without a stack if there is such */
 	struct events_by_type by_type;
 	struct faults faults;
+	struct bare_watches watches;
 	struct joining joining;
 	struct snapshot_maker maker;
 };
@@ -76,6 +78,8 @@ static bool take(struct attachment *attachment, const struct record *record, str
 	uint64_t gap_end = attachment->gap_end = live_gap_end(self->live);
 	if (faults_note(&self->faults, record))
 		return false;
+	if (bare_watches_take(&self->watches, record, out))
+		return true;
 	const struct tracefs_event *event = event_of(self, record);
 	const struct part *part = event ? tracefs_event_part(event, record->sample.raw) : NULL;
 	if (!part)
@@ -152,6 +156,8 @@ static struct error *prepare(const struct plan *plan, const struct backend_setup
 	bool needs_faults = false, minds_gaps = plan->calls.count > 0;
 	uint64_t sampled_registers = 0;
 	vec_each (breakpoint, &plan->breakpoints) {
+		if ((*breakpoint)->site.watched)
+			continue;
 		struct fetches *fetches = fetches_plan(self->arena, *breakpoint, plan->max_bytes);
 		tracefs_events_place(self->arena, &self->events, 0, fetches);
 		needs_faults |= fetches->needs_faults;
@@ -160,6 +166,7 @@ static struct error *prepare(const struct plan *plan, const struct backend_setup
 	}
 	TRY(add_events(self, 0, setup->requests));
 	complete_requests(self, setup->requests, sampled_registers);
+	TRY(bare_watches_request(&self->watches, self->arena, plan, setup->requests));
 	if (needs_faults)
 		faults_watch(&self->faults, setup->requests);
 	if (minds_gaps && !setup->options->has_clock) {
