@@ -35,6 +35,7 @@ libraries = [
 	dependency('zlib'),
 	dependency('ncursesw', include_type: 'system'),
 	cc.find_library('iberty'),
+	cc.find_library('m'),
 	cc.find_library('bz2'),
 	declare_dependency(link_args: '-lm'),
 ]

@@ -16,6 +16,7 @@ struct prototype {
 	struct parameters parameters;
 	struct type *result;
 	const struct location *result_location; /* NULL unless its language has its own way */
+	const char *result_name; /* of a Go function's only result; else NULL */
 };
 
 /* At the function's first instruction. NULL if the types do not settle it. */

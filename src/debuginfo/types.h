@@ -22,6 +22,13 @@ enum type_kind {
 	TYPE_UNION,
 };
 
+/* Of a float that is wider than a double. */
+enum float_format {
+	FLOAT_BY_SIZE, /* a float or a double; or else one that cannot be read */
+	FLOAT_X87,
+	FLOAT_QUAD,
+};
+
 struct member {
 	const char *name; /* NULL for a base class, or an anonymous struct or union */
 	struct type *type;
@@ -54,6 +61,7 @@ struct type {
 	const char *tag; /* the name of the struct, union or enum itself; or NULL */
 	uint64_t size;
 	enum language language; /* of the unit that describes it */
+	enum float_format float_format;
 	bool is_function; /* tells a function from void: both are opaque, and have no size */
 	bool is_signed;
 	bool is_guess; /* only its size is known */

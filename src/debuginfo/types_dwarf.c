@@ -1,6 +1,9 @@
 /* Types as DWARF describes them. */
 #include "debuginfo/types.h"
 
+#include <elf.h>
+
+#include "arch/arch.h"
 #include "base/words.h"
 #include "debuginfo/libdw.h"
 #include "debuginfo/skim.h"
@@ -221,6 +224,21 @@ static void complete_enum(struct type *type)
 	}
 }
 
+/* DWARF gives only a size. x86 has two floats of 16 bytes, and so has POWER. */
+static enum float_format float_format_of(const struct types *types, const char *name, uint64_t size)
+{
+	unsigned machine = binary_arch(debuginfo_binary(types->info))->elf_machine;
+	bool is_x86 = machine == EM_X86_64 || machine == EM_386;
+	bool is_named_quad = strcasestr(name, "float128") || strstr(name, "ieee128") ||
+			     strcmp(name, "f128") == 0 || (is_x86 && strstr(name, "kind=16"));
+	if (size == 16 && (is_named_quad || (!is_x86 && machine != EM_PPC64)))
+		return FLOAT_QUAD;
+	bool is_named_x87 = strcasestr(name, "long") || strstr(name, "64x") || strstr(name, "80") ||
+			    strstr(name, "kind=10");
+	return is_x86 && (size == 10 || size == 12 || (size == 16 && is_named_x87)) ? FLOAT_X87
+										    : FLOAT_BY_SIZE;
+}
+
 /* A struct of two floats, though not every calling convention treats it so. */
 static struct type *complex_type(struct types *types, const char *name, uint64_t size)
 {
@@ -228,6 +246,7 @@ static struct type *complex_type(struct types *types, const char *name, uint64_t
 	skip_prefix(&own, "complex ");
 	struct type *type = type_new(types, TYPE_STRUCT, name, size);
 	struct type *part = type_new(types, TYPE_FLOAT, own, size / 2);
+	part->float_format = float_format_of(types, name, part->size);
 	vec_push_in(&types->arena, &type->members, (struct member){ "re", part });
 	vec_push_in(&types->arena, &type->members, (struct member){ "im", part, 8 * part->size });
 	type->is_passed_oddly = true;
@@ -251,6 +270,8 @@ static struct type *convert_base(struct types *types, const struct die *die, con
 		kind = TYPE_INTEGER;
 	struct type *type = type_new(types, size ? kind : TYPE_OPAQUE, name, size);
 	type->is_signed = encoding == DW_ATE_signed || encoding == DW_ATE_signed_char;
+	type->float_format =
+		kind == TYPE_FLOAT ? float_format_of(types, name, size) : FLOAT_BY_SIZE;
 	type->is_character = is_char;
 	type->is_text_byte = kind == TYPE_INTEGER && size == 1;
 	return type;

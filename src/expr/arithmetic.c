@@ -1,6 +1,7 @@
 /* C's arithmetic and conversions. */
 #include "base/words.h"
 #include "expr/operands.h"
+#include "value/wide.h"
 
 #define INT_SIZE 4
 
@@ -16,7 +17,9 @@ static struct type *promoted(struct binder *binder, struct lvalue lvalue)
 {
 	struct type *type = lvalue.type;
 	if (type->kind == TYPE_FLOAT)
-		return type;
+		return type_is_wide(type)
+			       ? type_new(type->owner, TYPE_FLOAT, "double", sizeof(double))
+			       : type;
 	uint64_t bits = lvalue.bits ?: 8 * type_complete(type)->size;
 	bool fits_int = bits < 8 * INT_SIZE || is_small_enumerator(binder, lvalue);
 	struct type *result = type_new_integer(binder->context.types,
@@ -45,6 +48,9 @@ const struct term *operand_real(struct binder *binder, struct operand operand, e
 		return term_with(arena,
 				 type->is_signed ? OP_REAL_FROM_SIGNED : OP_REAL_FROM_UNSIGNED,
 				 operand_integer(binder, operand, whole), 0);
+	if (type_is_wide(type))
+		return term_as_of(binder, wide_real(&binder->context, operand.lvalue),
+				  operand.moment, whole);
 	const struct term *bits = term_as_of(
 		binder, lvalue_number(&binder->context, operand.lvalue), operand.moment, whole);
 	if (type->size == sizeof(float))
@@ -78,6 +84,10 @@ static struct operand converted(struct binder *binder, struct operand operand, s
 				 : term_with(arena, OP_REAL_TO_SIGNED, real, 0);
 	} else if (type->kind == TYPE_BOOL) {
 		number = term_with(arena, OP_UNEQUAL, number, 0);
+	} else if (type_is_wide(operand.lvalue.type) && !type_is_wide(type) &&
+		   !operand.lvalue.bits) {
+		number = term_as_of(binder, wide_halves(&binder->context, operand.lvalue).low,
+				    operand.moment, moment);
 	}
 	struct operand result = operand_of(binder, type, number, moment);
 	result.lvalue.points_to_user =

@@ -15,6 +15,7 @@ enum expr_kind {
 	EXPR_DOT, /* a.name */
 	EXPR_ARROW, /* a->name */
 	EXPR_INDEX, /* a[b] */
+	EXPR_SUBSCRIPT, /* a(b) or a[..., b]; `a` holds the `number` subscripts before it */
 	EXPR_SLICE, /* a[b..c]; either bound may be NULL */
 	EXPR_TARGET, /* *a */
 	EXPR_ADDRESS, /* &a */
@@ -92,6 +93,7 @@ bool expr_is_call(const char *word);
 bool expr_lists_types(struct arena *arena, const char *text);
 const char *expr_spelling(struct arena *arena, const struct expr *expr);
 
+MUST_USE struct error *refuse_call(const char *line, const char *at);
 /* Appends to the error's text the line, and a caret under `at`. */
 MUST_USE struct error *error_point_at(struct error *err, const char *line, const char *at);
 MUST_USE PRINTF(3, 4) struct error *syntax_error(const char *line, const char *at,

@@ -345,6 +345,12 @@ static size_t name_size(const char *at)
 	return size > 1 ? size : 0;
 }
 
+struct error *refuse_call(const char *line, const char *at)
+{
+	return error_hint(syntax_error(line, at, "sonde never calls the program's functions"),
+			  "its own are len, type, chain, container_of and sizeof");
+}
+
 static struct error *parse_name(struct parser *p, struct expr *node)
 {
 	size_t size = name_size(p->at);
@@ -354,10 +360,8 @@ static struct error *parse_name(struct parser *p, struct expr *node)
 	node->end = p->at + size;
 	if (strcmp(node->name, "$params") == 0 || strcmp(node->name, "$vars") == 0)
 		return syntax_error(p->line, p->at, "this stands for several values: name one");
-	if (*node->end == '(')
-		return error_hint(
-			syntax_error(p->line, p->at, "sonde never calls the program's functions"),
-			"its own are len, chain, container_of and sizeof");
+	if (starts_with(node->end, "()"))
+		return refuse_call(p->line, p->at);
 	for (const struct keyword *keyword = keywords; keyword < keywords + COUNT(keywords);
 	     keyword++) {
 		if (strcmp(node->name, keyword->spelling) == 0) {
@@ -394,6 +398,27 @@ static struct error *parse_primary(struct parser *p, const struct expr **out)
 	return finish(p, node, out);
 }
 
+/* `node` has the first of them. */
+static struct error *parse_more_subscripts(struct parser *inner, struct expr *node)
+{
+	while (accept(inner, ",")) {
+		node->kind = EXPR_SUBSCRIPT;
+		TRY(finish(inner, *node, &node->a));
+		node->number++;
+		TRY(parse_choice(inner, &node->b));
+	}
+	return NULL;
+}
+
+static struct error *parse_subscripts(struct parser *p, struct expr *node)
+{
+	struct parser inner = inside(p);
+	node->kind = EXPR_SUBSCRIPT;
+	TRY(parse_choice(&inner, &node->b));
+	TRY(parse_more_subscripts(&inner, node));
+	return leave(p, &inner, ")");
+}
+
 static struct error *parse_index(struct parser *p, struct expr *node)
 {
 	struct parser inner = inside(p);
@@ -404,6 +429,8 @@ static struct error *parse_index(struct parser *p, struct expr *node)
 		node->kind = EXPR_SLICE;
 		if (peek(&inner) != ']')
 			TRY(parse_choice(&inner, &node->c));
+	} else {
+		TRY(parse_more_subscripts(&inner, node));
 	}
 	return leave(p, &inner, "]");
 }
@@ -416,6 +443,8 @@ static struct error *parse_postfix(struct parser *p, const struct expr **out)
 				     .a = *out };
 		if (accept(p, "["))
 			TRY(parse_index(p, &node));
+		else if (p->at == (*out)->end && (*out)->kind != EXPR_NUMBER && accept(p, "("))
+			TRY(parse_subscripts(p, &node));
 		else if (accept(p, ".") || accept(p, "->"))
 			TRY(parse_member(p, &node.name));
 		else

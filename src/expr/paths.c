@@ -252,6 +252,40 @@ static struct error *bind_element(struct binder *binder, const struct expr *expr
 	return NULL;
 }
 
+/* In Fortran's a(i,j), the first subscript is the one that is innermost in memory. */
+static struct error *bind_subscripts(struct binder *binder, const struct expr *expr,
+				     struct operand *out)
+{
+	struct arena *arena = binder->context.arena;
+	size_t count = expr->number + 1;
+	const struct expr **subscripts = ARENA_ARRAY(arena, const struct expr *, count),
+			  *path = expr;
+	for (size_t i = count; i--; path = path->a)
+		subscripts[i] = path->b;
+	AUTO(error) *err = bind_operand(binder, path, out);
+	enum language language = err ? LANGUAGE_OTHER : out->lvalue.type->language;
+	if (!language_counts_from_one(language) && *path->end == '(')
+		return err ? error_hint(TAKE(err), "sonde never calls the program's functions")
+			   : refuse_call(expr->line, expr->start);
+	if (err)
+		return TAKE(err);
+	if (!language_counts_from_one(language))
+		return bind_refusal(binder, expr, "needs brackets around each of its indexes");
+	for (size_t i = 0; i < count; i++) {
+		struct expr element = {
+			EXPR_INDEX,  expr->line,
+			expr->start, expr->end,
+			path,	     subscripts[language == LANGUAGE_FORTRAN ? count - 1 - i : i]
+		};
+		path = ARENA_COPY(arena, &element, 1);
+	}
+	TRY(bind_element(binder, path, out));
+	return language == LANGUAGE_FORTRAN && out->lvalue.type->kind == TYPE_ARRAY &&
+			       !out->lvalue.type->target->is_character
+		       ? bind_refusal(binder, expr, "has too few subscripts")
+		       : NULL;
+}
+
 static struct error *bind_slice(struct binder *binder, const struct expr *expr, struct operand *out)
 {
 	const struct value_context *context = &binder->context;
@@ -475,6 +509,8 @@ struct error *bind_path(struct binder *binder, const struct expr *expr, struct o
 		return bind_member(binder, expr, out);
 	case EXPR_INDEX:
 		return bind_element(binder, expr, out);
+	case EXPR_SUBSCRIPT:
+		return bind_subscripts(binder, expr, out);
 	case EXPR_SLICE:
 		return bind_slice(binder, expr, out);
 	case EXPR_TARGET:

@@ -3,6 +3,7 @@
 #include "base/words.h"
 #include "expr/operands.h"
 #include "value/evaluate.h"
+#include "value/wide.h"
 
 #define MOST_NESTED_CHOICES 2
 
@@ -113,6 +114,43 @@ static bool may_pass_int64(const struct side *side, const struct term *number)
 	       (number->kind != TERM_CONSTANT || number->number > INT64_MAX);
 }
 
+static bool has_halves(const struct side *side)
+{
+	return type_is_wide(side->type) && !side->operand.lvalue.bits;
+}
+
+static struct halves halves_of(const struct comparison *c, const struct side *side)
+{
+	if (!has_halves(side)) {
+		const struct term *low = integer_of(c, side);
+		return (struct halves){ low, side->type->is_signed
+						     ? term_with(c->arena, OP_SHIFT_SIGNED, low, 63)
+						     : term_constant(c->arena, 0) };
+	}
+	struct halves halves = wide_halves(&c->binder->context, side->operand.lvalue);
+	enum moment own = side->operand.moment;
+	return (struct halves){ term_as_of(c->binder, halves.low, own, c->moment),
+				term_as_of(c->binder, halves.high, own, c->moment) };
+}
+
+/* The sign decides first, then the high half, then the low one. */
+static const struct term *compare_wide(const struct comparison *c)
+{
+	struct arena *arena = c->arena;
+	struct halves a = halves_of(c, &c->a), b = halves_of(c, &c->b);
+	const struct term *zero = term_constant(arena, 0);
+	const struct term *const keys[][2] = {
+		{ a.high, b.high },
+		{ term_with(arena, OP_AT_LEAST, c->a.type->is_signed ? a.high : zero, 0),
+		  term_with(arena, OP_AT_LEAST, c->b.type->is_signed ? b.high : zero, 0) },
+	};
+	const struct term *truth = compare_unsigned(arena, c->op, a.low, b.low);
+	for (size_t i = 0; i < COUNT(keys); i++)
+		truth = term_choice(arena, term_operation(arena, OP_EQUAL, keys[i][0], keys[i][1]),
+				    truth, compare_unsigned(arena, c->op, keys[i][0], keys[i][1]));
+	return truth;
+}
+
 static struct error *compare_integers(struct comparison *c, const struct term **out)
 {
 	if (c->a.expr->kind == EXPR_NUMBER)
@@ -127,6 +165,10 @@ static struct error *compare_integers(struct comparison *c, const struct term **
 		return error_hint(bind_refusal(c->binder, c->expr,
 					       "compares what is unsigned with a negative number"),
 				  "to read it as signed, add :s32 or :s64");
+	if (has_halves(&c->a) || has_halves(&c->b)) {
+		*out = compare_wide(c);
+		return NULL;
+	}
 	bool is_wide[] = { may_pass_int64(&c->a, a), may_pass_int64(&c->b, b) };
 	if (!is_wide[0] && !is_wide[1]) {
 		*out = term_operation(c->arena, c->op, a, b);
@@ -403,6 +445,8 @@ static struct error *test_alone(struct comparison *c, const struct term **out)
 						 .a = text_limited(c->arena, c->a.content.text, 1),
 						 .b = term_literal(c->arena, string_bytes("")) }),
 			0);
+	else if (has_halves(&c->a))
+		*out = either(c->arena, halves_of(c, &c->a).low, halves_of(c, &c->a).high);
 	else
 		*out = term_with(c->arena, OP_UNEQUAL, integer_of(c, &c->a), 0);
 	return NULL;

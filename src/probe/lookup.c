@@ -59,6 +59,9 @@ static struct error *resolve_variable(struct resolver *resolver, const char *nam
 				  "@return needs a call's entry and its end, which %s is not",
 				  site_spelling(lookup->arena, lookup->site)),
 			"use it with sonde trace --probe FUNCTION");
+	out->moment = MOMENT_HIT;
+	if (lookup_named_result(lookup, name, &out->lvalue))
+		return NULL;
 	bool all_at_entry = lookup->all_at_entry && !at_return;
 	bool is_of_call = starts_with(name, "$arg") || strcmp(name, "$caller") == 0;
 	bool at_entry = lookup->entry && strcmp(name, RETVAL) != 0 &&

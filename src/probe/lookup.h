@@ -49,6 +49,8 @@ MUST_USE struct error *lookup_local(const struct lookup *lookup, const char *nam
 /* A local, a member of `this`, a global or $retval. An error of kind ERR_NOT_FOUND means that
  * there is no such variable; one that is optimised out is no error. */
 MUST_USE struct error *lookup_variable(struct lookup *lookup, const char *name, struct lvalue *out);
+/* At the return of a Go function, the result of that name. */
+bool lookup_named_result(const struct lookup *lookup, const char *name, struct lvalue *out);
 /* Any other name that starts with $, % or @. */
 MUST_USE struct error *lookup_special(const struct lookup *lookup, const char *name,
 				      struct lvalue *out);

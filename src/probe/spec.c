@@ -37,7 +37,9 @@ static bool is_argument(const char *word)
 		end = name_skip_token(name, end);
 	if (end == name)
 		return *end && !strchr(SPACES, *end) && !starts_with(name, "[clone ");
-	return *name == '$' || expr_is_call(name) || (*end && !strchr("(*&" SPACES, *end)) ||
+	return *name == '$' || expr_is_call(name) ||
+	       (*end == '(' && isdigit((unsigned char)end[1])) ||
+	       (*end && !strchr("(*&" SPACES, *end)) ||
 	       (*end && strchr("*&", *end) && end[1] == '(' && end[2] != ')');
 }
 
@@ -68,7 +70,12 @@ static const char *point_end(struct arena *arena, const char *start)
 {
 	bool is_signature = false;
 	const char *end = word_end(start, start, &is_signature);
-	if (memchr(start, ';', (size_t)(end - start)) && !is_signature)
+	const char *digits = end;
+	while (digits > start && isdigit((unsigned char)digits[-1]))
+		digits--;
+	/* No signature follows a line, so there a(i) is an element of an array. */
+	if (!is_signature && (memchr(start, ';', (size_t)(end - start)) ||
+			      (digits > start && digits < end && digits[-1] == ':')))
 		return end;
 	for (const char *at = end, *word; *(word = at + strspn(at, SPACES));) {
 		bool has_parameters = false;

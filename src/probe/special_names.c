@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "base/words.h"
-#include "probe/calls.h"
+#include "probe/call_frames.h"
 #include "probe/lookup.h"
 #include "value/content.h"
 
@@ -75,7 +75,7 @@ static struct error *word_named(const struct lookup *lookup, const char *name,
 	else
 		return error_hint(
 			error_new(ERR_INVALID, "there is no '%s' here", name),
-			"there are: $params, $vars, $retval, $comm, $pid, $tid, $cpu, $caller, $stack, $stackN, $argN");
+			"there are: $params, $vars, $retval, $comm, $pid, $tid, $cpu, $goid, $caller, $stack, $stackN, $argN");
 	return NULL;
 }
 
@@ -118,6 +118,21 @@ static const struct term *caller_name(const struct lookup *lookup)
 	return term_make(lookup->arena, (struct term){ TERM_CALLER, .a = frame.return_address });
 }
 
+static struct error *goroutine_id(const struct lookup *lookup, struct lvalue *out)
+{
+	const struct value_context context = lookup_context(lookup);
+	struct probe_binary *probed = lookup->probed;
+	struct type *record;
+	if (!frame_maker_for(probed, lookup->arena, lookup->site).is_go)
+		return error_new(ERR_INVALID, "$goid exists only in functions written in Go");
+	TRY(probe_binary_need_dwarf(probed));
+	TRY(type_named(context.types, NULL, "runtime.g", &record));
+	const struct term *goroutine = call_frame_at(probed, lookup->arena, lookup->site).owner;
+	return lvalue_find(&context, lvalue_in_memory(&context, record, goroutine), "goid", out)
+		       ? NULL
+		       : error_new(ERR_INVALID, "this Go runtime's goroutines have no 'goid'");
+}
+
 struct error *lookup_special(const struct lookup *lookup, const char *name, struct lvalue *out)
 {
 	static const char *const contexts[] = {
@@ -133,6 +148,8 @@ struct error *lookup_special(const struct lookup *lookup, const char *name, stru
 			return NULL;
 		}
 	}
+	if (strcmp(name, "$goid") == 0)
+		return goroutine_id(lookup, out);
 	if (strcasecmp(name, "$comm") == 0)
 		term = term_make(lookup->arena, (struct term){ TERM_COMM });
 	else if (strcmp(name, "$caller") == 0)

@@ -1,6 +1,7 @@
 /* From a name to the variable that it means at a site. */
 #include "base/log.h"
 #include "base/words.h"
+#include "debuginfo/go_results.h"
 #include "probe/markers.h"
 #include "probe/names.h"
 
@@ -168,6 +169,24 @@ static struct error *lookup_result(const struct lookup *lookup, struct lvalue *o
 				doubt ? location_unknown(lookup->arena, doubt)
 				      : prototype_result(lookup->arena, arch, &prototype) };
 	return NULL;
+}
+
+bool lookup_named_result(const struct lookup *lookup, const char *name, struct lvalue *out)
+{
+	const struct value_context context = lookup_context(lookup);
+	struct prototype prototype;
+	struct member member;
+	if (!lookup->site->is_return || !site_is_go(lookup->probed, lookup->site) ||
+	    !site_prototype(lookup, &prototype))
+		return false;
+	bool is_one_of_several = string_equal(prototype.result->tag, GO_RESULTS_TAG) &&
+				 type_find_member(prototype.result, name, &member);
+	if ((!is_one_of_several && !string_equal(prototype.result_name, name)) ||
+	    !error_tolerate(lookup_result(lookup, out)))
+		return false;
+	if (is_one_of_several)
+		*out = lvalue_member(&context, *out, &member);
+	return true;
 }
 
 static bool find_named(const struct named_lvalues *lvalues, const char *name, struct lvalue *out)

@@ -3,6 +3,7 @@
 
 #include "base/words.h"
 #include "value/content.h"
+#include "value/wide.h"
 
 #define MAX_SHAPES 4096 /* of one value */
 #define DEFAULT_COUNTED_ITEMS 32
@@ -73,10 +74,26 @@ static enum value_kind kind_of(struct lvalue lvalue)
 	}
 }
 
+static struct shape *wide_shape(struct shaping *shaping, struct lvalue lvalue)
+{
+	struct halves halves = wide_halves(shaping->context, lvalue);
+	struct shape *whole = make(shaping, (struct shape){ SHAPE_WIDE, .type = lvalue.type });
+	struct shape half = { SHAPE_NUMBER,
+			      { VALUE_HEX },
+			      halves.low,
+			      .type = type_new_integer(shaping->context->types, 8, false) };
+	add_part(shaping, whole, make(shaping, half));
+	half.term = halves.high;
+	add_part(shaping, whole, make(shaping, half));
+	return whole;
+}
+
 static struct shape *number_shape(struct shaping *shaping, struct lvalue lvalue)
 {
 	struct arena *arena = shaping->context->arena;
 	struct type *type = lvalue.type;
+	if (type_is_wide(type) && !lvalue.bits)
+		return wide_shape(shaping, lvalue);
 	if (!type->size || type->kind == TYPE_OPAQUE ||
 	    (type->kind == TYPE_FLOAT && type->size != sizeof(float) &&
 	     type->size != sizeof(double)))

@@ -2,6 +2,7 @@
 #include "base/cursor.h"
 #include "base/words.h"
 #include "value/shape.h"
+#include "value/wide.h"
 
 #define MAX_LISTED_VALUES (1 << 20) /* of one value: lists within lists multiply */
 
@@ -50,6 +51,17 @@ static struct value read_number(struct evaluation *evaluation, const struct shap
 		name = namer->name(namer, value.number, false);
 	}
 	value.text = name ? string_bytes(name) : value.text;
+	return value;
+}
+
+static struct value read_wide(struct evaluation *evaluation, const struct shape *shape)
+{
+	struct outcome low = evaluate_number(evaluation, shape->parts.at[0]->term);
+	struct outcome high = evaluate_number(evaluation, shape->parts.at[1]->term);
+	if (low.reason || high.reason)
+		return unavailable(shape, low.reason ?: high.reason);
+	struct value value = wide_value(evaluation->scratch, shape->type, low.number, high.number);
+	value.name = shape->value.name;
 	return value;
 }
 
@@ -182,6 +194,8 @@ static struct value read_shape(struct reader *reader, const struct shape *shape)
 	switch (shape->kind) {
 	case SHAPE_NUMBER:
 		return read_number(reader->evaluation, shape);
+	case SHAPE_WIDE:
+		return read_wide(reader->evaluation, shape);
 	case SHAPE_TEXT:
 		return read_text(reader->evaluation, shape);
 	case SHAPE_PARTS:

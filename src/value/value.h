@@ -11,6 +11,7 @@ enum value_kind {
 	VALUE_BOOL,
 	VALUE_CHAR, /* `number` is sign-extended if the type is signed */
 	VALUE_FLOAT, /* `real`; `number` is the type's size in bytes */
+	VALUE_DIGITS, /* `text` is a number in decimal that is too wide for the kinds above */
 	/* `text` is the name of `number`, which is sign-extended. A Rust variant is numbered by its
 	 * position; one with fields has them as its only item, under that name. */
 	VALUE_ENUM,

@@ -119,6 +119,9 @@ void value_add_text(struct text *out, const struct value *value)
 	case VALUE_FLOAT:
 		add_real(out, value);
 		break;
+	case VALUE_DIGITS:
+		text_add_printable(out, text, value->text.size);
+		break;
 	case VALUE_ENUM:
 		add_enum(out, value);
 		break;

@@ -80,7 +80,7 @@ TEST(syntax_errors_point_at_their_column)
 		{ "$vars", "column 1: this stands for several" },
 		{ "a ? b", "column 6: ':'" },
 		{ "a[1", "column 4: ']'" },
-		{ "f(a)", "column 1: sonde never calls" },
+		{ "f()", "column 1: sonde never calls" },
 		{ "chain(a)", "column 8: ','" },
 		{ "a:u7", "column 3: there is no such type" },
 		{ "a@exit", "column 3: only" },
