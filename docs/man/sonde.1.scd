@@ -38,6 +38,9 @@ Each has a page of its own, such as *sonde-probe*(1).
 *top*
 	Show a live profile.
 
+*stacks*
+	Print the stack of every thread of a process or a core file.
+
 *archive*, *buildid-list*, *buildid-cache*
 	Pack a recording with the files that it needs; list those files; keep them.
 

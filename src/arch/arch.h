@@ -7,6 +7,7 @@
 
 #define ARCH_MAX_REGS 66
 #define ARCH_NO_REG 0xff
+#define SYSCALL_MAX_ARGUMENTS 6
 
 struct reg {
 	const char *name; /* as assemblers spell it; NULL for a number that sonde has no use for */
@@ -70,6 +71,16 @@ struct signal_return {
 	const uint8_t *slots; /* each register's index in that array; NULL if it is its number */
 };
 
+/* The general registers as ptrace and core files have them: an array of words. */
+struct register_dump {
+	uint8_t word_count, pc_slot;
+	const uint8_t *slots; /* each register's index; if NULL, its perf bit plus `first_slot` */
+	uint8_t first_slot;
+	/* Of the number of the system call in progress, negative if none is; 0 if not dumped. */
+	uint8_t syscall_slot;
+	uint8_t syscall_argument_slots[SYSCALL_MAX_ARGUMENTS];
+};
+
 /* A stub through which a program calls into a shared library. */
 struct plt_stub {
 	uint64_t slot; /* the address of the pointer that it jumps through */
@@ -122,6 +133,7 @@ struct arch {
 	struct convention convention;
 	struct go_convention go;
 	struct plt_format plt;
+	struct register_dump dump;
 
 	/* For systems whose CFI does not describe this code. */
 	const struct signal_return *signal_returns;

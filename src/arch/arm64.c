@@ -116,6 +116,7 @@ const struct arch arch_arm64 = {
 	.fp = 29,
 	.link = 30,
 	.pc_perf_bit = 32,
+	.dump = { .word_count = 34, .pc_slot = 32 },
 	.pc_fetch_name = "pc",
 	.copies_whole_words = true,
 	.perf_reg_names = perf_reg_names,

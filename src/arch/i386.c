@@ -36,6 +36,13 @@ const struct arch arch_i386 = {
 	.fp = 5,
 	.link = ARCH_NO_REG,
 	.pc_perf_bit = 8,
+	.dump = {
+		.word_count = 17,
+		.pc_slot = 12,
+		.slots = (const uint8_t[]){ 6, 1, 2, 0, 15, 5, 3, 4 },
+		.syscall_slot = 11,
+		.syscall_argument_slots = { 0, 1, 2, 3, 4, 5 },
+	},
 	.pc_fetch_name = "ip",
 	.perf_reg_names = x86_perf_reg_names,
 	.perf_reg_count = COUNT(x86_perf_reg_names),

@@ -107,6 +107,7 @@ const struct arch arch_ppc64le = {
 	.fp = 1,
 	.link = LINK_REGISTER,
 	.pc_perf_bit = 32,
+	.dump = { .word_count = 44, .pc_slot = 32 },
 	.pc_fetch_name = "nip",
 	.thread_pointer_fetch_name = "gpr13",
 	.perf_reg_names = perf_reg_names,

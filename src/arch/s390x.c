@@ -71,6 +71,7 @@ const struct arch arch_s390x = {
 	.fp = 11,
 	.link = 14,
 	.pc_perf_bit = 33,
+	.dump = { .word_count = 18, .pc_slot = 1, .first_slot = 2 },
 	.perf_reg_names = perf_reg_names,
 	.perf_reg_count = COUNT(perf_reg_names),
 	.stale_perf_bits = UINT64_C(0xffff) << 16,

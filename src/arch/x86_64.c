@@ -69,6 +69,13 @@ const struct arch arch_x86_64 = {
 	.fp = 6,
 	.link = ARCH_NO_REG,
 	.pc_perf_bit = 8,
+	.dump = {
+		.word_count = 27,
+		.pc_slot = 16,
+		.slots = (const uint8_t[]){ 10, 12, 11, 5, 13, 14, 4, 19, 9, 8, 7, 6, 3, 2, 1, 0 },
+		.syscall_slot = 15,
+		.syscall_argument_slots = { 14, 13, 12, 7, 9, 8 },
+	},
 	.pc_fetch_name = "ip",
 	.perf_reg_names = x86_perf_reg_names,
 	.perf_reg_count = COUNT(x86_perf_reg_names),

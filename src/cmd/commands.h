@@ -10,6 +10,7 @@
 	X(script)        \
 	X(report)        \
 	X(top)           \
+	X(stacks)        \
 	X(export)        \
 	X(diff)          \
 	X(stat)          \

@@ -93,12 +93,41 @@ int32_t kernel_offset(struct kernel_types *types, const char *path)
 	return member.offset;
 }
 
+struct cell kernel_cell(struct kernel_types *types, enum bpf_register base, const char *path)
+{
+	struct member member;
+	if (find_member(types, path, &member) && member.offset <= INT16_MAX)
+		return (struct cell){ base, (int16_t)member.offset,
+				      btf_is_ptr(member.type) ? sizeof(uint64_t)
+							      : (uint8_t)member.type->size };
+	types->missing = types->missing ?: path;
+	return word_at(base, 0);
+}
+
 int32_t kernel_size(struct kernel_types *types, const char *name)
 {
 	const struct btf_type *type = find_struct(types, name);
 	if (!type)
 		types->missing = types->missing ?: name;
 	return type ? (int32_t)type->size : 0;
+}
+
+static uint32_t find_id(struct kernel_types *types, const char *name, uint32_t kind)
+{
+	int32_t id = btf__find_by_name_kind(types->btf, name, kind);
+	if (id < 0)
+		types->missing = types->missing ?: name;
+	return (uint32_t)MAX(id, 0);
+}
+
+uint32_t kernel_tracepoint_id(struct kernel_types *types, const char *name)
+{
+	return find_id(types, arena_printf(&types->arena, "btf_trace_%s", name), BTF_KIND_TYPEDEF);
+}
+
+uint32_t kernel_task_iterator_id(struct kernel_types *types)
+{
+	return find_id(types, "bpf_iter_task", BTF_KIND_FUNC);
 }
 
 struct error *kernel_types_check(const struct kernel_types *types)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "ebpf/assembler.h"
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
@@ -14,7 +15,12 @@ DEFINE_DROP(kernel_types)
 
 /* In bytes. `path` is such as "task_struct.thread.fsbase", and must outlive `types`. */
 int32_t kernel_offset(struct kernel_types *types, const char *path);
+/* A member that is a number or a pointer, in the struct that `base` points at. */
+struct cell kernel_cell(struct kernel_types *types, enum bpf_register base, const char *path);
 int32_t kernel_size(struct kernel_types *types, const char *name);
+/* What a program is loaded for, to run at a tracepoint with typed arguments, or over tasks. */
+uint32_t kernel_tracepoint_id(struct kernel_types *types, const char *name);
+uint32_t kernel_task_iterator_id(struct kernel_types *types);
 /* Names the first struct or member that was asked for in vain. */
 MUST_USE struct error *kernel_types_check(const struct kernel_types *types);
 

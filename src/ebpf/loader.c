@@ -80,6 +80,8 @@ static int load(const struct linker *linker, char *log)
 	LIBBPF_OPTS(bpf_prog_load_opts, options,
 		    .prog_flags = linker->parts->is_sleepable ? BPF_F_SLEEPABLE : 0, .log_buf = log,
 		    .log_size = log ? LOG_SIZE : 0, .log_level = log != NULL);
+	options.expected_attach_type = linker->parts->attach_type;
+	options.attach_btf_id = linker->parts->attach_id;
 	if (linker->btf) {
 		options.prog_btf_fd = (uint32_t)btf__fd(linker->btf);
 		options.func_info = linker->infos.at;
@@ -128,4 +130,55 @@ struct error *loader_make_map(struct map_shape shape, int *out)
 	*out = bpf_map_create(shape.type, shape.name, shape.key_size, shape.value_size, shape.count,
 			      NULL);
 	return *out < 0 ? error_errno(-*out, "cannot make the BPF map %s", shape.name) : NULL;
+}
+
+struct error *loader_make_task_storage(const char *name, uint32_t value_size, int *out)
+{
+	struct btf *btf = btf__new_empty();
+	int key = btf__add_int(btf, "int", sizeof(int), BTF_INT_SIGNED);
+	int value = btf__add_struct(btf, name, value_size);
+	*out = btf__load_into_kernel(btf);
+	if (!*out) {
+		LIBBPF_OPTS(bpf_map_create_opts, options, .btf_fd = (uint32_t)btf__fd(btf),
+			    .btf_key_type_id = (uint32_t)key, .btf_value_type_id = (uint32_t)value,
+			    .map_flags = BPF_F_NO_PREALLOC);
+		*out = bpf_map_create(BPF_MAP_TYPE_TASK_STORAGE, name, sizeof(int), value_size, 0,
+				      &options);
+	}
+	btf__free(btf);
+	return *out < 0 ? error_errno(-*out, "cannot make the BPF map %s", name) : NULL;
+}
+
+struct error *loader_set(int map, uint32_t key, const void *value)
+{
+	int failure = bpf_map_update_elem(map, &key, value, BPF_ANY);
+	return failure ? error_errno(-failure, "cannot fill a BPF map") : NULL;
+}
+
+struct error *loader_attach(int program, int *out)
+{
+	*out = bpf_raw_tracepoint_open(NULL, program);
+	return *out < 0 ? error_errno(-*out, "cannot attach a BPF program") : NULL;
+}
+
+struct error *loader_visit_tasks(int program, struct task_choice choice, struct text *out)
+{
+	union bpf_iter_link_info which = { .task = { .tid = choice.tid, .pid = choice.pid } };
+	LIBBPF_OPTS(bpf_link_create_opts, options, .iter_info = &which,
+		    .iter_info_len = sizeof which);
+	AUTO_FD link = bpf_link_create(program, 0, BPF_TRACE_ITER, &options);
+	AUTO_FD visit = link < 0 ? link : bpf_iter_create(link);
+	if (visit < 0)
+		return error_errno(-visit, "cannot visit threads with a BPF program");
+	return file_read_fd(visit, "what a BPF program wrote", out);
+}
+
+void loader_emit_visit_output(struct code *code, enum bpf_register context, int offset, size_t size)
+{
+	/* Every iterator's context starts with its metadata, and that with its file. */
+	asm_load(code, R1, word_at(context, 0));
+	asm_load(code, R1, word_at(R1, 0));
+	asm_point(code, R2, FRAME, offset);
+	asm_set(code, R3, size);
+	asm_helper(code, BPF_FUNC_seq_write);
 }

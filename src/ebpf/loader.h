@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/text.h"
 #include "ebpf/assembler.h"
 
 DEFINE_VEC(codes, struct code)
@@ -14,6 +15,9 @@ struct program_parts {
 	size_t function_count;
 	const int *maps; /* descriptors, by number */
 	uint32_t workspace_size; /* of what a function's argument points at */
+	/* Of BPF_PROG_TYPE_TRACING: where it will be attached. */
+	enum bpf_attach_type attach_type;
+	uint32_t attach_id;
 };
 
 /* What the verifier has against it is only logged, under -v. */
@@ -26,3 +30,20 @@ struct map_shape {
 };
 
 MUST_USE struct error *loader_make_map(struct map_shape shape, int *out);
+/* A map with a value for each thread that a program gives one, for as long as the thread lives. */
+MUST_USE struct error *loader_make_task_storage(const char *name, uint32_t value_size, int *out);
+MUST_USE struct error *loader_set(int map, uint32_t key, const void *value);
+
+/* Attaches a program that was loaded for a tracepoint, until `*out` is closed. */
+MUST_USE struct error *loader_attach(int program, int *out);
+
+/* With both 0, all threads in sonde's pid namespace. Either needs Linux 6.1. */
+struct task_choice {
+	uint32_t pid, tid;
+};
+
+/* Runs a program that was loaded as an iterator of tasks, and appends what it writes. */
+MUST_USE struct error *loader_visit_tasks(int program, struct task_choice choice, struct text *out);
+/* For such a program: writes `size` bytes from FRAME + `offset`. */
+void loader_emit_visit_output(struct code *code, enum bpf_register context, int offset,
+			      size_t size);

@@ -27,6 +27,7 @@ struct sample {
 	const struct hit *hit; /* of a --probe: its values, with their types; else NULL */
 	struct sample_regs user_regs;
 	struct bytes user_stack; /* the valid part, from the stack pointer up; as `raw` */
+	struct thread_memory *memory; /* of a snapshot, in place of `user_stack`; else NULL */
 	/* Seldom sampled. */
 	struct sample_regs interrupt_regs;
 	struct bytes counts; /* PERF_SAMPLE_READ, as stored */

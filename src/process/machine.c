@@ -85,12 +85,19 @@ static uint64_t probed_return(struct code_map *code, uint64_t cfa)
 	return shadow ? shadow->return_address(shadow, machine->tid, cfa) : 0;
 }
 
+static bool stack_depth(struct code_map *code, struct call call, uint64_t *out)
+{
+	struct machine *machine = CONTAINER_OF(code, struct machine, code);
+	const struct recent *recent = locate(machine, machine->process, call.address);
+	return image_stack_depth(&machine->images, recent->image, recent->offset, call.exact, out);
+}
+
 struct machine *machine_new(const struct recording *recording,
 			    const struct machine_options *options)
 {
 	struct machine *machine = NEW(struct machine);
 	images_init(&machine->images, recording, options);
-	machine->code = (struct code_map){ rule_at, may_return_to, probed_return };
+	machine->code = (struct code_map){ rule_at, may_return_to, probed_return, stack_depth };
 	tasks_clear_space(&machine->tasks, &machine->kernel);
 	tasks_clear_space(&machine->tasks, &machine->nowhere);
 	return machine;

@@ -141,3 +141,11 @@ bool image_may_return_to(struct images *images, struct image *image, uint64_t of
 	struct rules *rules = rules_at(images, image, offset, &address);
 	return rules ? rules_may_return_to(rules, address) : image->kind != IMAGE_DATA;
 }
+
+bool image_stack_depth(struct images *images, struct image *image, uint64_t offset, bool is_exact,
+		       uint64_t *out)
+{
+	uint64_t address;
+	struct rules *rules = rules_at(images, image, offset, &address);
+	return rules && rules_stack_depth(rules, address, is_exact, out);
+}

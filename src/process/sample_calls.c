@@ -25,7 +25,8 @@ static bool sample_state(const struct arch *arch, const struct record *sample,
 		return false;
 	*out = (struct sampled_state){ .arch = arch,
 				       .regs.pc = pc,
-				       .stack = sample->sample.user_stack };
+				       .stack = sample->sample.user_stack,
+				       .memory = sample->sample.memory };
 	struct registers *regs = &out->regs;
 	bool in_user_mode = (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
 	uint64_t stale = in_user_mode ? arch->stale_perf_bits : 0;

@@ -8,12 +8,8 @@
 
 #include "base/table.h"
 #include "base/text.h"
+#include "perfdata/run_state.h"
 #include "perfdata/source.h"
-
-#define SYSCALL_MAX_ARGUMENTS 6
-
-/* Known only where the events bring records of context switches. */
-enum run_state { THREAD_UNKNOWN, THREAD_RUNNING, THREAD_RUNNABLE, THREAD_ASLEEP };
 
 struct open_syscall {
 	bool is_open; /* without it, only the strings count: they may come just before the entry */
@@ -28,7 +24,7 @@ struct open_syscall {
 };
 
 struct thread_state {
-	enum run_state run;
+	enum run_state run; /* known only where the events bring records of context switches */
 	bool is_32_bit;
 	/* The sample taken as it left the CPU. The stack is emptied when it runs again. */
 	struct record departure;

@@ -38,6 +38,15 @@ static struct syscall *add_call(struct syscall_table *table, const char *name, i
 	return *slot_of(table, number, is_32_bit) = *vec_last(&table->all);
 }
 
+const char *syscall_name(int64_t number, bool is_32_bit)
+{
+	for (size_t i = 0; i < COUNT(known_calls); i++) {
+		if (known_calls[i].number == number && known_calls[i].is_32_bit == is_32_bit)
+			return known_calls[i].name;
+	}
+	return NULL;
+}
+
 void syscall_table_init(struct syscall_table *table)
 {
 	*table = (struct syscall_table){ NEW(struct recording), .unknown_are_chosen = true };

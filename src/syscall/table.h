@@ -43,6 +43,8 @@ const char *syscall_table_filter(const struct syscall_table *table, struct arena
 
 /* A number that the headers did not have gives a call named syscall_NUMBER. */
 struct syscall *syscall_by_number(struct syscall_table *table, int64_t number, bool is_32_bit);
+/* The same call's name, without a table; NULL if the headers did not have it. */
+const char *syscall_name(int64_t number, bool is_32_bit);
 /* Reads its arguments' names and types, once. */
 void syscall_describe(struct syscall_table *table, struct syscall *call);
 /* The field of `call->entry` in which newer kernels put the start of a string argument; or NULL. */

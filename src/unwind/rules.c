@@ -6,6 +6,7 @@
 #include "base/words.h"
 #include "binary/go_table.h"
 #include "binary/symbols.h"
+#include "unwind/stack_depth.h"
 
 /* How far past a file's entry point its start-up code is taken to reach. */
 #define START_CODE_SIZE 128
@@ -203,6 +204,21 @@ const struct rule *rules_find(struct rules *rules, uint64_t address)
 	if (!entry->value)
 		entry->value = make_rule(rules, address);
 	return entry->value;
+}
+
+bool rules_stack_depth(struct rules *rules, uint64_t address, bool is_exact, uint64_t *out)
+{
+	struct cfi_extent extent;
+	if (!rules_extent_at(rules, address - !is_exact, &extent))
+		return false;
+	/* A function's cold part has an extent of its own, and is entered with a frame. */
+	const struct rule *first = rules_find(rules, extent.start);
+	if (first->kind != RULE_CALL || first->cfa.expression.size ||
+	    first->cfa.reg != rules->arch->sp || first->cfa.offset != rules->arch->entry_cfa_offset)
+		return false;
+	struct function_code code = { binary_bytes_at(rules->bin, extent.start), extent.start };
+	code.bytes.size = MIN(code.bytes.size, extent.size);
+	return stack_depth_at(rules->arch, &code, address, out);
 }
 
 bool rules_may_return_to(struct rules *rules, uint64_t address)

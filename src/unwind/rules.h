@@ -17,5 +17,7 @@ DEFINE_DROP(rules)
 const struct rule *rules_find(struct rules *rules, uint64_t address);
 /* False if no CFI covers `address`. */
 bool rules_extent_at(struct rules *rules, uint64_t address, struct cfi_extent *out);
+/* As stack_depth_at. `address` follows a call, unless it `is_exact`. */
+bool rules_stack_depth(struct rules *rules, uint64_t address, bool is_exact, uint64_t *out);
 /* False if the code shows that no call can return to `address`. */
 bool rules_may_return_to(struct rules *rules, uint64_t address);

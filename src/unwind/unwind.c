@@ -205,6 +205,27 @@ static bool is_above(struct frame_step step, struct frame_step last)
 	return position > before || (position == before && step.return_slot > last.return_slot);
 }
 
+/* /proc tells only the stack pointer of a sleeping thread. A frame that is placed by the frame
+ * pointer can still be left, if its code shows how far apart the two are. */
+static void recover_frame_pointer(struct walk *walk, struct call call)
+{
+	const struct arch *arch = walk->now.arch;
+	const struct cfa_rule *cfa = &walk->rule->cfa;
+	struct registers *regs = &walk->now.regs;
+	uint64_t sp, depth;
+	if (regs->known[arch->fp] || walk->rule->kind != RULE_CALL || cfa->expression.size ||
+	    cfa->reg != arch->fp || !walk->now.memory || !walk->map->stack_depth ||
+	    !state_register(&walk->now, arch->sp, &sp) ||
+	    !walk->map->stack_depth(walk->map, call, &depth))
+		return;
+	regs->values[arch->fp] = sp + depth + arch->entry_cfa_offset - (uint64_t)cfa->offset;
+	struct sampled_state caller = walk->now;
+	caller.regs.known[arch->fp] = true;
+	regs->known[arch->fp] =
+		rule_step(walk->rule, &caller, &(struct frame_step){ 0 }) &&
+		walk->map->may_return_to(walk->map, caller.regs.pc & arch->code_address_mask);
+}
+
 static enum stack_end walk_frames(struct walk *walk)
 {
 	struct call call = { walk->now.regs.pc, .exact = true };
@@ -220,6 +241,7 @@ static enum stack_end walk_frames(struct walk *walk)
 		if (rule->kind == RULE_RETURN_PROBE)
 			return END_RETURN_PROBE;
 
+		recover_frame_pointer(walk, call);
 		struct frame_step step;
 		bool has_cfi = rule->kind == RULE_CALL || rule->kind == RULE_SIGNAL;
 		if (has_cfi ? !rule_step(rule, &walk->now, &step)
@@ -269,7 +291,7 @@ enum stack_end unwind(const struct sampled_state *state, struct kernel_chain cha
 		.now = *state,
 	};
 	enum stack_end end = walk_frames(&walk);
-	if (end == END_OF_COPY && !state->stack.size)
+	if (end == END_OF_COPY && !state->stack.size && !state->memory)
 		return END_NO_COPY;
 	return end == END_LIMIT && limit > UNWIND_MAX_FRAMES ? END_TOO_DEEP : end;
 }

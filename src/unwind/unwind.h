@@ -6,6 +6,11 @@
 /* As many as the largest stack copy can hold. */
 #define UNWIND_MAX_FRAMES 4096
 
+struct call {
+	uint64_t address;
+	bool exact; /* the next instruction to run, with no call before it; else a return address */
+};
+
 /* The code of one address space, by run-time address. Its owner embeds this. */
 struct code_map {
 	/* NULL where there is no code. */
@@ -13,17 +18,14 @@ struct code_map {
 	bool (*may_return_to)(struct code_map *map, uint64_t address);
 	/* What a return probe replaced in the frame with this CFA; 0 if unknown. */
 	uint64_t (*probed_return)(struct code_map *map, uint64_t cfa);
+	/* As stack_depth_at, for the function that holds `call`. May be NULL. */
+	bool (*stack_depth)(struct code_map *map, struct call call, uint64_t *out);
 };
 
 /* The user part of the kernel's frame-pointer chain, from the program counter on. */
 struct kernel_chain {
 	const uint64_t *at;
 	size_t count;
-};
-
-struct call {
-	uint64_t address;
-	bool exact; /* the next instruction to run, with no call before it; else a return address */
 };
 
 DEFINE_VEC(calls, struct call)
