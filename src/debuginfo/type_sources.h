@@ -4,6 +4,11 @@
 #include "debuginfo/die.h"
 #include "debuginfo/types.h"
 
+/* Go's own attributes. */
+#define GO_AT_KIND 0x2900
+#define GO_AT_EMBEDDED_FIELD 0x2903
+#define GO_AT_RUNTIME_TYPE 0x2904
+
 struct type *type_new_function(struct types *types);
 
 /* The type that `die` itself describes. `language` holds if its unit names none. */

@@ -35,7 +35,8 @@ struct member {
 	uint64_t offset; /* in bits, in the order of memory */
 	unsigned bits; /* 0 unless it is a bitfield */
 	bool is_virtual_base; /* its offset is known only at run time */
-	bool has_dynamic_offset; /* likewise, in an Ada record whose layout varies */
+	bool is_embedded; /* in Go: its members can be named as those of its holder */
+	bool has_dynamic_offset; /* in an Ada record whose layout varies */
 };
 
 struct enumerator {
@@ -105,6 +106,7 @@ struct types {
 	struct btf *btf, *base_btf;
 	struct arena arena;
 	struct types_by_origin from_dwarf, from_btf;
+	const struct dynamic_types *go_types, *rust_vtables; /* NULL until they are asked for */
 };
 
 void types_drop(struct types *types);

@@ -85,6 +85,8 @@ static struct member read_member(const struct type *whole, const struct die *die
 				     bytes == DYNAMIC_OFFSET ? 0 : 8 * bytes),
 		.bits = (unsigned)die_number(die, DW_AT_bit_size, 0),
 		.is_virtual_base = die_number(die, DW_AT_virtuality, 0) != 0,
+		.is_embedded =
+			whole->language == LANGUAGE_GO && die_flag(die, GO_AT_EMBEDDED_FIELD),
 	};
 	member.has_dynamic_offset = bytes == DYNAMIC_OFFSET && !member.is_virtual_base;
 	if (die_has_own(die, DW_AT_bit_offset)) {

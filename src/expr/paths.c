@@ -131,7 +131,10 @@ static struct error *bind_row(struct binder *binder, const struct expr *expr, bo
 	TRY(bind_opened(binder, expr, &whole));
 	struct type *type = whole.lvalue.type;
 	*out = (struct row){ .moment = whole.moment };
-	if ((type_is_pointer(type) || type->kind == TYPE_ARRAY) &&
+	/* A Go map, say, is a pointer only to its compiler. */
+	bool is_container = type->kind == TYPE_POINTER &&
+			    content_of(context, whole.lvalue, &content) && content.length;
+	if (!is_container && (type_is_pointer(type) || type->kind == TYPE_ARRAY) &&
 	    (takes_void || !type_is_void(type->target))) {
 		out->first = lvalue_target(context, whole.lvalue);
 		if (type_is_void(type->target))

@@ -137,8 +137,24 @@ static bool dynamic_content(const struct value_context *context, struct lvalue a
 static bool library_content(const struct value_context *context, struct lvalue lvalue,
 			    struct content *out)
 {
-	return type_is_aggregate(lvalue.type) && lvalue.type->tag &&
-	       (cxx_content(context, lvalue, out) || rust_content(context, lvalue, out));
+	bool is_tagged = type_is_aggregate(lvalue.type) && lvalue.type->tag;
+	if (!is_tagged && lvalue.type->kind != TYPE_POINTER)
+		return false;
+	switch (lvalue.type->language) {
+	case LANGUAGE_ADA:
+		return ada_content(context, lvalue, out);
+	case LANGUAGE_FORTRAN:
+		return fortran_content(context, lvalue, out);
+	case LANGUAGE_GO:
+		return go_content(context, lvalue, out);
+	case LANGUAGE_PASCAL:
+		return pascal_content(context, lvalue, out);
+	case LANGUAGE_RUST:
+		return rust_content(context, lvalue, out);
+	default:
+		return is_tagged &&
+		       (cxx_content(context, lvalue, out) || rust_content(context, lvalue, out));
+	}
 }
 
 bool content_of(const struct value_context *context, struct lvalue lvalue, struct content *out)

@@ -52,6 +52,7 @@ struct content {
 
 	struct content_parts parts;
 	bool is_enum; /* a case is shown by its name and its fields, and compares by its name */
+	bool is_open_ended; /* the last case can stand in for any other, if they are too many */
 	const char *why_no_case; /* or NULL */
 	const struct term *type_name; /* a text for type(), if it knows more than the cases do */
 };
@@ -108,6 +109,11 @@ static inline bool type_has_variants(struct type *type)
 	return type_complete(type)->variants.count && !type->members.count;
 }
 
-/* One for each language. They get a struct that has a tag. */
+/* One for each language. They get a struct that has a tag; all but the first, a pointer too. */
 bool cxx_content(const struct value_context *context, struct lvalue lvalue, struct content *out);
+bool ada_content(const struct value_context *context, struct lvalue lvalue, struct content *out);
+bool fortran_content(const struct value_context *context, struct lvalue lvalue,
+		     struct content *out);
+bool go_content(const struct value_context *context, struct lvalue lvalue, struct content *out);
+bool pascal_content(const struct value_context *context, struct lvalue lvalue, struct content *out);
 bool rust_content(const struct value_context *context, struct lvalue lvalue, struct content *out);

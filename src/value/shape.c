@@ -6,6 +6,8 @@
 #include "value/wide.h"
 
 #define MAX_SHAPES 4096 /* of one value */
+#define FEW_CASES 8
+#define MOST_OPEN_CASES 192 /* of one value */
 #define DEFAULT_COUNTED_ITEMS 32
 #define DEFAULT_COMPOUND_ITEMS 8
 #define DEFAULT_LISTED_BYTES 64 /* of a library's string within a list */
@@ -31,7 +33,7 @@ DEFINE_VEC(postponed_list, struct postponed)
 struct shaping {
 	const struct value_context *context;
 	unsigned depth;
-	size_t made;
+	size_t made, open_cases;
 	struct postponed_list postponed;
 };
 
@@ -313,6 +315,35 @@ static struct shape *case_shape(struct shaping *shaping, const struct content *c
 	return named;
 }
 
+static bool has_parts(const struct value_context *context, struct lvalue lvalue)
+{
+	return lvalue.type && !is_text(context, lvalue) &&
+	       (!type_is_scalar(lvalue.type) ||
+		content_of(context, lvalue, &(struct content){ 0 }));
+}
+
+/* Each case is planned in full, and may hold the same choice again. So one of many cases counts as
+ * two levels, and those that would be cut are left to the last. */
+static struct shape *open_choice_shape(struct shaping *shaping, const struct content *content,
+				       struct nesting nesting)
+{
+	struct shape *choice = make(shaping, (struct shape){ SHAPE_CHOICE, { VALUE_ENUM } });
+	struct nesting inner = nesting;
+	inner.level += content->parts.count > FEW_CASES ? 2 : 0;
+	const struct content_part *last = vec_last(&content->parts);
+	for (const struct content_part *part = content->parts.at; part < last; part++) {
+		bool is_compound = has_parts(shaping->context, part->lvalue);
+		if (part->lvalue.type && ((is_compound && inner.level >= shaping->depth) ||
+					  ++shaping->open_cases > MOST_OPEN_CASES))
+			continue;
+		add_part(shaping, choice, case_shape(shaping, content, part, inner));
+		(*vec_last(&choice->parts))->guard = part->guard;
+	}
+	add_part(shaping, choice, make_shape(shaping, last->lvalue, (struct nesting){ 0 }));
+	(*vec_last(&choice->parts))->guard = term_constant(shaping->context->arena, 1);
+	return choice;
+}
+
 static struct shape *choice_shape(struct shaping *shaping, const struct content *content,
 				  struct nesting nesting)
 {
@@ -345,7 +376,8 @@ static struct shape *content_shape(struct shaping *shaping, const struct content
 	case CONTENT_TUPLE:
 		return tuple_shape(shaping, content, nesting);
 	case CONTENT_CHOICE:
-		return choice_shape(shaping, content, nesting);
+		return (content->is_open_ended ? open_choice_shape : choice_shape)(shaping, content,
+										   nesting);
 	default:
 		return walk_shape(shaping, content, nesting);
 	}

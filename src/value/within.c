@@ -146,7 +146,14 @@ static bool find_within(struct inner_search *search, struct lvalue whole, unsign
 	if (whole.type->kind == TYPE_REFERENCE ||
 	    (whole.type->kind == TYPE_POINTER && search->follows_pointers))
 		return find_within(search, lvalue_target(context, whole), depth + 1, out);
-	if (!content_of(context, whole, &content))
+	vec_each (member, &type_complete(whole.type)->members) {
+		if (member->is_embedded &&
+		    find_within(search, lvalue_member(context, whole, member), depth + 1, out))
+			return true;
+	}
+	if (type_has_variants(whole.type))
+		content = content_of_variants(context, whole);
+	else if (!content_of(context, whole, &content))
 		return false;
 	if (content.kind == CONTENT_INNER || content.kind == CONTENT_POINTER)
 		return find_within(search, content.item, depth + 1, out);
