@@ -96,6 +96,18 @@ struct plt_format {
 	bool (*decode)(struct bytes code, uint64_t address, uint64_t got, struct plt_stub *out);
 };
 
+/* Where thread-local variables are. Offsets count from the thread pointer. */
+struct tls_format {
+	enum { TLS_UNKNOWN, TLS_BELOW, TLS_ABOVE } side; /* of the blocks that are always there */
+	uint8_t header_size; /* above: the program's block follows this, aligned */
+	uint16_t pointer_bias; /* above: the thread pointer is so far past the header's start */
+	uint16_t offset_bias; /* taken off each offset that is stored with a module's number */
+	int16_t vector_offset; /* of glibc's pointer to the thread's vector of blocks */
+	/* The types of the relocations that fill a slot with a variable's offset, with its module's
+	 * number, and with a descriptor; 0 for one that there is not. */
+	uint16_t offset_relocation, module_relocation, descriptor_relocation;
+};
+
 struct function_code {
 	struct bytes bytes;
 	uint64_t address;
@@ -134,6 +146,7 @@ struct arch {
 	struct go_convention go;
 	struct plt_format plt;
 	struct register_dump dump;
+	struct tls_format tls;
 
 	/* For systems whose CFI does not describe this code. */
 	const struct signal_return *signal_returns;

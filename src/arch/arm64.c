@@ -145,6 +145,7 @@ const struct arch arch_arm64 = {
 		.first_stack_argument = 8,
 	},
 	.plt = { .alignment = 4, .decode = decode_plt_stub },
+	.tls = { TLS_ABOVE, .header_size = 16, .offset_relocation = R_AARCH64_TLS_TPREL, .module_relocation = R_AARCH64_TLS_DTPMOD, .descriptor_relocation = R_AARCH64_TLSDESC },
 	.mentioned_addresses = mentioned_addresses,
 	.watchpoints_trap_early = true,
 	.instruction_alignment = 4,

@@ -136,6 +136,7 @@ const struct arch arch_ppc64le = {
 	},
 	.plt = { .alignment = 4, .among_code = true, .decode = decode_plt_stub },
 	.numbers_name_registers = true,
+	.tls = { TLS_ABOVE, .pointer_bias = 0x7000, .offset_bias = 0x8000, .vector_offset = -0x7008, .offset_relocation = R_PPC64_TPREL64, .module_relocation = R_PPC64_DTPMOD64 },
 	.mentioned_addresses = mentioned_addresses,
 	.instruction_alignment = 4,
 	.instruction_sizes_vary = true,

@@ -98,6 +98,7 @@ const struct arch arch_s390x = {
 		.first_stack_argument = 8,
 	},
 	.plt = { .alignment = 32, .decode = decode_plt_stub },
+	.tls = { TLS_BELOW, .vector_offset = 8, .offset_relocation = R_390_TLS_TPOFF, .module_relocation = R_390_TLS_DTPMOD },
 	.mentioned_addresses = mentioned_addresses,
 	.instruction_alignment = 2,
 	.instruction_sizes_vary = true,

@@ -107,5 +107,6 @@ const struct arch arch_x86_64 = {
 	.instruction_sizes_vary = true,
 	.refused_instructions = X86_REFUSED_INSTRUCTIONS,
 	.decode = x86_decode_64,
+	.tls = { TLS_BELOW, .vector_offset = 8, .offset_relocation = R_X86_64_TPOFF64, .module_relocation = R_X86_64_DTPMOD64, .descriptor_relocation = R_X86_64_TLSDESC },
 	.mentioned_addresses = mentioned_addresses,
 };

@@ -62,8 +62,7 @@ void text_add_joined(struct text *text, const struct strings *strings, const cha
 	}
 }
 
-/* The length of the UTF-8 character at `at`, whose value goes to `code`; 0 if there is none. */
-static size_t decode_utf8(const uint8_t *at, size_t left, uint32_t *code)
+size_t decode_utf8(const uint8_t *at, size_t left, uint32_t *code)
 {
 	static const uint32_t smallest[] = { [2] = 0x80, [3] = 0x800, [4] = 0x10000 };
 	*code = at[0];

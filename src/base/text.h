@@ -58,3 +58,6 @@ void text_add_quoted(struct text *text, const char *bytes, size_t size);
 void text_add_shell_word(struct text *text, const char *word);
 /* A JSON string. A byte that is not UTF-8 becomes the four characters \xNN. */
 void text_add_json(struct text *text, const char *bytes, size_t size);
+
+/* The length of the UTF-8 character at `at`, whose value goes to `code`; 0 if there is none. */
+size_t decode_utf8(const uint8_t *at, size_t left, uint32_t *code);

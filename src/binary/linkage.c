@@ -7,13 +7,15 @@ struct export
 {
 	struct numbers addresses;
 	enum export_kind kind;
+	struct linked_symbol variable;
 };
 
 DEFINE_NUMBER_TABLE(slot_contents, struct slot_content)
 DEFINE_STRING_TABLE(exports, struct export)
 
 struct linkage {
-	bool has_slots, has_exports;
+	bool has_slots, has_exports, has_linked;
+	struct linked_slots linked; /* in the binary's arena */
 	struct slot_contents slots; /* those that have a relocation */
 	struct exports exports;
 };
@@ -83,6 +85,13 @@ struct slot_content binary_slot_content(struct binary *bin, uint64_t slot)
 	return content ? *content : (struct slot_content){ .address = stored_word(bin, slot) };
 }
 
+static struct linked_symbol linked_symbol_of(struct elf_symbol symbol)
+{
+	return (struct linked_symbol){ symbol.name, symbol.value, symbol.size,
+				       .is_defined = symbol.section != SHN_UNDEF,
+				       .is_thread_local = GELF_ST_TYPE(symbol.info) == STT_TLS };
+}
+
 static void index_exports(struct binary *bin, struct exports *exports)
 {
 	struct symbol_table table = symbol_table_of(bin, section_of_type(bin, SHT_DYNSYM));
@@ -94,20 +103,111 @@ static void index_exports(struct binary *bin, struct exports *exports)
 		bool is_function = GELF_ST_TYPE(symbol.info) == STT_FUNC;
 		export->kind = MAX(export->kind, is_function ? EXPORT_FUNCTION : EXPORT_OTHER);
 		vec_push_in(&bin->arena, &export->addresses, symbol.value);
+		/* The name of a version is an object too, but has no size. */
+		if ((GELF_ST_TYPE(symbol.info) == STT_OBJECT ||
+		     GELF_ST_TYPE(symbol.info) == STT_TLS) &&
+		    symbol.size)
+			export->variable = linked_symbol_of(symbol);
 	}
 }
 
-enum export_kind binary_find_export(struct binary *bin, const char *name, struct numbers *out)
+static const struct export *export_named(struct binary *bin, const char *name)
 {
 	struct linkage *linkage = linkage_of(bin);
 	if (!linkage->has_exports) {
 		linkage->has_exports = true;
 		index_exports(bin, &linkage->exports);
 	}
-	const struct export *export = exports_find(&linkage->exports, name);
+	return exports_find(&linkage->exports, name);
+}
+
+enum export_kind binary_find_export(struct binary *bin, const char *name, struct numbers *out)
+{
+	const struct export *export = export_named(bin, name);
 	if (!export)
 		return EXPORT_NONE;
 	vec_each (address, &export->addresses)
 		vec_push(out, *address);
 	return export->kind;
+}
+
+bool binary_exported_variable(struct binary *bin, const char *name, struct linked_symbol *out)
+{
+	const struct export *export = export_named(bin, name);
+	*out = export ? export->variable : (struct linked_symbol){ 0 };
+	return out->name;
+}
+
+bool binary_thread_local_named(struct binary *bin, const char *name, struct linked_symbol *out)
+{
+	const struct binary *holder = binary_has_symtab(bin) ? bin : binary_separate_file(bin);
+	struct symbol_table table = { 0 };
+	if (holder)
+		table = symbol_table_of(holder, section_of_type(holder, SHT_SYMTAB));
+	for (size_t i = 0; i < table.count; i++) {
+		*out = linked_symbol_of(symbol_table_get(&table, i));
+		if (out->is_thread_local && out->is_defined && strcmp(out->name, name) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* On ppc64, .plt is a table of addresses too. */
+static void add_linked_slots(struct binary *bin, const struct elf_section *relocations,
+			     struct linked_slots *out)
+{
+	const struct elf_section *got = section_find(bin, ".got"), *plt = section_find(bin, ".plt"),
+				 *lazy = section_find(bin, ".got.plt");
+	struct symbol_table symbols = symbol_table_of(bin, section_of_type(bin, SHT_DYNSYM));
+	for (struct cursor c = binary_cursor(bin, relocations->stored); c.left && !c.failed;) {
+		struct relocation relocation = relocation_read(bin, relocations, &c);
+		struct linked_slot slot = { relocation.place, relocation.type, relocation.addend,
+					    .may_be_lazy = strstr(relocations->name, ".plt") };
+		if (c.failed ||
+		    !(section_holds(got, slot.address) || section_holds(plt, slot.address) ||
+		      section_holds(lazy, slot.address)))
+			continue;
+		if (relocation.symbol)
+			slot.symbol =
+				linked_symbol_of(symbol_table_get(&symbols, relocation.symbol));
+		vec_push_in(&bin->arena, out, slot);
+	}
+}
+
+const struct linked_slots *binary_linked_slots(struct binary *bin)
+{
+	struct linkage *linkage = linkage_of(bin);
+	if (linkage->has_linked)
+		return &linkage->linked;
+	linkage->has_linked = true;
+	vec_each (section, &bin->sections) {
+		uint32_t type = section->header.sh_type;
+		if ((type == SHT_RELA || type == SHT_REL) && section->header.sh_flags & SHF_ALLOC)
+			add_linked_slots(bin, section, &linkage->linked);
+	}
+	return &linkage->linked;
+}
+
+bool binary_tls_segment(struct binary *bin, struct tls_segment *out)
+{
+	GElf_Phdr header;
+	for (int i = 0; gelf_getphdr(bin->elf, i, &header); i++) {
+		*out = (struct tls_segment){ header.p_vaddr, header.p_memsz, header.p_align ?: 1 };
+		if (header.p_type == PT_TLS)
+			return !(out->alignment & (out->alignment - 1));
+	}
+	return false;
+}
+
+bool binary_is_program(struct binary *bin)
+{
+	const struct elf_section *dynamic = section_of_type(bin, SHT_DYNAMIC);
+	struct cursor c = binary_cursor(bin, dynamic ? dynamic->stored : (struct bytes){ 0 });
+	while (c.left && !c.failed) {
+		uint64_t tag = cursor_unsigned(&c, binary_word_size(bin));
+		uint64_t value = cursor_unsigned(&c, binary_word_size(bin));
+		if (tag == DT_DEBUG || (tag == DT_FLAGS_1 && value & DF_1_PIE))
+			return true;
+	}
+	return binary_is_fixed(bin);
 }

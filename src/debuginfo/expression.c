@@ -265,6 +265,14 @@ static const struct term *load(const struct run *run, struct state *state, uint6
 	return term_load(run->site->arena, address, 8 * (unsigned)size);
 }
 
+/* Some compilers spell the offset as an address. */
+static const struct term *thread_local_address(struct arena *arena, const struct term *offset)
+{
+	if (offset->kind == TERM_ADDRESS)
+		offset = term_constant(arena, offset->number);
+	return term_operation(arena, OP_ADD, term_context(arena, CONTEXT_TLS_BLOCK), offset);
+}
+
 /* The untyped number that an operation pushes; NULL if it is of another kind. */
 static const struct term *pushed_word(struct run *run, const struct code *code, struct state *state,
 				      Dwarf_Op *op)
@@ -302,8 +310,7 @@ static const struct term *pushed_word(struct run *run, const struct code *code, 
 		return entry_value(run, code, op);
 	case DW_OP_form_tls_address:
 	case DW_OP_GNU_push_tls_address:
-		pop(run, state);
-		return term_unknown(arena, "thread-local, out of a probe's reach");
+		return thread_local_address(arena, pop(run, state).term);
 	case DW_OP_GNU_parameter_ref:
 		return term_unknown(arena, OPTIMISED_OUT ": callers do not pass it");
 	default:

@@ -100,6 +100,8 @@ static struct global describe(struct program *program, struct arena *arena, cons
 			: address_through_table(program->bin, arena, symbol);
 	if (address)
 		global.location = location_in_memory(arena, address);
+	else if (die_has_own(die, DW_AT_declaration) && location_missing_reason(global.location))
+		global.foreign_symbol = symbol;
 	return global;
 }
 

@@ -9,6 +9,7 @@ struct global {
 	struct type *type;
 	const struct location *location;
 	bool is_ambiguous; /* several other units have a static of this name */
+	const char *foreign_symbol; /* if it is only declared here, and no address is known */
 };
 
 DEFINE_VEC(globals, struct global)

@@ -36,10 +36,35 @@ const char *location_missing_reason(const struct location *location)
 	return location->count ? location->at[0].term->reason : OPTIMISED_OUT;
 }
 
+static bool is_static_address(const struct term *address)
+{
+	int64_t offset;
+	const struct term *base = term_base(address, &offset);
+	return base->kind == TERM_ADDRESS ||
+	       (base->kind == TERM_CONTEXT && base->number == CONTEXT_TLS_BLOCK);
+}
+
 bool location_is_static(const struct location *location)
 {
 	return location->count == 1 && location->at[0].kind == PIECE_MEMORY &&
-	       location->at[0].term->kind == TERM_ADDRESS;
+	       is_static_address(location->at[0].term);
+}
+
+const struct location *location_rewrite(struct term_rewriter *rewriter,
+					const struct location *location)
+{
+	struct location *copy = ARENA_NEW(rewriter->arena, struct location);
+	vec_each (piece, location) {
+		struct piece changed = *piece;
+		if (piece->term)
+			changed.term = term_rewrite(rewriter, piece->term);
+		if (piece->pointee)
+			changed.pointee = location_rewrite(rewriter, piece->pointee);
+		if (changed.kind == PIECE_MEMORY && changed.term->kind == TERM_UNKNOWN)
+			changed.kind = PIECE_VALUE;
+		vec_push_in(rewriter->arena, copy, changed);
+	}
+	return copy;
 }
 
 const struct piece *location_piece(const struct location *location, uint64_t *offset)

@@ -41,8 +41,11 @@ const struct location *location_unknown(struct arena *arena, const char *reason)
 
 /* NULL if any part is known. */
 const char *location_missing_reason(const struct location *location);
-/* Whether it is the same all through the program's run. */
+/* Whether it is the same all through the run of the program, or of a thread. */
 bool location_is_static(const struct location *location);
+/* A copy with each of its terms rewritten. */
+const struct location *location_rewrite(struct term_rewriter *rewriter,
+					const struct location *location);
 /* The piece that holds bit `*offset`, which becomes relative to it; or NULL. */
 const struct piece *location_piece(const struct location *location, uint64_t *offset);
 /* The address of `bits` from `offset` on; NULL unless they are in memory, in one piece. */

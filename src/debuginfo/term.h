@@ -49,7 +49,7 @@ enum context {
 	CONTEXT_CPU,
 	CONTEXT_THREAD_POINTER, /* of user space: fsbase, tpidr_el0, r13, a0:a1 */
 	CONTEXT_PER_CPU_OFFSET, /* from a per-CPU variable's address to this CPU's copy */
-	CONTEXT_TLS_BLOCK, /* the binary's thread-local block; replaced before a plan is made */
+	CONTEXT_TLS_BLOCK, /* the binary's thread-local block; probe/lookup.c replaces it */
 };
 
 enum term_op {

@@ -66,6 +66,7 @@ struct type {
 	bool is_function; /* tells a function from void: both are opaque, and have no size */
 	bool is_signed;
 	bool is_guess; /* only its size is known */
+	bool may_point_to_text; /* a word that is shown as text where it leads to a plausible one */
 	bool is_character; /* char, as opposed to uint8_t */
 	bool is_text_byte; /* any one-byte integer, which :string accepts */
 	bool is_passed_oddly; /* a SIMD vector, or aligned beyond a word */

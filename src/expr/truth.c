@@ -61,6 +61,16 @@ static struct error *describe(struct binder *binder, const struct expr *expr,
 	return bind_refusal(binder, expr, "is a struct: name one of its members");
 }
 
+/* A marker's untyped argument is text where it is compared with some. */
+static struct operand facing(struct binder *binder, struct operand operand,
+			     const struct expr *other)
+{
+	struct types *types = binder->context.types;
+	if (operand.lvalue.type->may_point_to_text && other->kind == EXPR_TEXT)
+		operand.lvalue.type = type_new_pointer(types, type_new_character(types));
+	return operand;
+}
+
 static bool has_variants(const struct side *side)
 {
 	return side->content.is_enum;
@@ -482,8 +492,8 @@ struct error *bind_truth(struct binder *binder, const struct expr *expr, struct 
 						 .b = operand_integer(binder, b, c.moment) });
 	} else if (expr->kind == EXPR_COMPARISON || expr->kind == EXPR_MATCH) {
 		TRY(bind_sides(binder, expr, &a, &b));
-		TRY(describe(binder, expr->a, a, &c.a));
-		TRY(describe(binder, expr->b, b, &c.b));
+		TRY(describe(binder, expr->a, facing(binder, a, expr->b), &c.a));
+		TRY(describe(binder, expr->b, facing(binder, b, expr->a), &c.b));
 		c.op = expr->op;
 		c.moment = moment_of_both(a.moment, b.moment);
 		TRY(compare(&c, &truth));

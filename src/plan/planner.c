@@ -328,7 +328,8 @@ static struct error *plan_event(struct planner *planner, const struct probe_even
 		*vec_last(&planner->plan.probes),
 		{ event, probe.value_names, condition, probe.is_timed },
 		{ event->probed, arena, .all_at_entry = was_entry,
-		  .limits = planner->options->limits },
+		  .limits = planner->options->limits,
+		  .target = { planner->binaries, planner->files } },
 	};
 	vec_each (site, &event->sites) {
 		if (is_return)

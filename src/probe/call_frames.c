@@ -95,6 +95,12 @@ static bool is_as_at_entry(const struct site *site)
 struct call_frame call_frame_at(struct probe_binary *probed, struct arena *arena,
 				const struct site *site)
 {
+	if (!probed->bin) { /* a kernel that is known only by kallsyms */
+		const struct frame_maker plain = { arena, probed->arch };
+		const struct term *unknown = term_unknown(arena, NO_FRAME);
+		return is_as_at_entry(site) ? frame_as_at_entry(&plain, 0)
+					    : make_frame(&plain, unknown, unknown);
+	}
 	struct frame_maker maker = frame_maker_for(probed, arena, site);
 	if (is_as_at_entry(site) && !code_has_frame_at(probed, site->address))
 		return frame_as_at_entry(&maker, 0);

@@ -42,6 +42,8 @@ struct fetch fetch_word(const struct fetcher *fetcher, const struct term *term)
 	case TERM_NAMED:
 		return (struct fetch){ term->name };
 	case TERM_CONTEXT:
+		if (term->number == CONTEXT_TLS_BLOCK)
+			return out_of_reach("thread-local, out of a probe's reach");
 		return fetch_refusal("a fact about the thread, which the kernel cannot fetch");
 	case TERM_LOAD:
 		if (term->width != 64)

@@ -2,6 +2,9 @@
 #include "probe/lookup.h"
 
 #include "base/words.h"
+#include "probe/kernel_addresses.h"
+#include "probe/linked_names.h"
+#include "probe/thread_locals.h"
 
 static struct lookup *lookup_of(struct resolver *resolver)
 {
@@ -30,23 +33,52 @@ static struct error *find(struct lookup *lookup, const struct site *site, const 
 	return err;
 }
 
+/* Where a call ends in another file, only its entry knows where its own file is mapped. */
 static const struct term *recall_address(struct term_rewriter *rewriter, const struct term *part)
 {
 	return part->kind == TERM_ADDRESS ? term_at_entry(rewriter->arena, part) : part;
 }
 
-/* Where a call ends in another file, only its entry knows where its own file is mapped. */
-static const struct location *seen_from_elsewhere(struct arena *arena,
-						  const struct location *location)
+/* Turns the addresses that debug info gives into those of the session's target. */
+struct placer {
+	struct term_rewriter rewriter;
+	const struct lookup *lookup;
+	uint64_t tls_offset; /* of the variable at hand */
+};
+
+static const struct term *place_part(struct term_rewriter *rewriter, const struct term *part)
 {
-	struct location *copy = ARENA_NEW(arena, struct location);
-	vec_each (piece, location) {
-		vec_push_in(arena, copy, *piece);
-		if (piece->term)
-			vec_last(copy)->term = term_rewrite(
-				&(struct term_rewriter){ arena, recall_address }, piece->term);
-	}
-	return copy;
+	const struct placer *placer = CONTAINER_OF(rewriter, struct placer, rewriter);
+	struct probe_binary *probed = placer->lookup->probed;
+	struct arena *arena = rewriter->arena;
+	if (part->kind == TERM_ADDRESS && probed->kind != PROBED_USER &&
+	    kernel_addresses_are_known(probed))
+		return kernel_address_of(probed, arena, part->number);
+	if (part->kind != TERM_CONTEXT || part->number != CONTEXT_TLS_BLOCK)
+		return part;
+	const struct tls_finder finder = { arena, &placer->lookup->target, probed };
+	return term_with(
+		arena, OP_SUBTRACT,
+		thread_local_at(&finder, mapped_file_own(arena, probed), placer->tls_offset),
+		placer->tls_offset);
+}
+
+static const struct location *placed(const struct lookup *lookup, const struct location *location)
+{
+	int64_t offset = 0;
+	if (location_is_static(location))
+		term_base(location->at[0].term, &offset);
+	struct placer placer = { { lookup->arena, place_part }, lookup, (uint64_t)offset };
+	return location_rewrite(&placer.rewriter, location);
+}
+
+/* Only what outlasts a call is found without the registers. */
+static bool lasts(const struct location *location)
+{
+	const struct piece *piece = location->at;
+	return location->count == 1 && piece->kind == PIECE_MEMORY &&
+	       !term_part_of_kind(piece->term, TERM_REGISTER) &&
+	       !term_part_of_kind(piece->term, TERM_NAMED);
 }
 
 static struct error *resolve_variable(struct resolver *resolver, const char *name, bool at_return,
@@ -66,11 +98,21 @@ static struct error *resolve_variable(struct resolver *resolver, const char *nam
 	bool is_of_call = starts_with(name, "$arg") || strcmp(name, "$caller") == 0;
 	bool at_entry = lookup->entry && strcmp(name, RETVAL) != 0 &&
 			(all_at_entry || is_of_call || !is_special(name));
-	TRY(find(lookup, at_entry ? lookup->entry : lookup->site, name, &out->lvalue));
-	at_entry &= all_at_entry || !location_is_static(out->lvalue.location);
+	at_entry &= all_at_entry || strcmp(name, "$caller") != 0 ||
+		    !caller_is_pc(lookup->probed, lookup->site);
+	AUTO(error) *err =
+		find(lookup, at_entry ? lookup->entry : lookup->site, name, &out->lvalue);
+	if (err && (err->kind != ERR_NOT_FOUND || is_special(name) ||
+		    !lookup_linked(lookup, name, NULL, &out->lvalue)))
+		return TAKE(err);
+	at_entry &= all_at_entry || !lasts(out->lvalue.location);
+	if (lookup->target.binaries)
+		out->lvalue.location = placed(lookup, out->lvalue.location);
 	out->moment = at_entry ? MOMENT_ENTRY : MOMENT_HIT;
 	if (!at_entry && lookup->ends_elsewhere)
-		out->lvalue.location = seen_from_elsewhere(lookup->arena, out->lvalue.location);
+		out->lvalue.location =
+			location_rewrite(&(struct term_rewriter){ lookup->arena, recall_address },
+					 out->lvalue.location);
 	return NULL;
 }
 
@@ -90,7 +132,11 @@ static struct error *resolve_enumerator(struct resolver *resolver, const char *n
 					struct enum_constant *out)
 {
 	struct lookup *lookup = lookup_of(resolver);
-	return enumerator_named(&lookup->probed->program.types, scope_for_types(lookup), name, out);
+	AUTO(error) *err = enumerator_named(&lookup->probed->program.types, scope_for_types(lookup),
+					    name, out);
+	return err && err->kind == ERR_NOT_FOUND && lookup_error_number(lookup, name, out)
+		       ? NULL
+		       : TAKE(err);
 }
 
 struct binder lookup_binder(struct lookup *lookup)

@@ -3,6 +3,7 @@
 
 #include "debuginfo/globals.h"
 #include "expr/bind.h"
+#include "probe/other_files.h"
 #include "probe/sites.h"
 
 struct named_lvalue {
@@ -26,6 +27,9 @@ struct lookup {
 	bool all_at_entry;
 	bool ends_elsewhere; /* the call ends in another file */
 	struct value_limits limits;
+	/* Set if the probe lasts only as long as a session, so that its terms may depend on where
+	 * things are in that target and that kernel. */
+	struct target_files target;
 	/* As perf does: $retval and $argN are the registers, though the compiler may not use them.
 	 */
 	bool trusts_convention;
@@ -54,3 +58,6 @@ bool lookup_named_result(const struct lookup *lookup, const char *name, struct l
 /* Any other name that starts with $, % or @. */
 MUST_USE struct error *lookup_special(const struct lookup *lookup, const char *name,
 				      struct lvalue *out);
+/* Whether the site is a return probe in the kernel, at which the program counter is the caller's.
+ * At its entry, the return address may have been replaced already. */
+bool caller_is_pc(const struct probe_binary *probed, const struct site *site);

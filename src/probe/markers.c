@@ -5,6 +5,7 @@
 #include "base/words.h"
 
 #define SDT_NOTE_TYPE 3
+#define LOWEST_ADDRESS 0x10000
 #define NOT_UNDERSTOOD "given by an operand that sonde does not understand"
 
 void markers_read(struct binary *bin, struct markers *out)
@@ -172,16 +173,71 @@ static struct lvalue parse_argument(const struct lookup *lookup, char *text)
 				parse_operand(lookup, operand ? operand + 1 : text, type->size) };
 }
 
-void marker_arguments(const struct lookup *lookup, struct named_lvalues *out)
+/* A pointer to anything but bytes, or a number. */
+static bool is_surely_no_text(struct type *type)
+{
+	if (type->kind != TYPE_POINTER)
+		return !type_is_aggregate(type);
+	return !type_is_void(type->target) && !type->target->is_text_byte;
+}
+
+/* The compiler mostly hands the marker a variable where that is anyway, so its type tells. Else
+ * only what the argument points to can. */
+static void check_for_text(const struct lookup *lookup, struct lvalue *argument)
+{
+	const struct value_context context = lookup_context(lookup);
+	const struct term *number = lvalue_number(&context, *argument);
+	if (argument->type->kind != TYPE_INTEGER || argument->type->is_signed ||
+	    argument->type->size != context.arch->word_size || number->kind == TERM_UNKNOWN)
+		return;
+	struct site site = site_at(lookup->probed, lookup->site->address);
+	AUTO(lookup) plain = { lookup->probed, lookup->arena, &site };
+	AUTO(named_lvalues) locals = { 0 };
+	if (site.has_scope && number->kind != TERM_CONSTANT)
+		error_tolerate(lookup_locals(&plain, &locals));
+	bool may_be_text = number->kind != TERM_CONSTANT || number->number >= LOWEST_ADDRESS;
+	vec_each (local, &locals) {
+		struct type *type = type_complete(local->lvalue.type);
+		if (type->size != argument->type->size || type->kind == TYPE_ARRAY ||
+		    !term_equal(lvalue_number(&context, local->lvalue), number))
+			continue;
+		if (type->kind == TYPE_POINTER && type->target->is_character) {
+			argument->type = type;
+			return;
+		}
+		may_be_text &= !is_surely_no_text(type);
+	}
+	argument->type->may_point_to_text = may_be_text;
+}
+
+void marker_arguments(const struct lookup *lookup, const char *wanted, struct named_lvalues *out)
 {
 	const char *at = lookup->site->marker_arguments;
 	for (size_t number = 1, size; *(at += strspn(at, " ")); at += size, number++) {
 		for (size = strcspn(at, " "); at[size] && at[size - 1] == ',';)
 			size += 1 + strcspn(at + size + 1, " ");
-		vec_push(out,
-			 (struct named_lvalue){
-				 arena_printf(lookup->arena, "arg%zu", number),
-				 parse_argument(lookup, arena_strndup(lookup->arena, at, size)),
-				 true });
+		struct named_lvalue argument = {
+			arena_printf(lookup->arena, "arg%zu", number),
+			parse_argument(lookup, arena_strndup(lookup->arena, at, size)), true
+		};
+		if (lookup->target.binaries && string_equal(argument.name, wanted))
+			check_for_text(lookup, &argument.lvalue);
+		vec_push(out, argument);
 	}
+}
+
+struct error *marker_argument_named(const struct lookup *lookup, const char *name,
+				    struct lvalue *out)
+{
+	AUTO(named_lvalues) arguments = { 0 };
+	marker_arguments(lookup, name, &arguments);
+	vec_each (argument, &arguments) {
+		if (strcmp(argument->name, name) == 0) {
+			*out = argument->lvalue;
+			return NULL;
+		}
+	}
+	return error_new(ERR_INVALID, "the marker %s has %zu argument%s, and no $%s",
+			 lookup->site->name, arguments.count, arguments.count == 1 ? "" : "s",
+			 name);
 }

@@ -3,7 +3,8 @@
 
 #include "base/words.h"
 #include "probe/call_frames.h"
-#include "probe/lookup.h"
+#include "probe/kernel_addresses.h"
+#include "probe/markers.h"
 #include "value/content.h"
 
 static const struct term *register_named(const struct lookup *lookup, const char *name)
@@ -102,20 +103,56 @@ static struct error *address_named(const struct lookup *lookup, const char *text
 	int64_t offset = 0;
 	if (text[strlen(name)] && !string_to_signed(text + strlen(name), &offset))
 		return error_new(ERR_INVALID, "'@%s' is not an address or a symbol", text);
-	*out = probed->kind == PROBED_USER ? data_symbol_address(probed->bin, arena, name)
-					   : term_named(arena, arena_printf(arena, "@%s", name));
+	if (probed->kind == PROBED_USER)
+		*out = data_symbol_address(probed->bin, arena, name);
+	else if (lookup->target.binaries && kernel_addresses_are_known(probed))
+		TRY(kernel_symbol_find(probed, arena, name, out));
+	else
+		*out = term_named(arena, arena_printf(arena, "@%s", name));
 	if (!*out)
 		return error_new(ERR_NOT_FOUND, "%s has no symbol '%s'", probed->name, name);
 	*out = term_offset(arena, *out, offset);
 	return NULL;
 }
 
+/* The function that the site's copy was inlined into. NULL if that is the function itself, whose
+ * rest the compiler had split off and then taken back in. */
+static const char *name_of_host(const struct lookup *lookup)
+{
+	const struct instance *copy = &lookup->site->scope.function;
+	struct die host = { 0 }, latest = copy->holder, at = latest;
+	for (int depth = 0; at.addr != copy->die.addr && depth < DIE_MAX_DEPTH &&
+			    die_child_toward(&at, &copy->die, &at);
+	     depth++) {
+		struct instance inner;
+		if (die_tag(&at) != DW_TAG_inlined_subroutine ||
+		    (instance_of(&lookup->probed->program, &at, &copy->holder, &inner) &&
+		     inner.is_remainder))
+			continue;
+		host = latest;
+		latest = at;
+	}
+	return host.addr ? die_qualified_name(lookup->arena, &host) ?: "" : NULL;
+}
+
+bool caller_is_pc(const struct probe_binary *probed, const struct site *site)
+{
+	return site->is_return && probed->kind != PROBED_USER && probed->arch->pc_fetch_name;
+}
+
 static const struct term *caller_name(const struct lookup *lookup)
 {
-	if (site_is_inlined(lookup->site))
-		return term_unknown(lookup->arena, "not known in an inlined copy");
-	struct call_frame frame = call_frame_at(lookup->probed, lookup->arena, lookup->site);
-	return term_make(lookup->arena, (struct term){ TERM_CALLER, .a = frame.return_address });
+	struct arena *arena = lookup->arena;
+	const struct site *site = lookup->site;
+	const char *name = site_is_inlined(site) ? name_of_host(lookup) : NULL;
+	if (name)
+		return term_literal(arena, string_bytes(name));
+	const struct term *address =
+		caller_is_pc(lookup->probed, site)
+			? term_named(arena, arena_printf(arena, "%%%s",
+							 lookup->probed->arch->pc_fetch_name))
+			: call_frame_at(lookup->probed, arena, site).return_address;
+	return term_make(arena, (struct term){ TERM_CALLER, .a = address });
 }
 
 static struct error *goroutine_id(const struct lookup *lookup, struct lvalue *out)
@@ -150,6 +187,8 @@ struct error *lookup_special(const struct lookup *lookup, const char *name, stru
 	}
 	if (strcmp(name, "$goid") == 0)
 		return goroutine_id(lookup, out);
+	if (lookup->site->marker_arguments && starts_with(name, "$arg"))
+		return marker_argument_named(lookup, name + 1, out);
 	if (strcasecmp(name, "$comm") == 0)
 		term = term_make(lookup->arena, (struct term){ TERM_COMM });
 	else if (strcmp(name, "$caller") == 0)

@@ -2,6 +2,7 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "debuginfo/go_results.h"
+#include "probe/linked_names.h"
 #include "probe/markers.h"
 #include "probe/names.h"
 
@@ -127,7 +128,7 @@ static struct error *add_locals(const struct lookup *lookup, const char *only,
 	const struct site *site = lookup->site;
 	struct prototype prototype;
 	if (site->marker_arguments)
-		marker_arguments(lookup, out);
+		marker_arguments(lookup, only, out);
 	if (site->has_scope) {
 		add_described(lookup, only, out);
 	} else if (site_prototype(lookup, &prototype)) {
@@ -254,6 +255,8 @@ static bool find_global(struct lookup *lookup, const char *name, struct lvalue *
 			   lookup->site->has_scope ? &lookup->site->scope : NULL,
 			   globals_named(lookup, name), &global))
 		return false;
+	if (global.foreign_symbol && lookup_linked(lookup, global.foreign_symbol, global.type, out))
+		return true;
 	*out = (struct lvalue){
 		global.type,
 		global.is_ambiguous

@@ -29,6 +29,13 @@ static struct stage *stage_of(const struct source *source)
 	return CONTAINER_OF(source, struct stage, source);
 }
 
+/* The kernel puts these in the place of a return address, to see the return. */
+static bool is_return_hook(const char *symbol)
+{
+	return strstr(symbol, "rethook_trampoline") || strstr(symbol, "kretprobe_trampoline") ||
+	       strcmp(symbol, "return_to_handler") == 0;
+}
+
 static const char *name_code(struct code_namer *namer, uint64_t address, bool is_return_address)
 {
 	const struct stage *stage = CONTAINER_OF(namer, struct stage, namer);
@@ -37,6 +44,8 @@ static const char *name_code(struct code_namer *namer, uint64_t address, bool is
 	const struct place *place = machine_frame(stage->parts.machine, &there).place;
 	if (!is_return_address)
 		return place->symbol_offset ? NULL : place->symbol;
+	if (place->symbol && is_return_hook(place->symbol))
+		return NULL;
 	return logical_frames_at(stage->parts.machine, place,
 				 (struct frame_detail){ .inlined = true })
 		.at->function;

@@ -119,6 +119,16 @@ static struct shape *text_shape(struct shaping *shaping, const struct content *c
 	return make(shaping, (struct shape){ SHAPE_TEXT, { VALUE_TEXT }, text, content->pointer });
 }
 
+static struct shape *guess_shape(struct shaping *shaping, struct lvalue word)
+{
+	const struct value_context *context = shaping->context;
+	enum value_kind kind = kind_of(word);
+	struct content string;
+	word.type = type_new_pointer(context->types, type_new_character(context->types));
+	content_of(context, word, &string);
+	return make(shaping, (struct shape){ SHAPE_GUESS, { kind }, string.text, string.pointer });
+}
+
 static uint32_t most_elements(const struct shaping *shaping, const struct content *list,
 			      struct nesting nesting)
 {
@@ -401,6 +411,8 @@ static struct shape *make_shape(struct shaping *shaping, struct lvalue lvalue,
 		return content_shape(shaping, &content, nesting);
 	if (type->kind == TYPE_ARRAY) /* of unknown length */
 		return make(shaping, (struct shape){ SHAPE_FIXED, { VALUE_LIST, .is_cut = true } });
+	if (type->may_point_to_text)
+		return guess_shape(shaping, lvalue);
 	if (!type_is_aggregate(type))
 		return number_shape(shaping, lvalue);
 	if (type->is_declaration)

@@ -11,6 +11,7 @@ enum shape_kind {
 	SHAPE_NUMBER, /* `term`, of `type` */
 	SHAPE_WIDE, /* a number of `type`, whose low and high half are the terms of its `parts` */
 	SHAPE_TEXT, /* `term`; but a null pointer if `address` is set, and zero */
+	SHAPE_GUESS, /* the text `term` if that is plausible, else the number `address` */
 	SHAPE_PARTS, /* `parts` are its items */
 	/* Its one part, for each item of `walk`, until an `address` comes again. `term`, if it is
 	 * set, says how many there should be. */

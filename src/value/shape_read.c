@@ -78,6 +78,36 @@ static struct value read_text(struct evaluation *evaluation, const struct shape 
 						: (struct value){ VALUE_HEX, shape->value.name };
 }
 
+/* Structs are aligned, and start with numbers and pointers, whose few low bytes may well be
+ * letters. On x86-64 a pointer into a program or its heap has six bytes, and ends in 0x55 or 0x56.
+ */
+static bool is_plausible(struct bytes text, uint64_t address)
+{
+	enum { POINTER_BYTES = 6 };
+	if (address % sizeof(uint32_t) == 0 &&
+	    (text.size < sizeof(uint32_t) ||
+	     (text.size == POINTER_BYTES && memchr("\x55\x56", text.at[POINTER_BYTES - 1], 2))))
+		return false;
+	for (size_t at = 0, size; at < text.size; at += size) {
+		uint32_t code;
+		size = decode_utf8(text.at + at, text.size - at, &code);
+		if (!size || (size == 1 && !isprint((int)code) && !isspace((int)code)))
+			return false;
+	}
+	return text.size;
+}
+
+static struct value read_guess(struct evaluation *evaluation, const struct shape *shape)
+{
+	struct outcome word = evaluate_number(evaluation, shape->address);
+	if (word.reason)
+		return unavailable(shape, word.reason);
+	struct value text = read_text(evaluation, shape);
+	if (text.kind == VALUE_TEXT && is_plausible(text.text, word.number))
+		return text;
+	return (struct value){ shape->value.kind, shape->value.name, .number = word.number };
+}
+
 /* Behind a bad pointer, it says so once rather than for each item. */
 static struct value with_items(const struct shape *shape, struct value value, struct values items)
 {
@@ -198,6 +228,8 @@ static struct value read_shape(struct reader *reader, const struct shape *shape)
 		return read_wide(reader->evaluation, shape);
 	case SHAPE_TEXT:
 		return read_text(reader->evaluation, shape);
+	case SHAPE_GUESS:
+		return read_guess(reader->evaluation, shape);
 	case SHAPE_PARTS:
 		return read_parts(reader, shape);
 	case SHAPE_WALK:

@@ -40,3 +40,88 @@ make_linked() {
 	run -0 args --debug-dir symbols --probe 'say after' ./app strings
 	has '[1] [2]'
 }
+
+need_bpf() {
+	need_uprobes
+	[[ -e /sys/kernel/btf/vmlinux ]] && printf '6.1\n%s\n' "$(uname -r)" | sort -CV || skip "needs BPF"
+}
+
+loader() { build locals gcc -O2 -g -pthread locals.c; }
+marked() { build marked gcc -O2 -g marked.c; }
+
+@test "a program's thread-locals and errno are each thread's own, and are read at the exit" {
+	need_bpf
+	local program
+	for program in "$(loader)" "$(build locals-static gcc -O2 -g -pthread -static -DSTATIC locals.c)"; do
+		run -0 args --probe 'try_open%return own_number small errno' "$program"
+		[[ $output == '[1,"b",2] [2,"c",20]' ]]
+	done
+	run -0 args --probe 'try_open number errno@return' --filter 'errno@return == ENOTDIR' "$(loader)"
+	[[ $output == '[2,20]' ]]
+}
+
+@test "errno needs no debug info, and is found from any file" {
+	need_bpf
+	make_linked
+	strip -g linked libwork.so.1
+	run -0 args --probe 'try_open%return errno' --probe 'library_work%return errno' ./linked
+	[[ $output == '[2] [31] [20] [32]' ]]
+	run -0 args -x libc --probe 'open64%return errno' --filter 'errno != ENOENT' ./linked
+	[[ $output == '[20]' ]]
+}
+
+@test "a library's thread-locals are found under each model, and are unavailable until allocated" {
+	need_bpf
+	local model path
+	for model in global-dynamic initial-exec descriptors; do
+		local flag=-ftls-model=$model
+		[[ $model != descriptors ]] || flag=-mtls-dialect=gnu2
+		[[ $model != descriptors || $HOSTTYPE == x86_64 ]] || continue
+		path=$(library "lib$model.so" "$flag")
+		run -0 args -x "$path" --probe 'library_idle shared_count own_state.depth' "$(loader)" "$path"
+		if [[ $model == global-dynamic ]]; then
+			[[ $output == '[null,null] [101,201] [null,null] [102,202]' ]]
+		else
+			[[ $output == '[7,0] [101,201] [7,0] [102,202]' ]]
+		fi
+	done
+	GLIBC_TUNABLES=glibc.rtld.optional_static_tls=0 run -0 args -x "$path" \
+		--probe 'library_idle shared_count' --filter number "$(loader)" "$path"
+	[[ $output == '[101] [102]' ]]
+}
+
+@test "another file's variables are found by name" {
+	need_bpf
+	make_linked
+	run -0 args --probe 'finish shared_count shared_total' ./linked
+	[[ $output == '[101,55] [102,55]' ]]
+}
+
+@test "without BPF, a thread-local is unavailable, and the reason says so" {
+	need_uprobes && need_x86
+	run -0 sonde trace --engine tracefs --probe 'finish own_number errno' "$(loader)"
+	matches 'own_number=<[^>]*BPF[^>]*> errno=<[^>]*BPF'
+}
+
+@test "a marker's arguments are text where they are strings, and take casts" {
+	need_uprobes
+	local engine
+	for engine in auto tracefs; do
+		run -0 args --engine $engine --probe '%sdt_marked:start' "$(marked)"
+		matches '^\["x",[0-9]+,1,"backup"\] \["SELECT 1",[0-9]+,8,"backup"\]$'
+	done
+	run -0 args --probe '%sdt_marked:start ((struct job *)$arg2)->letter n=(arg4 - arg4 + 3)' \
+		--filter 'arg1 ~ "SEL*" && arg4 == "backup"' "$(marked)"
+	[[ $output == '[65,3]' ]]
+	strip -o bare "$(marked)"
+	run -0 args --probe '%sdt_marked:start arg1 arg2 (char *)$arg1 arg4:x64' ./bare
+	matches '^\[[0-9]+,[0-9]+,"x","0x[0-9a-f]+"\] \["SELECT 1",[0-9]+,"SELECT 1","0x'
+	run -255 sonde trace --probe '%sdt_marked:start $arg5' ./bare
+	has 'has 4 arguments'
+}
+
+@test "\$caller of an inlined copy is the function that it was inlined into" {
+	need_uprobes
+	run -0 args --probe 'leaf number $caller' --probe 'outer $caller' "$(marked)"
+	has '["main"]' && has '[1,"middle"]' && has '[2,"outer"]'
+}

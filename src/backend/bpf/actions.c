@@ -136,8 +136,6 @@ void emit_action(struct emitter *emitter, const struct action *action, struct co
 	emitter->action = action;
 	emitter->scope = (struct emitter_scope){ .texts_end = emitter->texts_start };
 	emitter->loop_count = 0;
-	emitter->has_bias = false;
-	emitter->bias = 0;
 	emit_function_start(code);
 	asm_if_cell(code, WS(resume), BPF_JNE, 0, &emitter->later_loops);
 	emit_test(emitter, action->guard, &skip);
@@ -150,10 +148,8 @@ void emit_action(struct emitter *emitter, const struct action *action, struct co
 	else
 		emit_within_call(emitter, action, &skip, &lost);
 	emit_needs(emitter, &action->needs);
-	if (emitter->in_kernel) {
-		asm_set(code, R0, emitter->bias);
-		asm_store(code, WS(hit.bias), R0);
-	}
+	if (emitter->in_kernel)
+		asm_store_constant(code, WS(hit.bias), 0);
 	asm_return(code, VERDICT_SEND);
 	asm_place(code, &lost);
 	asm_return(code, VERDICT_LOST);

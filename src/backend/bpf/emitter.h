@@ -65,8 +65,6 @@ struct emitter {
 	struct remembered_list remembered;
 	unsigned loop_count;
 	struct label later_loops; /* where a resumed function looks for its loop */
-	bool has_bias; /* known beforehand, as that of the kernel or a module is */
-	uint64_t bias;
 };
 
 void emitter_drop(struct emitter *emitter);

@@ -2,7 +2,6 @@
 #include <elf.h>
 
 #include "backend/bpf/emitter.h"
-#include "backend/bpf/kernel_symbols.h"
 #include "base/words.h"
 
 static const struct cell scratch = { FRAME, -8, sizeof(uint64_t) };
@@ -226,8 +225,6 @@ static void emit_named(struct emitter *emitter, const char *name, struct label *
 		emit_stack_word(emitter, number * sizeof(uint64_t), unknown);
 	else if (is_numbered(name, "$arg", &number))
 		emit_argument(emitter, number - 1, unknown);
-	else if (name[0] == '@' && kernel_symbol_address(probed, name + 1, &number))
-		asm_set(emitter->code, R0, number);
 	else
 		refuse(emitter,
 		       error_new(ERR_NOT_FOUND, "the kernel does not say where %s is", name),
@@ -244,18 +241,12 @@ void emit_input(struct emitter *emitter, const struct term *term, struct label *
 		emit_context(emitter, (enum context)term->number, unknown);
 }
 
-/* A snapshot has one bias, but each section of a module has its own: the first address decides. */
+/* The kernel's addresses are constants in a plan, unless kallsyms hides them. */
 void emit_file_address(struct emitter *emitter, uint64_t address, struct label *unknown)
 {
-	uint64_t bias;
 	if (!emitter->in_kernel) {
 		asm_load(emitter->code, R0, WS(hit.bias));
 		asm_op_constant(emitter->code, BPF_ADD, R0, address);
-	} else if (kernel_bias_at(emitter->action->breakpoint->probed, address, &bias) &&
-		   (!emitter->has_bias || bias == emitter->bias)) {
-		emitter->has_bias = true;
-		emitter->bias = bias;
-		asm_set(emitter->code, R0, address + bias);
 	} else {
 		asm_goto(emitter->code, unknown);
 	}
