@@ -213,6 +213,17 @@ static const struct term *frame_address(struct run *run)
 	return address;
 }
 
+/* Go writes expressions in a form that DWARF 4 gave up for them, and libdw refuses that. A short
+ * one has the same bytes in both. Gives 1 if there is one for the address, and -1 for a fault. */
+static int find_code(struct code *code, uint64_t address)
+{
+	Dwarf_Block block;
+	if (code->attribute->form == DW_FORM_block1 &&
+	    dwarf_formblock(code->attribute, &block) == 0 && block.length <= INT8_MAX)
+		code->attribute->form = DW_FORM_exprloc;
+	return dwarf_getlocation_addr(code->attribute, address, &code->ops, &code->count, 1);
+}
+
 static const struct term *frame_base(struct run *run)
 {
 	Dwarf_Attribute attribute;
@@ -220,7 +231,7 @@ static const struct term *frame_base(struct run *run)
 	run->used_frame = true;
 	if (!run->site->holder ||
 	    !dwarf_attr(LIBDW(run->site->holder), DW_AT_frame_base, &attribute) ||
-	    dwarf_getlocation_addr(&attribute, run->site->address, &code.ops, &code.count, 1) != 1)
+	    find_code(&code, run->site->address) != 1)
 		return term_unknown(run->site->arena, "in a frame whose base is not known here");
 	return run_value(run, &code);
 }
@@ -557,8 +568,7 @@ static const struct location *locate(struct run *run, const struct die *variable
 	struct code code = { .attribute = &attribute };
 	int found = as_passed && find_first_value(&code, run->site->address)
 			    ? 1
-			    : dwarf_getlocation_addr(&attribute, run->site->address, &code.ops,
-						     &code.count, 1);
+			    : find_code(&code, run->site->address);
 	if (found <= 0)
 		return location_unknown(arena, found ? NOT_UNDERSTOOD : OPTIMISED_OUT);
 	return run_location(run, &code, size);
@@ -612,8 +622,7 @@ struct variable_location locate_attribute(const struct expression_site *site, co
 	Dwarf_Attribute attribute;
 	struct code code = { .attribute = &attribute };
 	if (!dwarf_attr_integrate(LIBDW(die), name, &attribute) ||
-	    dwarf_getlocation_addr(&attribute, site->address, &code.ops, &code.count, 1) != 1 ||
-	    !code.count)
+	    find_code(&code, site->address) != 1 || !code.count)
 		return (struct variable_location){ location_unknown(site->arena, OPTIMISED_OUT) };
 	const struct location *location = run_location(&run, &code, 0);
 	return (struct variable_location){

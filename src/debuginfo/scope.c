@@ -3,6 +3,7 @@
 #include "debuginfo/go_results.h"
 
 #define NOT_YET_STORED "not in its place until the prologue has run"
+#define NOT_YET_SET "not set until the function's body runs"
 #define STORED_LATER "not yet in its place in the frame"
 
 static void add_variable(const struct die *die, const struct die *block, struct variables *out)
@@ -312,6 +313,8 @@ static const struct location *parameter_at_entry(struct program *program,
 const struct location *scope_locate(struct program *program, struct arena *arena,
 				    const struct scope *scope, struct variable *variable)
 {
+	if (scope->at_entry && scope_language(scope) == LANGUAGE_GO && is_go_result(&variable->die))
+		return location_unknown(arena, NOT_YET_SET);
 	struct expression_site site = scope_site(program, arena, scope);
 	uint64_t size = type_of_entry(&program->types, &variable->die)->size;
 	struct variable_location described = locate_variable(
@@ -321,7 +324,7 @@ const struct location *scope_locate(struct program *program, struct arena *arena
 	if (!described.is_fixed_slot)
 		return described.location;
 	if (scope->at_entry && !variable->is_parameter)
-		return location_unknown(arena, "not set until the function's body runs");
+		return location_unknown(arena, NOT_YET_SET);
 	/* An optimiser may put off filling the slot of an inlined function's parameter. */
 	if (scope->at_entry && scope->function.is_inlined && is_optimised(program, scope))
 		return location_unknown(arena, STORED_LATER);

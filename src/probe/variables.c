@@ -67,8 +67,8 @@ static void add_described(const struct lookup *lookup, const char *only, struct 
 	name_as_in_model(lookup, &variables);
 	uint64_t chosen_line = 0, hidden_line = 0;
 	vec_each (variable, &variables) {
-		/* Free Pascal's $highA and gfortran's .a are no names that one could write. */
-		if (!variable->name || strchr("$.", *variable->name) ||
+		/* Free Pascal's $highA would be taken for one of sonde's own names. */
+		if (!variable->name || *variable->name == '$' ||
 		    (only && strcmp(variable->name, only) != 0) ||
 		    scope_precedes(&lookup->site->scope, variable) ||
 		    die_has_own(&variable->die, DW_AT_declaration))
