@@ -200,8 +200,9 @@ static struct error *bind_fetch_type(struct binder *binder, const struct expr *e
 	TRY(bind_value(binder, expr->a, out));
 	bool is_followed = type->count || type->kind == FETCH_STRING;
 	if (is_untyped_memory(expr->a) && (is_followed || type->width)) {
-		lvalue->type = type_new_integer(types, is_followed ? 1 : type->width / 8, false);
-		lvalue->type = is_followed ? type_new_array(types, lvalue->type, 0) : lvalue->type;
+		unsigned size = type->kind == FETCH_STRING ? 1 : type->width / 8 ?: types->word_size;
+		struct type *element = type_new_integer(types, size, false);
+		lvalue->type = is_followed ? type_new_array(types, element, 0) : element;
 	}
 	*(is_followed && type_holds_address(lvalue->type) ? &lvalue->points_to_user
 							  : &lvalue->in_user_memory) |=

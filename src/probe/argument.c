@@ -32,6 +32,7 @@ struct error *argument_parse(struct arena *arena, const char *line, const char *
 	if (strcmp(word, "$params") == 0 || strcmp(word, "$vars") == 0) {
 		out->kind = word[1] == 'p' ? ARGUMENT_PARAMS : ARGUMENT_VARS;
 		*at += strlen(word);
+		skip_prefix(at, "@user"); /* which says nothing of a variable itself */
 		if (out->name || (**at && !isspace((unsigned char)**at)))
 			return syntax_error(
 				line, value,

@@ -1,12 +1,12 @@
 /* Lvalues as typed fetch arguments. */
+#include "probe/fetch_lvalue.h"
+
 #include <inttypes.h>
 
 #include "base/words.h"
 #include "value/content.h"
 
 #define FETCHER_OF(lookup) (&(struct fetcher){ (lookup)->probed, (lookup)->arena, (lookup)->site })
-
-#include "probe/fetch_lvalue.h"
 
 static struct fetch refuse_type(const struct lookup *lookup, const struct type *type,
 				const char *why)
@@ -187,7 +187,7 @@ static struct fetch fetch_own_array(const struct lookup *lookup, struct lvalue a
 static struct fetch fetch_array(const struct lookup *lookup, const struct type *own,
 				const struct content *array, const struct fetch_type *given)
 {
-	if (given->kind == FETCH_INTEGER && !given->width &&
+	if (given->kind == FETCH_INTEGER && !given->width && !own->is_guess &&
 	    (!own->target || !is_kernel_width(8 * own->target->size)))
 		return refuse_type(lookup, own, "so the size of an element must be given");
 	if (array->length->number < given->count)

@@ -37,6 +37,8 @@ static struct error *fetch_wanted(struct lookup *lookup, const struct wanted *wa
 			    expr_contains(argument->expr, EXPR_AT_RETURN, NULL)))
 			return TAKE(err);
 	}
+	/* Without :string, the pointer is all that is fetched, so @user is about that. */
+	typed.lvalue.in_user_memory |= argument->expr->kind == EXPR_USER && !type->text;
 	*path = plain.lvalue;
 	*out = fetch_lvalue(lookup, plain.lvalue, typed.lvalue, type);
 	return NULL;
