@@ -368,6 +368,29 @@ struct error *type_named(struct types *types, const struct scope *scope, const c
 	return NULL;
 }
 
+struct error *type_hint_near_names(struct types *types, const char *name, struct error *err)
+{
+	AUTO(arena) arena = { 0 };
+	AUTO(skimmed_list) found = { 0 };
+	const char *stem = last_part(strrchr(name, ' ') ? strrchr(name, ' ') + 1 : name);
+	struct near_names near = { .wanted = stem };
+	/* A large program has millions of types, so only those that begin alike are tried. */
+	const char *glob = arena_printf(&arena, "[%c%c]*", tolower((unsigned char)*stem),
+					toupper((unsigned char)*stem));
+	if (types->info && is_name_byte(*stem))
+		skim(types->info, &(struct skim_query){ SKIM_TYPES, { &glob, 1 }, .globs = true },
+		     &arena, &found);
+	vec_each (entry, &found)
+		near_names_offer(&near, last_part(entry->name));
+	if (near.count)
+		return near_names_hint(&near, err);
+	return error_hint(
+		err,
+		types->info || types->uses_btf
+			? "the debug info has only the types that the probed file uses"
+			: "the probed file has no debug info, so only C's own types are known");
+}
+
 struct error *enumerator_named(struct types *types, const struct scope *scope, const char *name,
 			       struct enum_constant *out)
 {

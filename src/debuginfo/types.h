@@ -131,6 +131,10 @@ struct type *type_renamed(struct type *type, const char *name);
 MUST_USE struct error *type_named(struct types *types, const struct scope *scope, const char *name,
 				  struct type **out);
 
+/* Adds a hint to the error of a name that was not found. It looks through the whole file. */
+MUST_USE struct error *type_hint_near_names(struct types *types, const char *name,
+					    struct error *err);
+
 struct enum_constant {
 	struct type *type;
 	uint64_t value;

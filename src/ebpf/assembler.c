@@ -148,8 +148,9 @@ void asm_goto(struct code *code, struct label *label)
 void asm_place(struct code *code, struct label *label)
 {
 	size_t count = code->instructions.count;
-	/* The kernel would take a jump to the next instruction out, and move all the others. */
-	if (count && label->latest_jump == count &&
+	/* The kernel would take a jump to the next instruction out, and move all the others. It has
+	 * to stay if another label already stands after it. */
+	if (code->is_unreachable && count && label->latest_jump == count &&
 	    vec_last(&code->instructions)->code == (BPF_JMP | BPF_JA)) {
 		label->latest_jump = code->waiting.at[count - 1];
 		code->instructions.count = --count;

@@ -42,6 +42,7 @@ struct binder {
 	struct aliases aliases;
 	/* Set by an error: the part that caused it. */
 	const struct expr *culprit;
+	const char *missing_type; /* if that is the cause */
 
 	bool at_return;
 	struct type *nearby_enum; /* whose cases go without their qualifiers */

@@ -150,6 +150,8 @@ struct error *fetch_type_apply(const struct value_context *context, const struct
 	    (is_string || !type_is_aggregate(lvalue->type->target)) &&
 	    lvalue->type->target->kind != TYPE_OPAQUE)
 		*lvalue = lvalue_target(context, *lvalue);
+	if (lvalue->bits && type->count)
+		return error_new(ERR_INVALID, "it is a bitfield, and so no array");
 	if (is_string)
 		return as_string(context, type, lvalue);
 	*lvalue = (type->count ? as_array : as_integer)(context, type, *lvalue);

@@ -77,6 +77,7 @@ struct parser {
 	size_t parts;
 	bool is_bare; /* in a word, outside all brackets */
 	bool awaits_colon; /* between ? and : */
+	bool is_index;
 };
 
 static struct error *parse_choice(struct parser *p, const struct expr **out);
@@ -422,6 +423,7 @@ static struct error *parse_subscripts(struct parser *p, struct expr *node)
 static struct error *parse_index(struct parser *p, struct expr *node)
 {
 	struct parser inner = inside(p);
+	inner.is_index = true;
 	node->kind = EXPR_INDEX;
 	if (!peek(&inner) || !starts_with(inner.at, ".."))
 		TRY(parse_choice(&inner, &node->b));
@@ -486,8 +488,9 @@ static struct error *parse_suffixes(struct parser *p, const struct expr **out)
 		if (word[-1] == ':') {
 			if (!fetch_type_parse(p->arena, &p->at, &node.fetch_type))
 				return error_hint(
-					syntax_error(p->line, word, "there is no such type"),
-					FETCH_TYPE_NAMES);
+					syntax_error(p->line, word, "there is no such type"), "%s",
+					p->is_index ? "a slice is written [FROM..TO]"
+						    : FETCH_TYPE_NAMES);
 		} else {
 			p->at += identifier_size(word);
 			if (p->at == word ||

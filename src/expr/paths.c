@@ -417,7 +417,8 @@ static struct error *find_path(struct binder *binder, struct lvalue whole, const
 {
 	if (lvalue_find(&binder->context, whole, path, out))
 		return NULL;
-	return refuse_member(out->type, "it", strrchr(path, '.') ? strrchr(path, '.') + 1 : path);
+	return refuse_member(out->type, out->type->name,
+			     strrchr(path, '.') ? strrchr(path, '.') + 1 : path);
 }
 
 static struct error *bind_container(struct binder *binder, const struct expr *expr,

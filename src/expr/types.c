@@ -66,7 +66,9 @@ static struct error *find_type(struct binder *binder, const char *name, struct t
 
 struct error *bind_type(struct binder *binder, struct type_name name, struct type **out)
 {
-	TRY(find_type(binder, name.name, out));
+	struct error *err = find_type(binder, name.name, out);
+	binder->missing_type = err && err->kind == ERR_NOT_FOUND ? name.name : NULL;
+	TRY(err);
 	while (name.stars--)
 		*out = type_new_pointer(binder->context.types, *out);
 	return NULL;

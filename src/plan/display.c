@@ -57,11 +57,15 @@ static bool note_attempt(struct binding_attempt *attempt, const struct binder *b
 	if (!err)
 		return true;
 	const struct expr *culprit = binder->culprit;
+	if (binder->missing_type && !attempt->failure)
+		err = type_hint_near_names(binder->context.types, binder->missing_type, err);
 	if (culprit && (culprit->kind == EXPR_DOT || culprit->kind == EXPR_ARROW))
 		err = error_point_at(err, culprit->line,
 				     MAX(culprit->a->end, culprit->end - strlen(culprit->name)));
 	else if (culprit)
-		err = error_point_at(err, culprit->line, culprit->start);
+		err = error_point_at(err, culprit->line,
+				     strstr(culprit->start, binder->missing_type ?: "")
+					     ?: culprit->start);
 	error_free(attempt->failure ? err : NULL);
 	attempt->failure = attempt->failure ?: err;
 	return false;

@@ -169,6 +169,7 @@ static bool show(struct hit_reader *reader, struct evaluation *evaluation,
 		.arguments = values,
 		.argument_count = count,
 		.is_call = probe->is_timed,
+		.is_inherited = call && call->is_inherited,
 		.duration_ns =
 			probe->is_timed && call
 				? reader->sample->time - MIN(call->time, reader->sample->time)

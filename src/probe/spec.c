@@ -37,6 +37,10 @@ static bool is_argument(const char *word)
 		end = name_skip_token(name, end);
 	if (end == name)
 		return *end && !strchr(SPACES, *end) && !starts_with(name, "[clone ");
+	/* No parameter's type has an arrow, so this is meant as a call. */
+	if (end == name + identifier_size(name) && *end == '(' &&
+	    memmem(end, strcspn(end, ")"), "->", 2))
+		return true;
 	return *name == '$' || expr_is_call(name) ||
 	       (*end == '(' && isdigit((unsigned char)end[1])) ||
 	       (*end && !strchr("(*&" SPACES, *end)) ||

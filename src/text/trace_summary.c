@@ -106,7 +106,7 @@ void trace_summary_add(struct trace_summary *summary, const struct trace_item *i
 	const struct hit *hit = item->hit;
 	const struct thread_tally *thread =
 		item->kind == ITEM_SYSCALL ? count_for_thread(summary, item) : NULL;
-	if (thread && !hit->result)
+	if ((thread && !hit->result) || (hit->is_call && hit->is_inherited))
 		return;
 	struct tally *tally = tally_of(summary, item->kind, hit->probe_index, hit->event, thread);
 	tally->count++;

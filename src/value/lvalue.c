@@ -181,6 +181,10 @@ struct lvalue lvalue_step(const struct value_context *context, struct lvalue fir
 	const struct term *stride = lvalue_stride(context, first);
 	if (stride->kind == TERM_UNKNOWN)
 		return lvalue_unknown(context, type, stride->reason);
+	if (is_constant && stride->kind == TERM_CONSTANT && first.bits) {
+		first.offset += 8 * count->number * stride->number;
+		return first;
+	}
 	if (is_constant && stride->kind == TERM_CONSTANT) {
 		struct lvalue part = part_at(context, first, type, count->number * stride->number);
 		first.location = part.location;

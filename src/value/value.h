@@ -65,6 +65,7 @@ struct hit {
 	bool is_access; /* to watched data, by the code that the above describe */
 	/* Entry was paired with return: the arguments are those at entry, the record the return. */
 	bool is_call;
+	bool is_inherited; /* the call began in the parent of a fork, and ends there too */
 	uint64_t duration_ns;
 	const struct value *result; /* of a call; NULL if the function gives none */
 };

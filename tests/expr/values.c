@@ -107,6 +107,8 @@ TEST(values_beyond_c_and_those_that_are_unavailable)
 		{ "byte:s8", "-56" },
 		{ "byte:b2@6/8", "3" },
 		{ "p->c:u16[2]", "[2, 4]" },
+		{ "p->c:b2@1/16[3]", "[1, 2, 3]" },
+		{ "+0(&big):x[1]", "[0xffffffffffffffff]" },
 		{ "+0(p):s32", "1" },
 		{ "jobs[2].next->id", "<behind a null pointer>" },
 		{ "wild->next->id", "<behind a bad pointer>" },

@@ -1,12 +1,10 @@
 # sonde trace --probe and record --probe.
 # shellcheck disable=SC2016 # $retval and its like are sonde's
+# bats file_tags=engines
 load ../support/helpers
 load ../support/live
 load ../support/probed
 
-# shown ARG...: what follows the source line, for each hit.
-shown() { sonde trace "$@" | sed -n 's/^ *[0-9.]* [^ ]* [^ ]* ([^)]*) *//p'; }
-json() { sonde trace --json "${@:2}" | jq -c "$1"; }
 left_behind() { grep -s "^[pr]:sonde_[0-9a-f]*_$1_" "$TRACEFS/uprobe_events"; }
 hot() { build hot gcc -O2 -g -pthread ../../bench/hot.c; }
 
@@ -104,6 +102,7 @@ id=0 n=<behind a null pointer> name=0x0' ]]
 	[[ $output == '"kept"' ]]
 }
 
+# bats test_tags=once
 @test "unoptimised, LLVM's parameters by hidden reference are read at entry too" {
 	need_uprobes
 	clang++ -g -xc++ - -o by_value <<-'END'
@@ -209,9 +208,9 @@ id=0 n=<behind a null pointer> name=0x0' ]]
 	./running loop 3>&- &
 	local target=$! killed living
 	await grep -q /running "/proc/$target/maps"
-	"$SONDE" trace -q -p "$target" -o killed.log --probe say &
+	"$SONDE" trace --engine "${ENGINE:-auto}" -q -p "$target" -o killed.log --probe say &
 	killed=$!
-	"$SONDE" trace -q -p "$target" -o living.log --probe say &
+	"$SONDE" trace --engine "${ENGINE:-auto}" -q -p "$target" -o living.log --probe say &
 	living=$!
 	await test -s killed.log -a -s living.log
 	kill -KILL "$killed"
@@ -227,7 +226,7 @@ id=0 n=<behind a null pointer> name=0x0' ]]
 
 @test "a closed pipe ends the trace, and leaves no probe" {
 	need_uprobes
-	run -0 bash -c "{ echo \$BASHPID; exec '$SONDE' trace --probe say '$(probed)' loop; } | head -2"
+	run -0 bash -c "{ echo \$BASHPID; exec '$SONDE' trace --engine ${ENGINE:-auto} --probe say '$(probed)' loop; } | head -2"
 	run ! left_behind "${lines[0]}"
 }
 
@@ -237,7 +236,8 @@ id=0 n=<behind a null pointer> name=0x0' ]]
 	program=$(probed)
 	for command in trace record; do
 		for signal in TERM QUIT; do
-			env --default-signal "$SONDE" "$command" -o out -x "$program" --probe say sleep 60 &
+			env --default-signal "$SONDE" "$command" --engine "${ENGINE:-auto}" -o out \
+				-x "$program" --probe say sleep 60 &
 			pid=$!
 			until left_behind "$pid" >/dev/null; do kill -0 "$pid"; done
 			kill "-$signal" "$pid"
@@ -260,6 +260,7 @@ id=0 n=<behind a null pointer> name=0x0' ]]
 	has 'paired with the entry of an earlier call'
 }
 
+# bats test_tags=once
 @test "too few file descriptors are named as the cause" {
 	need_uprobes
 	run -255 sh -c 'exec 3>&- 4>&-; ulimit -n 4; exec "$0" trace --probe exit true' "$SONDE"

@@ -1,4 +1,5 @@
 /* What a server passes around: untyped contexts, buffers, lists, callbacks and out-parameters. */
+#define _GNU_SOURCE 1
 #include <sched.h>
 #include <stdio.h>
 #include <string.h>
@@ -21,6 +22,7 @@ struct job {
 };
 
 volatile long sink;
+enum state state;
 
 KEEP void finish(struct job *job)
 {

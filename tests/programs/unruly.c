@@ -20,7 +20,7 @@
 
 static struct {
 	atomic_int begun, returned, cleaned, child_statuses;
-} *counts;
+} * counts;
 
 __attribute__((noipa)) int work(int n, void (*action)(int))
 {
@@ -65,7 +65,8 @@ static void switch_stacks(void)
 {
 	for (int i = 0; i < 3; i++) {
 		getcontext(&fibers[i]);
-		fibers[i].uc_stack = (stack_t){ .ss_sp = malloc(STACK_SIZE), .ss_size = STACK_SIZE };
+		fibers[i].uc_stack =
+			(stack_t){ .ss_sp = malloc(STACK_SIZE), .ss_size = STACK_SIZE };
 		fibers[i].uc_link = &home;
 		makecontext(&fibers[i], (void (*)(void))fiber_body, 1, i);
 	}

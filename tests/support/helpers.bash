@@ -32,7 +32,14 @@ teardown() {
 	return "$status"
 }
 
-sonde() { "$SONDE" "$@"; }
+# tests/run runs the files that are tagged "engines" once more, with ENGINE=tracefs.
+sonde() {
+	if [[ ${ENGINE:-} && ${1:-} =~ ^(trace|record)$ ]]; then
+		"$SONDE" "$1" --engine "$ENGINE" "${@:2}"
+	else
+		"$SONDE" "$@"
+	fi
+}
 
 # Runs sonde through a link named perf.
 as_perf() {

@@ -6,6 +6,17 @@ values() { build values gcc -O2 -g ../cases/values.c; }
 clones() { build clones gcc -O2 -g ../cases/clones.c ../cases/clones_b.c; }
 orders() { build orders g++ -O2 -g -std=c++17 orders.cpp; }
 
+# shown ARG...: what follows the source line, for each hit of sonde trace.
+shown() { sonde trace "$@" | sed -n 's/^ *[0-9.]* [^ ]* [^ ]* ([^)]*) *//p'; }
+# json FILTER ARG...
+json() { sonde trace --json "${@:2}" | jq -c "$1"; }
+
+# Sleepable uprobe programs came in Linux 6.0.
+need_bpf() {
+	need_uprobes
+	[[ -e /sys/kernel/btf/vmlinux && $(uname -r) != [1-5].* ]] || skip "needs Linux 6.0 with BTF"
+}
+
 # Puts a private copy of libc in the test's folder, for the programs that the test starts.
 own_libc() {
 	cp "$(gcc -print-file-name=libc.so.6)" .
@@ -19,3 +30,6 @@ hits_of() {
 	sonde record -q -e "$GROUP:$1" -- "${@:2}" >/dev/null
 	sonde script -F trace | sed 's/^ *([^)]*) *//'
 }
+
+# For `build`, which gives -o last.
+go_build() { go build "${@:2}" "$1"; }
