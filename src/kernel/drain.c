@@ -1,7 +1,5 @@
 #include "kernel/drain.h"
 
-#include <unistd.h>
-
 #include "base/clock.h"
 
 /* The kernel stamps a record and then writes it, without sleeping. Once this long has passed
@@ -11,10 +9,6 @@
 /* A lost mapping spoils every later sample, so those go on being taken for longer. */
 #define SAMPLES_BACKLOG_LIMIT ((size_t)256 << 20)
 #define TRACKING_BACKLOG_LIMIT ((size_t)320 << 20)
-
-/* At the end, a feed's unfinished record is waited for so long. */
-#define MOST_WAITS 1000
-#define WAIT_US 1000
 
 /* A smaller sample has too little padding to be worth decoding twice. */
 #define TRIM_FROM_SIZE 1024
@@ -111,8 +105,8 @@ void drain_finish(struct drain *drain)
 {
 	empty_rings(drain, drain->tracking);
 	empty_rings(drain, drain->samples);
-	for (int waits = 0; !empty_feed(drain) && waits < MOST_WAITS; waits++)
-		usleep(WAIT_US);
+	if (drain->feed)
+		drain->feed->finish(drain->feed, drain->queue);
 	queue_close(drain->queue);
 	numbers_drop(&drain->scratch);
 }

@@ -15,7 +15,9 @@ struct feed {
 	 * `*latest` to the greatest time. False if some must wait for a record still being written.
 	 */
 	bool (*drain)(struct feed *feed, struct queue *queue, uint64_t *latest);
-	/* On that thread too, once the session is over. It may be slow. */
+	/* On that thread too, once the session is over: the first moves all that is left, and the
+	 * second, which may be slow, comes after the queue's end. */
+	void (*finish)(struct feed *feed, struct queue *queue);
 	void (*close)(struct feed *feed);
 
 	/* On the session's own thread. The record lasts until the next call. */

@@ -53,6 +53,43 @@ static void set_call(struct code *code, int32_t flags)
 	emit_call(code, ROUTINE_KEEP_CALL);
 }
 
+bool emitter_holds(const struct emitter *emitter, const struct call_plan *call)
+{
+	return call && emitter->held_calls && emitter->held_calls[call->index];
+}
+
+void emit_drop_held(struct code *code)
+{
+	asm_map(code, R1, MAP_HELD);
+	asm_point(code, R2, WORKSPACE, WS_OFFSET(key));
+	asm_helper(code, BPF_FUNC_map_delete_elem);
+}
+
+static void emit_send_held(struct emitter *emitter)
+{
+	if (emitter_holds(emitter, emitter->action->call))
+		emit_call(emitter->code, ROUTINE_SEND_HELD);
+}
+
+/* An end that is not wanted must still be sent if its entry was. */
+static void emit_return(struct emitter *emitter, const struct action *action, struct label *skip)
+{
+	struct code *code = emitter->code;
+	struct label unwanted = { 0 }, done = { 0 };
+	emit_call(code, ROUTINE_END_CALL);
+	if (!emitter_holds(emitter, action->call))
+		return;
+	if_call_is(code, CALL_IS_UNWANTED, skip);
+	emit_test(emitter, action->filter, &unwanted);
+	emit_send_held(emitter);
+	asm_goto(code, &done);
+	asm_place(code, &unwanted);
+	if_call_is(code, CALL_IS_LOST, skip);
+	emit_drop_held(code);
+	asm_if_constant(code, R0, BPF_JEQ, 0, skip);
+	asm_place(code, &done);
+}
+
 static void emit_kept_numbers(struct emitter *emitter, const struct terms *kept)
 {
 	struct code *code = emitter->code;
@@ -78,6 +115,7 @@ static void emit_entry(struct emitter *emitter, const struct action *action, str
 		asm_goto(code, skip);
 		asm_place(code, &begins);
 	}
+	emit_send_held(emitter); /* of an earlier call, which never ended */
 	emit_kept_numbers(emitter, &action->call->kept);
 	emit_test(emitter, action->filter, &unwanted);
 	asm_goto(code, &wanted);
@@ -112,6 +150,7 @@ static void emit_within_call(struct emitter *emitter, const struct action *actio
 		break;
 	case ACTION_HAND_OVER:
 		unless_call_is(code, CALL_IS_OPEN, skip);
+		emit_send_held(emitter);
 		asm_update(code, BPF_AND, WS(call.flags), ~CALL_REENTERS);
 		change_call(code, BPF_OR,
 			    CALL_IS_HANDED_OVER | (action->reenters ? CALL_REENTERS : 0));
@@ -120,7 +159,7 @@ static void emit_within_call(struct emitter *emitter, const struct action *actio
 		unless_call_is(code, CALL_IS_HANDED_OVER, skip);
 		FALLTHROUGH;
 	case ACTION_RETURN:
-		emit_call(code, ROUTINE_END_CALL);
+		emit_return(emitter, action, skip);
 		break;
 	default:
 		emit_test(emitter, action->filter, skip);

@@ -4,6 +4,7 @@
 
 #include "backend/bpf/decoder.h"
 #include "backend/bpf/hit_ring.h"
+#include "backend/bpf/holding.h"
 #include "backend/bpf/hook.h"
 #include "backend/bpf/obstacle.h"
 #include "backend/bpf/watches.h"
@@ -17,6 +18,7 @@
 
 /* Past so many calls under way, the oldest are forgotten. That is how those that never end go. */
 #define MOST_CALLS 32768
+#define MOST_HELD 4096
 
 DEFINE_VEC(hooks, struct hook)
 
@@ -50,6 +52,11 @@ static bool drain_feed(struct feed *feed, struct queue *queue, uint64_t *latest)
 	return hit_ring_drain(owner_of(feed)->ring, queue, latest);
 }
 
+static void finish_feed(struct feed *feed, struct queue *queue)
+{
+	hit_ring_finish(owner_of(feed)->ring, queue);
+}
+
 static void close_hooks(struct hooks *hooks)
 {
 	vec_each (hook, hooks)
@@ -70,6 +77,7 @@ static void decode_feed(struct feed *feed, struct bytes bytes, struct record *ou
 static bool take(struct attachment *attachment, const struct record *record, struct raw_hit *out)
 {
 	struct bpf_attachment *self = own(attachment);
+	attachment->gap_end = self->plan->calls.count ? hit_ring_gap_end(self->ring) : 0;
 	if (record->type != PERF_RECORD_SAMPLE ||
 	    record->event->index - self->first_request >= self->request_count)
 		return false;
@@ -103,6 +111,7 @@ static struct error *make_maps(struct bpf_attachment *self)
 {
 	struct program_setup *programs = &self->programs;
 	programs->call_state_size = find_call_state_size(self->plan);
+	programs->held_calls = holding_choose(self->session.arena, self->plan);
 	programs->dispatch.ring_size = choose_ring_size(self);
 	const struct map_shape shapes[] = {
 		[MAP_RING] = { "sonde_hits", BPF_MAP_TYPE_RINGBUF,
@@ -112,13 +121,15 @@ static struct error *make_maps(struct bpf_attachment *self)
 		[MAP_CALLS] = { "sonde_calls", BPF_MAP_TYPE_LRU_HASH, sizeof(struct call_id),
 				programs->call_state_size,
 				self->plan->calls.count ? MOST_CALLS : 1 },
+		[MAP_HELD] = { "sonde_held", BPF_MAP_TYPE_HASH, sizeof(struct call_id), HELD_SIZE,
+			       programs->held_calls ? MOST_HELD : 1 },
 		[MAP_PER_CPU] = { "sonde_per_cpu", BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
 				  sizeof(uint64_t), 1 },
 	};
 	for (size_t map = 0; map < COUNT(shapes); map++)
 		TRY(loader_make_map(shapes[map], &programs->maps[map]));
-	return hit_ring_open(programs->maps[MAP_RING], programs->dispatch.ring_size,
-			     programs->maps[MAP_LOSSES], self->session.options->clock, &self->ring);
+	return hit_ring_open(programs->maps, programs->dispatch.ring_size,
+			     self->session.options->clock, &self->ring);
 }
 
 static struct error *learn_kernel(struct bpf_attachment *self)
@@ -162,7 +173,8 @@ static struct error *attach(struct attachment *attachment, struct source *live)
 	struct event *const *events = &live->recording->events.at[self->first_request];
 	decoder_init(&self->decoder, self->programs.kernel.types, events[self->request_count - 1],
 		     events[0]);
-	self->feed = (struct feed){ hit_ring_fd(self->ring), drain_feed, close_feed, decode_feed };
+	self->feed = (struct feed){ hit_ring_fd(self->ring), drain_feed, finish_feed, close_feed,
+				    decode_feed };
 	live_take_feed(live, &self->feed);
 	return NULL;
 }

@@ -6,7 +6,6 @@
 
 #define CHAIN_ROOM (PERF_MAX_STACK_DEPTH * 8)
 #define MOST_LOOP_STEPS (1 << 23) /* that the kernel allows */
-#define WAKEUPS_A_RING 8
 #define X86_ENDBR_SIZE 4
 
 /* The variables of the main function. The word above them is for anyone's use. */
@@ -55,11 +54,11 @@ void dispatch_site_keys(enum site_class class, uint64_t site, struct numbers *ou
 		vec_push(out, site - X86_ENDBR_SIZE);
 }
 
-static void emit_loss(struct code *code)
+static void emit_loss(struct code *code, struct cell count)
 {
-	asm_map_value(code, R1, MAP_LOSSES);
+	asm_map_value(code, count.base, MAP_LOSSES);
 	asm_set(code, R2, 1);
-	asm_atomic(code, BPF_ADD, CELL(R1, struct losses, hits), R2);
+	asm_atomic(code, BPF_ADD, count, R2);
 }
 
 /* Adds R0 bytes, which have been written, to the record. */
@@ -161,32 +160,46 @@ static void emit_stack(const struct dispatcher *dispatcher)
 	asm_place(code, &done);
 }
 
-/* A wake-up costs the program time, so there is one only for each part of the ring that fills.
- * The time is taken last, since the thread may have slept over a read. */
+static void unless_action(struct code *code, unsigned flag, struct label *then)
+{
+	asm_load(code, R0, WS(action.flags));
+	asm_op_constant(code, BPF_AND, R0, flag);
+	asm_if_constant(code, R0, BPF_JEQ, 0, then);
+}
+
+/* R9 is the record's size. */
+static void emit_holding(struct code *code, struct label *held)
+{
+	struct label not_held = { 0 };
+	unless_action(code, ACTION_MAY_BE_HELD, &not_held);
+	asm_if_constant(code, R9, BPF_JGT, HELD_SIZE, &not_held);
+	asm_if_cell(code, WS(key.call), BPF_JEQ, (uint32_t)NO_CALL, &not_held);
+	asm_map(code, R1, MAP_HELD);
+	asm_point(code, R2, WORKSPACE, WS_OFFSET(key));
+	asm_point(code, R3, WORKSPACE, WS_OFFSET(hit));
+	asm_set(code, R4, BPF_NOEXIST);
+	asm_helper(code, BPF_FUNC_map_update_elem);
+	asm_if_constant(code, R0, BPF_JEQ, 0, held);
+	asm_place(code, &not_held);
+}
+
+/* The time is taken last, since the thread may have slept over a read. */
 static void emit_output(const struct dispatcher *dispatcher, struct label *lost)
 {
 	struct code *code = dispatcher->code;
-	struct label quietly = { 0 };
+	struct label done = { 0 };
 	asm_helper(code, BPF_FUNC_ktime_get_ns);
 	asm_store(code, WS(hit.time), R0);
-	asm_map(code, R1, MAP_RING);
-	asm_set(code, R2, BPF_RB_PROD_POS);
-	asm_helper(code, BPF_FUNC_ringbuf_query);
-	asm_load(code, R3, WS(end));
-	asm_op_constant(code, BPF_SUB, R3, WS_OFFSET(hit));
-	asm_if_constant(code, R3, BPF_JGT,
+	asm_load(code, R9, WS(end));
+	asm_op_constant(code, BPF_SUB, R9, WS_OFFSET(hit));
+	asm_if_constant(code, R9, BPF_JGT,
 			emitter_workspace_size(dispatcher->emitter) - WS_OFFSET(hit), lost);
-	uint32_t part = dispatcher->options->ring_size / WAKEUPS_A_RING;
-	asm_op_constant(code, BPF_AND, R0, part - 1);
-	asm_op(code, BPF_ADD, R0, R3);
-	asm_set(code, R4, BPF_RB_NO_WAKEUP);
-	asm_if_constant(code, R0, BPF_JLT, part - BPF_RINGBUF_HDR_SZ, &quietly);
-	asm_set(code, R4, BPF_RB_FORCE_WAKEUP);
-	asm_place(code, &quietly);
-	asm_map(code, R1, MAP_RING);
-	asm_point(code, R2, WORKSPACE, WS_OFFSET(hit));
-	asm_helper(code, BPF_FUNC_ringbuf_output);
+	if (dispatcher->emitter->held_calls)
+		emit_holding(code, &done);
+	asm_point(code, R8, WORKSPACE, WS_OFFSET(hit));
+	emit_ring_output(code, dispatcher->options->ring_size);
 	asm_if_constant(code, R0, BPF_JNE, 0, lost);
+	asm_place(code, &done);
 }
 
 static void emit_send(const struct dispatcher *dispatcher, struct label *lost)
@@ -244,13 +257,6 @@ static void emit_action_start(const struct dispatcher *dispatcher, struct label 
 	asm_store_constant(code, WS(hit.flags), dispatcher->emitter->in_kernel ? HIT_IN_KERNEL : 0);
 }
 
-static void unless_action(struct code *code, unsigned flag, struct label *then)
-{
-	asm_load(code, R0, WS(action.flags));
-	asm_op_constant(code, BPF_AND, R0, flag);
-	asm_if_constant(code, R0, BPF_JEQ, 0, then);
-}
-
 static void emit_action_step(const struct dispatcher *dispatcher, unsigned function_count)
 {
 	struct code *code = dispatcher->code;
@@ -278,7 +284,7 @@ static void emit_action_step(const struct dispatcher *dispatcher, unsigned funct
 	emit_call(code, ROUTINE_KEEP_CALL);
 	asm_place(code, &lost);
 	unless_action(code, ACTION_IS_SHOWN, &next);
-	emit_loss(code);
+	emit_loss(code, CELL(R1, struct losses, hits));
 
 	asm_place(code, &next);
 	asm_store_constant(code, WS(resume), 0);
@@ -388,7 +394,8 @@ static void emit_main(const struct dispatcher *dispatcher, enum site_class class
 	asm_goto(code, &done);
 
 	asm_place(code, &lost);
-	emit_loss(code);
+	emit_loss(code, CELL(R1, struct losses, hits));
+	emit_loss(code, CELL(R1, struct losses, unseen));
 	asm_place(code, &done);
 	asm_return(code, 0);
 }

@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#define WAKEUPS_A_RING 8
+
 void emitter_drop(struct emitter *emitter)
 {
 	text_drop(&emitter->constants);
@@ -48,6 +50,26 @@ void emit_call(struct code *code, unsigned function)
 {
 	asm_move(code, R1, WORKSPACE);
 	asm_call(code, function);
+}
+
+/* A wake-up costs the program time, so there is one only for each part of the ring that fills. */
+void emit_ring_output(struct code *code, uint32_t ring_size)
+{
+	struct label quietly = { 0 };
+	uint32_t part = ring_size / WAKEUPS_A_RING;
+	asm_map(code, R1, MAP_RING);
+	asm_set(code, R2, BPF_RB_PROD_POS);
+	asm_helper(code, BPF_FUNC_ringbuf_query);
+	asm_op_constant(code, BPF_AND, R0, part - 1);
+	asm_op(code, BPF_ADD, R0, R9);
+	asm_set(code, R4, BPF_RB_NO_WAKEUP);
+	asm_if_constant(code, R0, BPF_JLT, part - BPF_RINGBUF_HDR_SZ, &quietly);
+	asm_set(code, R4, BPF_RB_FORCE_WAKEUP);
+	asm_place(code, &quietly);
+	asm_map(code, R1, MAP_RING);
+	asm_move(code, R2, R8);
+	asm_move(code, R3, R9);
+	asm_helper(code, BPF_FUNC_ringbuf_output);
 }
 
 void emit_workspace_pointer(const struct emitter *emitter, enum bpf_register reg,

@@ -56,6 +56,7 @@ struct emitter {
 	uint32_t texts_end; /* the furthest so far */
 	struct error *error; /* the first */
 
+	const bool *held_calls; /* from holding_choose; may be set too */
 	bool at_watchpoint; /* it cannot sleep there either; may be set too */
 
 	/* Of the function that is being written. */
@@ -78,6 +79,8 @@ uint32_t emitter_workspace_size(const struct emitter *emitter);
 /* Starts a function that is called with the workspace. */
 void emit_function_start(struct code *code);
 void emit_call(struct code *code, unsigned function);
+/* Sends the R9 bytes that R8 points at. R0 is 0 if they found room. */
+void emit_ring_output(struct code *code, uint32_t ring_size);
 /* Turns an offset in the workspace into a pointer, at which LONGEST_ACCESS bytes may be used. */
 void emit_workspace_pointer(const struct emitter *emitter, enum bpf_register reg,
 			    struct label *outside);
@@ -129,8 +132,12 @@ void emit_needs(struct emitter *emitter, const struct needs *needs);
 /* The most that this adds to a struct sent_hit, or else `limit`. */
 uint32_t needs_size(const struct needs *needs, uint32_t limit);
 
-/* actions.c: a whole function, which returns an enum verdict. */
+/* actions.c */
+bool emitter_holds(const struct emitter *emitter, const struct call_plan *call);
+void emit_drop_held(struct code *code); /* R0 is 0 if a record was held under `key` */
+/* A whole function, which returns an enum verdict. */
 void emit_action(struct emitter *emitter, const struct action *action, struct code *out);
 
 /* routines.c: writes those of enum function_number, once all actions have been written. */
-void emit_routines(struct emitter *emitter, uint32_t call_state_size, struct code *functions);
+void emit_routines(struct emitter *emitter, uint32_t call_state_size, uint32_t ring_size,
+		   struct code *functions);

@@ -13,15 +13,22 @@
 #define CLOCK_PRECISION_NS 500
 #define CLOCK_ATTEMPTS 8
 
+/* At the end, a record that is still being written is waited for so long. */
+#define MOST_WAITS 1000
+#define WAIT_US 1000
+
 /* libbpf has a reader, but it neither stops while records keep coming, nor tells of one that is
  * still being written, which holds up all the later ones. */
 struct hit_ring {
-	int poller, losses;
+	int poller;
+	const int *maps;
 	size_t page_size, size;
 	uint64_t *consumed; /* the kernel's positions, each in a page of its own */
 	uint8_t *mapping; /* the other position, then the data twice over */
 	clockid_t clock;
-	uint64_t clock_offset, lost;
+	uint64_t clock_offset;
+	struct losses losses; /* that were told of */
+	_Atomic uint64_t gap_end;
 };
 
 static size_t mapping_size(const struct hit_ring *ring)
@@ -29,12 +36,12 @@ static size_t mapping_size(const struct hit_ring *ring)
 	return ring->page_size + 2 * ring->size;
 }
 
-struct error *hit_ring_open(int map, uint32_t size, int losses, clockid_t clock,
-			    struct hit_ring **out)
+struct error *hit_ring_open(const int *maps, uint32_t size, clockid_t clock, struct hit_ring **out)
 {
+	int map = maps[MAP_RING];
 	AUTO(hit_ring) *ring = NEW(struct hit_ring);
-	*ring = (struct hit_ring){ epoll_create1(EPOLL_CLOEXEC), losses, (size_t)getpagesize(),
-				   size, .clock = clock };
+	*ring = (struct hit_ring){ epoll_create1(EPOLL_CLOEXEC), maps, (size_t)getpagesize(), size,
+				   .clock = clock };
 	ring->consumed = mmap(NULL, ring->page_size, PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
 	ring->mapping =
 		mmap(NULL, mapping_size(ring), PROT_READ, MAP_SHARED, map, (off_t)ring->page_size);
@@ -79,12 +86,14 @@ static void compare_clocks(struct hit_ring *ring)
 
 static void add_loss(struct hit_ring *ring, struct queue *queue, uint64_t time)
 {
-	struct losses losses = { ring->lost };
-	bpf_map_lookup_elem(ring->losses, &(uint32_t){ 0 }, &losses);
-	struct sent_loss loss = { FEED_RECORD, LOSS_ACTION, time, losses.hits - ring->lost };
+	struct losses losses = ring->losses;
+	bpf_map_lookup_elem(ring->maps[MAP_LOSSES], &(uint32_t){ 0 }, &losses);
+	struct sent_loss loss = { FEED_RECORD, LOSS_ACTION, time, losses.hits - ring->losses.hits };
 	if (loss.count)
 		memcpy(queue_add(queue, time, sizeof loss), &loss, sizeof loss);
-	ring->lost = losses.hits;
+	if (losses.unseen != ring->losses.unseen)
+		ring->gap_end = clock_read_ns(ring->clock);
+	ring->losses = losses;
 }
 
 static uint64_t add_hit(const struct hit_ring *ring, struct queue *queue, struct bytes hit)
@@ -116,4 +125,25 @@ bool hit_ring_drain(struct hit_ring *ring, struct queue *queue, uint64_t *latest
 	}
 	add_loss(ring, queue, *latest);
 	return at == produced;
+}
+
+/* The entries that are still held are those of calls that were not seen to end. */
+void hit_ring_finish(struct hit_ring *ring, struct queue *queue)
+{
+	uint64_t latest = clock_read_ns(ring->clock);
+	for (int waits = 0; !hit_ring_drain(ring, queue, &latest) && waits < MOST_WAITS; waits++)
+		usleep(WAIT_US);
+	int map = ring->maps[MAP_HELD];
+	union {
+		struct sent_hit hit;
+		uint8_t bytes[HELD_SIZE];
+	} held;
+	for (struct call_id key; bpf_map_get_next_key(map, NULL, &key) == 0 &&
+				 bpf_map_lookup_and_delete_elem(map, &key, &held) == 0;)
+		add_hit(ring, queue, (struct bytes){ held.bytes, held.hit.values_size });
+}
+
+uint64_t hit_ring_gap_end(const struct hit_ring *ring)
+{
+	return ring->gap_end;
 }

@@ -1,4 +1,4 @@
-/* backend/bpf/hit_ring.h: empties the BPF ring buffer into a session's queue. For one thread. */
+/* backend/bpf/hit_ring.h: empties the BPF ring buffer into a session's queue. */
 #pragma once
 
 #include <time.h>
@@ -17,12 +17,16 @@ struct sent_loss {
 
 struct hit_ring;
 
-/* Borrows the descriptors of MAP_RING and MAP_LOSSES. Times are turned into those of `clock`. */
-MUST_USE struct error *hit_ring_open(int map, uint32_t size, int losses, clockid_t clock,
+/* Borrows the session's `maps`. Times are turned into those of `clock`. */
+MUST_USE struct error *hit_ring_open(const int *maps, uint32_t size, clockid_t clock,
 				     struct hit_ring **out);
 void hit_ring_free(struct hit_ring *ring); /* accepts NULL */
 DEFINE_DROP(hit_ring)
 
-/* As the `fd` and the `drain` of a feed. */
+/* As the `fd`, `drain` and `finish` of a feed. */
 int hit_ring_fd(const struct hit_ring *ring);
 bool hit_ring_drain(struct hit_ring *ring, struct queue *queue, uint64_t *latest);
+void hit_ring_finish(struct hit_ring *ring, struct queue *queue);
+
+/* For any thread: when a hit was last found lost without its call being marked so; or 0. */
+uint64_t hit_ring_gap_end(const struct hit_ring *ring);

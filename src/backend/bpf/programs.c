@@ -102,6 +102,8 @@ static struct error *add_action(struct builder *builder, struct action *action)
 			 (action->with_stack ? ACTION_HAS_STACK : 0U) |
 			 (action->call && carries_call ? ACTION_CARRIES_CALL : 0U),
 	};
+	if (action->kind == ACTION_ENTRY && emitter_holds(&builder->emitter, action->call))
+		entry.flags |= ACTION_MAY_BE_HELD;
 	TRY(find_function(builder, action, &entry.function));
 	builder->has_stacks |= action->with_stack;
 	vec_push(sent, action);
@@ -194,7 +196,8 @@ static struct error *finish(struct builder *builder, int *out)
 		site->actions += first_action;
 
 	uint32_t workspace_count = count_workspaces(emitter);
-	emit_routines(emitter, builder->setup->call_state_size, builder->functions.at);
+	emit_routines(emitter, builder->setup->call_state_size, options.ring_size,
+		      builder->functions.at);
 	emit_dispatch(emitter, &options, builder->class, workspace_count, &builder->functions);
 	TRY(kernel_types_check(emitter->kernel->types));
 	TRY(make_maps(builder, workspace_count));
@@ -230,6 +233,7 @@ struct error *programs_load(const struct program_setup *setup, enum site_class c
 					  .emitter = { &setup->kernel, class >= KERNEL_SITES,
 						       values_limit,
 						       values_limit + LONGEST_ACCESS } };
+		builder.emitter.held_calls = setup->held_calls;
 		builder.emitter.at_watchpoint = class == WATCHED_SITES;
 		memset(builder.maps, -1, sizeof builder.maps);
 		vec_grow_to(&builder.functions, FIRST_ACTION_FUNCTION);

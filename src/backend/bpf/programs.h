@@ -11,6 +11,7 @@ struct program_setup {
 	struct dispatch_options dispatch;
 	int maps[MAP_SITES];
 	uint32_t call_state_size;
+	const bool *held_calls; /* from holding_choose */
 	struct actions
 		*sent_actions; /* by the ids in records; those of new programs are appended */
 };

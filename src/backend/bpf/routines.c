@@ -270,13 +270,30 @@ static void emit_change_call(struct code *code, enum bpf_func_id helper)
 	asm_return(code, 0);
 }
 
+static void emit_send_held(struct code *code, uint32_t ring_size)
+{
+	struct label sent = { 0 }, done = { 0 };
+	asm_lookup(code, MAP_HELD, WS(key.owner), &done);
+	asm_move(code, R8, R0);
+	asm_load(code, R9, CELL(R8, struct sent_hit, values_size));
+	asm_if_constant(code, R9, BPF_JGT, HELD_SIZE, &done);
+	emit_ring_output(code, ring_size);
+	asm_if_constant(code, R0, BPF_JEQ, 0, &sent);
+	asm_update(code, BPF_OR, WS(call.flags), CALL_IS_LOST);
+	asm_place(code, &sent);
+	emit_drop_held(code);
+	asm_place(code, &done);
+	asm_return(code, 0);
+}
+
 static struct code *start_routine(struct code *code)
 {
 	emit_function_start(code);
 	return code;
 }
 
-void emit_routines(struct emitter *emitter, uint32_t call_state_size, struct code *functions)
+void emit_routines(struct emitter *emitter, uint32_t call_state_size, uint32_t ring_size,
+		   struct code *functions)
 {
 	struct code *code = start_routine(&functions[ROUTINE_FETCH]);
 	asm_set(code, R1, MOST_PIECES);
@@ -305,4 +322,5 @@ void emit_routines(struct emitter *emitter, uint32_t call_state_size, struct cod
 	emit_find_call(start_routine(&functions[ROUTINE_FIND_CALL]), call_state_size);
 	emit_change_call(start_routine(&functions[ROUTINE_KEEP_CALL]), BPF_FUNC_map_update_elem);
 	emit_change_call(start_routine(&functions[ROUTINE_END_CALL]), BPF_FUNC_map_delete_elem);
+	emit_send_held(start_routine(&functions[ROUTINE_SEND_HELD]), ring_size);
 }

@@ -13,6 +13,7 @@ enum map_number {
 	MAP_RING,
 	MAP_LOSSES, /* one struct losses */
 	MAP_CALLS, /* struct call_id to struct call_state */
+	MAP_HELD, /* struct call_id to HELD_SIZE bytes that start with a record: see holding.h */
 	MAP_PER_CPU, /* a word for each CPU, whose address tells where the CPU's variables are */
 	/* Those of one program. */
 	MAP_SITES, /* the kernel's name for a breakpoint to its struct site_entry */
@@ -23,6 +24,7 @@ enum map_number {
 
 struct losses {
 	uint64_t hits;
+	uint64_t unseen; /* of those, the ones for lack of a workspace: MAP_CALLS missed them too */
 };
 
 struct site_entry {
@@ -43,6 +45,7 @@ enum {
 	ACTION_IS_SHOWN = 2, /* so its loss counts */
 	ACTION_HAS_STACK = 4,
 	ACTION_CARRIES_CALL = 8, /* the rest of the call is of no use without its record */
+	ACTION_MAY_BE_HELD = 16,
 };
 
 /* What an action's function returns. */
@@ -55,6 +58,7 @@ struct call_id {
 
 #define NO_CALL (-1) /* as the `call` of a key that is not known */
 #define MOST_KEPT 32
+#define HELD_SIZE 512
 
 /* The map has only as many of `kept` as the plan needs. */
 struct call_state {
@@ -186,5 +190,8 @@ enum function_number {
 	ROUTINE_FIND_CALL,
 	ROUTINE_KEEP_CALL,
 	ROUTINE_END_CALL,
+	/* Sends the record that is held under `key`, if any. If that fails, `call` is marked as
+	   lost. */
+	ROUTINE_SEND_HELD,
 	FIRST_ACTION_FUNCTION,
 };
