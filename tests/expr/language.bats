@@ -118,3 +118,10 @@ seen() { shown "$@" "$(jobs_program)" 2>told; }
 	run ! sonde record -q -c 100 --probe 'run n' "$(jobs_program)"
 	has '-c'
 }
+
+@test "random expressions come to what the compiler makes of them" {
+	need_uprobes
+	[[ ${ENGINE:-} ]] || need_bpf
+	python3 "$ROOT/tests/oracle/expressions.py" 1 'gcc -O1' "$SONDE" --engine "${ENGINE:-bpf}"
+	python3 "$ROOT/tests/oracle/expressions.py" 2 'clang -O0' "$SONDE" --engine "${ENGINE:-bpf}"
+}

@@ -18,14 +18,14 @@ counted() {
 	[[ $got == "$2" ]] || { echo "$1 is $got, and not $2" && false; }
 }
 
-# check PROGRAM FUNCTION LINE: the program prints how many calls began, and how many returned.
-# Each gives 2n + 1. LINE is one that every call passes. FORKS calls return twice.
+# check PROGRAM FUNCTION: the program prints how many calls began, and how many returned. Each
+# calls action(n), and gives 2n + 1. FORKS calls return twice.
 check() {
 	local begun returned
 	"$1" >bare || true
 	read -r begun returned _ <bare
 
-	unharmed "$1" trace --json --probe "entry=$2 n" --probe "line=$2:$3"
+	unharmed "$1" trace --json --probe "entry=$2 n" --probe "line=$2;action(n)*"
 	counted 'group_by(.event) | map(length)' "[$begun,$begun]"
 	unharmed "$1" trace --json -g --probe "$2%return \$retval"
 	counted 'map(select(.args.retval % 2 == 1 and (.stack | length) > 1)) | length' "$returned"
@@ -39,20 +39,20 @@ check() {
 
 @test "C: fibers, signal stacks, longjmp, ending threads, fork, vfork, exec and seccomp" {
 	need_uprobes
-	FORKS=1 check "$(build unruly gcc -O2 -g -pthread unruly.c)" work 3
+	FORKS=1 check "$(build unruly gcc -O2 -g -pthread unruly.c)" work
 }
 
 @test "C++: exceptions, and pthread_exit through destructors" {
 	need_uprobes
-	check "$(build unruly-cpp g++ -O2 -g -pthread unruly.cpp)" work 2
+	check "$(build unruly-cpp g++ -O2 -g -pthread unruly.cpp)" work
 }
 
 @test "Rust: panics" {
 	need_uprobes && need_rust
-	check "$(build unruly-rust rustc -O -g unruly.rs)" unruly::work 5
+	check "$(build unruly-rust rustc -O -g unruly.rs)" unruly::work
 }
 
 @test "Go: goroutines that move, grow their stacks, panic and exit" {
 	need_uprobes && need_command go
-	check "$(build unruly-go go_build unruly.go)" main.work 3
+	check "$(build unruly-go go_build unruly.go)" main.work
 }

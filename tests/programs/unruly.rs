@@ -15,9 +15,7 @@ impl Drop for Guard {
 }
 
 #[inline(never)]
-fn work(n: i32, action: fn(i32)) -> i32
-{
-    black_box(action)(-1);
+fn work(n: i32, action: fn(i32)) -> i32 {
     BEGUN.fetch_add(1, SeqCst);
     let _guard = Guard;
     action(n);
