@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "debuginfo/libdw.h"
+#include "debuginfo/type_sources.h"
 
 static bool follow(Dwarf_Attribute *link, struct die *out)
 {
@@ -219,21 +220,22 @@ bool die_child_toward(const struct die *parent, const struct die *descendant, st
 	return last.addr;
 }
 
-static void add_qualified_name(struct text *out, const struct die *die, unsigned depth)
+void die_add_qualified_name(struct text *out, const struct die *die, unsigned depth)
 {
 	struct die declared = die_origin(die), at;
 	die_reference(&declared, DW_AT_specification, &declared);
+	size_t start = out->count;
 	bool inside = depth < DIE_MAX_DEPTH && die_unit(&declared, &at);
 	while (inside && die_child_toward(&at, &declared, &at) && at.addr != declared.addr) {
 		if (!tag_qualifies_names(die_tag(&at)) || !die_name(&at))
 			continue;
-		if (die_has_own(&at, DW_AT_specification) && !out->count)
-			add_qualified_name(out, &at, depth + 1);
+		if (die_has_own(&at, DW_AT_specification) && out->count == start)
+			die_add_qualified_name(out, &at, depth + 1);
 		else
-			text_add(out, die_name(&at));
+			die_add_full_name(out, &at, depth + 1);
 		text_add(out, "::");
 	}
-	text_add(out, die_name(die));
+	die_add_full_name(out, die, depth + 1);
 }
 
 const char *die_qualified_name(struct arena *arena, const struct die *die)
@@ -241,6 +243,6 @@ const char *die_qualified_name(struct arena *arena, const struct die *die)
 	if (!die_name(die))
 		return NULL;
 	AUTO(text) name = { 0 };
-	add_qualified_name(&name, die, 0);
+	die_add_qualified_name(&name, die, 0);
 	return arena_strdup(arena, text_string(&name));
 }

@@ -88,8 +88,18 @@ bool skim_kind_has(enum skim_kind kind, uint64_t tag)
 	return tag_tests[kind](tag);
 }
 
+static bool has_stem_of(const struct strings *sorted, const char *name)
+{
+	size_t size = strcspn(name, "<");
+	size_t first = PARTITION_POINT(i, sorted->count, strncmp(sorted->at[i], name, size) < 0);
+	return first < sorted->count && strncmp(sorted->at[first], name, size) == 0 &&
+	       !sorted->at[first][size];
+}
+
 static bool name_is_wanted(const struct skim_query *query, const char *name)
 {
+	if (query->is_sorted)
+		return has_stem_of(&query->names, name);
 	vec_each (wanted, &query->names) {
 		if (query->globs) {
 			if (glob_matches(*wanted, name))

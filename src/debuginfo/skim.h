@@ -19,6 +19,7 @@ struct skim_query {
 	/* Unqualified. NAME also finds NAME<...>. */
 	struct strings names;
 	bool globs; /* the names are patterns */
+	bool is_sorted; /* so there may be thousands; none has template arguments */
 };
 
 /* An entry that has a wanted name, or gets it from its origin or specification. */

@@ -41,6 +41,7 @@ enum term_kind {
 	TERM_PACKED,
 	TERM_COMM, /* the thread's name */
 	TERM_CALLER, /* the name of the function that the return address `a` leads into */
+	TERM_CLASS, /* the name of a C++ class, from the text `a` that its type_info has */
 };
 
 enum context {

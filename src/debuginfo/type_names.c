@@ -65,7 +65,7 @@ static const char *canonical(struct name_search *search, const char *name)
 	return copy;
 }
 
-static const char *last_part(const char *name)
+const char *name_last_part(const char *name)
 {
 	const char *last = name;
 	for (int depth = 0; *name; name++) {
@@ -91,11 +91,11 @@ static unsigned nearness_of(struct name_search *search, const char *qualified)
 static const char *without_enum(struct arena *arena, const char *qualified,
 				const struct die *enumeration)
 {
-	const char *last = last_part(qualified);
+	const char *last = name_last_part(qualified);
 	if (last == qualified || !die_name(enumeration) || die_flag(enumeration, DW_AT_enum_class))
 		return qualified;
 	const char *outer = arena_strndup(arena, qualified, (size_t)(last - qualified) - 2);
-	return arena_printf(arena, "%.*s%s", (int)(last_part(outer) - outer), outer, last);
+	return arena_printf(arena, "%.*s%s", (int)(name_last_part(outer) - outer), outer, last);
 }
 
 static bool fits_keyword(enum type_kind keyword, unsigned tag)
@@ -324,7 +324,7 @@ static struct error *find(struct name_search *search, const struct scope *scope,
 	search->from_root = skip_prefix(&search->name, "::");
 	search->wanted = canonical(search, search->name);
 	search->context = "";
-	const char *last = last_part(search->name);
+	const char *last = name_last_part(search->name);
 	search->stem = string_trim(&search->arena, last, strcspn(last, "<"));
 	if (search->kind == SKIM_TYPES && !search->keyword && search->language != LANGUAGE_GO)
 		search->found = c_integer(search);
@@ -372,7 +372,7 @@ struct error *type_hint_near_names(struct types *types, const char *name, struct
 {
 	AUTO(arena) arena = { 0 };
 	AUTO(skimmed_list) found = { 0 };
-	const char *stem = last_part(strrchr(name, ' ') ? strrchr(name, ' ') + 1 : name);
+	const char *stem = name_last_part(strrchr(name, ' ') ? strrchr(name, ' ') + 1 : name);
 	struct near_names near = { .wanted = stem };
 	/* A large program has millions of types, so only those that begin alike are tried. */
 	const char *glob = arena_printf(&arena, "[%c%c]*", tolower((unsigned char)*stem),
@@ -381,7 +381,7 @@ struct error *type_hint_near_names(struct types *types, const char *name, struct
 		skim(types->info, &(struct skim_query){ SKIM_TYPES, { &glob, 1 }, .globs = true },
 		     &arena, &found);
 	vec_each (entry, &found)
-		near_names_offer(&near, last_part(entry->name));
+		near_names_offer(&near, name_last_part(entry->name));
 	if (near.count)
 		return near_names_hint(&near, err);
 	return error_hint(

@@ -1,6 +1,7 @@
 /* debuginfo/type_sources.h: what the readers of DWARF and BTF give to the rest of this folder. */
 #pragma once
 
+#include "base/text.h"
 #include "debuginfo/die.h"
 #include "debuginfo/types.h"
 
@@ -16,6 +17,21 @@ struct type *type_from_dwarf(struct types *types, const struct die *die, enum la
 /* Whether two structs, unions or enums have the same size, and the same parts in the same places.
  */
 bool same_layout(const struct die *a, const struct die *b);
+
+/* Gives a struct that is only declared the entry, and if need be the owner, of its definition. */
+bool type_find_definition(struct type *type);
+void libraries_drop(struct types *types);
+void class_index_drop(struct class_index *index);
+
+/* Stands in a name for a template argument that cannot be spelled. */
+#define UNKNOWN_ARGUMENT "?"
+
+/* Its name, with its template arguments even if the compiler left them out. It must have one. */
+void die_add_full_name(struct text *out, const struct die *die, unsigned depth);
+/* The same, with its namespaces and classes. */
+void die_add_qualified_name(struct text *out, const struct die *die, unsigned depth);
+/* What follows the last :: outside template arguments. */
+const char *name_last_part(const char *name);
 
 struct member member_from_dwarf(struct types *types, const struct die *die);
 /* Whether the entry has it, and not as a constant. */

@@ -10,6 +10,9 @@
 void types_drop(struct types *types)
 {
 	btf_unload(types);
+	libraries_drop(types);
+	if (types->classes)
+		class_index_drop(types->classes);
 	arena_drop(&types->arena);
 	types_by_origin_drop(&types->from_dwarf);
 	types_by_origin_drop(&types->from_btf);
@@ -112,7 +115,10 @@ static bool search_members(struct member_search *search, struct type *type, unsi
 	}
 	vec_each (member, &type->members) {
 		if (!member->name && search_members(search, member->type, depth + 1, out)) {
-			out->offset += member->offset;
+			*(out->is_virtual_base ? &out->holder_offset : &out->offset) +=
+				member->offset;
+			if (member->is_virtual_base)
+				out->table_slot = out->is_virtual_base ? 0 : member->table_slot;
 			out->is_virtual_base |= member->is_virtual_base;
 			return true;
 		}

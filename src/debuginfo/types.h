@@ -34,7 +34,10 @@ struct member {
 	struct type *type;
 	uint64_t offset; /* in bits, in the order of memory */
 	unsigned bits; /* 0 unless it is a bitfield */
-	bool is_virtual_base; /* its offset is known only at run time */
+	/* It is, or lies `offset` into, a virtual base. The distance to that from the class at
+	 * `holder_offset` is kept `table_slot` bytes before where the class's first word points. */
+	bool is_virtual_base;
+	uint64_t holder_offset, table_slot; /* the slot is 0 if it is not known */
 	bool is_embedded; /* in Go: its members can be named as those of its holder */
 	bool has_dynamic_offset; /* in an Ada record whose layout varies */
 };
@@ -85,6 +88,8 @@ struct type {
 	struct variants variants;
 	struct member discriminant; /* has no type if there is only one variant */
 	bool is_declaration; /* a struct whose definition is nowhere to be found */
+	bool has_virtual_table; /* of a declaration: a library has one for it */
+	bool is_of_library; /* it was defined only in another file */
 	bool has_methods; /* so C++ may pass it by hidden reference */
 
 	struct types *owner;
@@ -102,11 +107,14 @@ struct types {
 	struct debuginfo *info;
 	bool uses_btf; /* of the running kernel; loaded on first use */
 	const char *btf_module; /* a loaded one, whose BTF lies on top; or NULL */
+	struct strings library_paths; /* where else C++ classes may be defined; borrowed */
 
 	bool tried_btf;
 	struct btf *btf, *base_btf;
 	struct arena arena;
 	struct types_by_origin from_dwarf, from_btf;
+	struct library *libraries; /* one for each path; NULL until they are needed */
+	struct class_index *classes; /* likewise */
 	const struct dynamic_types *go_types, *rust_vtables; /* NULL until they are asked for */
 };
 
@@ -149,6 +157,8 @@ MUST_USE struct error *enumerator_named(struct types *types, const struct scope 
 const char *type_qualified_name(struct type *type);
 /* Counts only the arguments that are types, from 0. NULL past the last. */
 struct type *type_template_argument(struct type *type, size_t index);
+/* Its first template argument that is a number. */
+bool type_template_number(struct type *type, uint64_t *out);
 
 /* Reads its parts, and returns it. */
 struct type *type_complete(struct type *type);

@@ -6,7 +6,6 @@
 #include "arch/arch.h"
 #include "base/words.h"
 #include "debuginfo/libdw.h"
-#include "debuginfo/skim.h"
 #include "debuginfo/type_sources.h"
 
 #define PARTS_OF_A_REPEAT 8 /* that are compared */
@@ -75,6 +74,21 @@ static uint64_t member_byte_offset(const struct die *die)
 	return plain ? ops[0].number : DYNAMIC_OFFSET;
 }
 
+/* Both compilers place a virtual base by: dup, deref, SLOT, minus, deref, plus. */
+static uint64_t table_slot_of(const struct die *die)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Op *ops;
+	size_t count;
+	if (!dwarf_attr(LIBDW(die), DW_AT_data_member_location, &attribute) ||
+	    dwarf_getlocation(&attribute, &ops, &count) != 0 || count != 6 ||
+	    ops[0].atom != DW_OP_dup || ops[1].atom != DW_OP_deref || ops[3].atom != DW_OP_minus ||
+	    ops[4].atom != DW_OP_deref || ops[5].atom != DW_OP_plus)
+		return 0;
+	bool is_literal = ops[2].atom >= DW_OP_lit0 && ops[2].atom <= DW_OP_lit31;
+	return is_literal ? (uint64_t)ops[2].atom - DW_OP_lit0 : ops[2].number;
+}
+
 static struct member read_member(const struct type *whole, const struct die *die)
 {
 	uint64_t bytes = member_byte_offset(die);
@@ -88,6 +102,7 @@ static struct member read_member(const struct type *whole, const struct die *die
 		.is_embedded =
 			whole->language == LANGUAGE_GO && die_flag(die, GO_AT_EMBEDDED_FIELD),
 	};
+	member.table_slot = member.is_virtual_base ? table_slot_of(die) : 0;
 	member.has_dynamic_offset = bytes == DYNAMIC_OFFSET && !member.is_virtual_base;
 	if (die_has_own(die, DW_AT_bit_offset)) {
 		/* The older way counts from the most significant bit of a unit of storage. */
@@ -138,34 +153,6 @@ bool same_layout(const struct die *a, const struct die *b)
 	return true;
 }
 
-/* A unit that only declares a struct leaves it to another. Two that differ settle nothing. */
-static bool find_definition(struct type *type)
-{
-	AUTO(arena) scratch = { 0 };
-	AUTO(skimmed_list) found = { 0 };
-	struct skim_query query = { SKIM_AGGREGATES, { &type->tag, 1 } };
-	skim(type->owner->info, &query, &scratch, &found);
-	const char *qualified = NULL;
-	vec_each (entry, &found) {
-		if (entry->dwarf == dwarf_cu_getdwarf(type->die.cu) &&
-		    entry->offset == dwarf_dieoffset(LIBDW(&type->die)))
-			qualified = entry->name;
-	}
-	struct die definition = { 0 };
-	vec_each (entry, &found) {
-		struct die other;
-		if (entry->is_declaration || !qualified || strcmp(entry->name, qualified) != 0 ||
-		    !skimmed_die(entry, &other))
-			continue;
-		if (definition.addr && !same_layout(&definition, &other))
-			return false;
-		definition = other;
-	}
-	if (definition.addr)
-		type->die = definition;
-	return definition.addr != NULL;
-}
-
 static struct variant read_variant(const struct type *type, const struct die *die,
 				   const struct die *member)
 {
@@ -200,7 +187,7 @@ static void read_variants(struct type *type, const struct die *part)
 
 static void complete_aggregate(struct type *type)
 {
-	if (type->is_declaration && type->tag && find_definition(type)) {
+	if (type->is_declaration && type->tag && type_find_definition(type)) {
 		type->is_declaration = false;
 		type->size = die_number(&type->die, DW_AT_byte_size, 0);
 	}
@@ -476,4 +463,17 @@ struct type *type_template_argument(struct type *type, size_t index)
 		}
 	}
 	return NULL;
+}
+
+bool type_template_number(struct type *type, uint64_t *out)
+{
+	if (!type_complete(type)->die.addr)
+		return false;
+	die_each_child (child, &type->die) {
+		if (die_tag(&child) == DW_TAG_template_value_parameter) {
+			*out = die_number(&child, DW_AT_const_value, 0);
+			return die_has_own(&child, DW_AT_const_value);
+		}
+	}
+	return false;
 }

@@ -49,6 +49,7 @@ static struct error *refuse_type(struct binder *binder, const struct expr *expr,
 static bool is_choice(const struct value_context *context, struct lvalue lvalue)
 {
 	struct content content;
+	lvalue.is_pointed_to = false;
 	return content_of(context, lvalue, &content) && content.kind == CONTENT_CHOICE;
 }
 

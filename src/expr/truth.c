@@ -51,6 +51,7 @@ static struct error *describe(struct binder *binder, const struct expr *expr,
 			      struct operand operand, struct side *out)
 {
 	*out = (struct side){ expr, operand, operand.lvalue.type };
+	operand.lvalue.is_pointed_to = false; /* an object is a struct, whatever its class */
 	bool has_content = content_of(&binder->context, operand.lvalue, &out->content);
 	if (!has_content || out->content.kind == CONTENT_INNER)
 		out->content = (struct content){ 0 };

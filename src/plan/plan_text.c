@@ -33,7 +33,7 @@ static void add_term(const struct printer *printer, const struct term *term)
 		[TERM_AT_ENTRY] = "entry(A)",  [TERM_CHOICE] = "(A ? B : C)",
 		[TERM_STRING] = "string(A)",   [TERM_SPAN] = "text(A, B)",
 		[TERM_PACKED] = "bytes(A)B",   [TERM_COMM] = "$comm",
-		[TERM_CALLER] = "function(A)",
+		[TERM_CALLER] = "function(A)", [TERM_CLASS] = "class(A)",
 	};
 	static const char *const operators[] = { "+",
 						 "-",

@@ -253,6 +253,7 @@ bool probe_binary_has_dwarf(struct probe_binary *probed)
 		}
 		binary_prefetch_dwarf(probed->bin);
 		binary_symbols(probed->bin); /* meanwhile */
+		probed->program.types.library_paths = probed->options.libraries;
 		probed->no_dwarf = program_load(probed->bin, &probed->program);
 	}
 	return probed->program.info;

@@ -14,6 +14,7 @@ struct probe_binary_options {
 	const char *vmlinux;
 	const char *symfs;
 	struct strings debug_folders;
+	struct strings libraries; /* the other files of its process, which may define its classes */
 	const char *source_tree;
 	int namespace_pid; /* `path` is as that process sees it; or 0 */
 	bool must_be_running; /* probes will be added, so a kernel's files must match it */

@@ -61,6 +61,7 @@ static struct error *plan(struct session_probes *probes, const struct session *s
 	if (err && must_search)
 		return err;
 	error_tolerate(err);
+	probes->binaries.options.libraries = probes->files;
 	for (size_t i = 0; i < probes->requests.count; i++)
 		TRY(plan_request(probes, &session->options.target, &probes->requests.at[i],
 				 &specs[i]));

@@ -189,6 +189,8 @@ bool content_of(const struct value_context *context, struct lvalue lvalue, struc
 
 bool content_shown(const struct value_context *context, struct lvalue lvalue, struct content *out)
 {
+	/* It spares a search for derived classes. */
+	lvalue.is_pointed_to &= !context->limits.as_members;
 	if (!content_of(context, lvalue, out))
 		return false;
 	if (out->is_in_json_v1 || !context->limits.as_members)

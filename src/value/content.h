@@ -52,6 +52,7 @@ struct content {
 
 	struct content_parts parts;
 	bool is_enum; /* a case is shown by its name and its fields, and compares by its name */
+	bool is_one_object; /* the cases are only its classes, so nothing is inside it */
 	bool is_open_ended; /* the last case can stand in for any other, if they are too many */
 	const char *why_no_case; /* or NULL */
 	const struct term *type_name; /* a text for type(), if it knows more than the cases do */
@@ -76,6 +77,8 @@ void content_add_part(const struct value_context *context, struct content *conte
 		      struct content_part part);
 /* An lvalue that is nothing but its content. */
 struct lvalue lvalue_of_content(const struct value_context *context, struct content content);
+
+#define LINKS_FORM_A_RING "in a container that is damaged or changing: its links form a ring"
 
 /* By default a C string is shown up to a page, and a linked list up to so many nodes. */
 #define DEFAULT_STRING_BYTES 4096

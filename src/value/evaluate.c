@@ -2,6 +2,7 @@
 
 #include "base/cursor.h"
 #include "base/words.h"
+#include "binary/symbols.h"
 
 #define NULL_POINTER "behind a null pointer"
 #define NEEDS_THE_REST "decided by more of a text than was read"
@@ -294,6 +295,22 @@ static struct text_outcome caller(struct evaluation *evaluation, const struct te
 	return name ? (struct text_outcome){ string_bytes(name) } : no_text("code without a name");
 }
 
+static struct text_outcome class_name(struct evaluation *evaluation, const struct term *term)
+{
+	struct text_outcome mangled = evaluate_text(evaluation, term->a);
+	if (mangled.reason || mangled.is_cut || !mangled.text.size)
+		return no_text(mangled.reason ?: "a class whose name cannot be read in full");
+	/* gcc marks a class that only one unit knows. */
+	bool is_marked = *mangled.text.at == '*';
+	const char *symbol =
+		arena_printf(evaluation->scratch, "_ZTS%.*s", (int)mangled.text.size - is_marked,
+			     (const char *)mangled.text.at + is_marked);
+	const char *name = demangle(evaluation->scratch, symbol, DEMANGLE_NAME);
+	return skip_prefix(&name, "typeinfo name for ")
+		       ? (struct text_outcome){ string_bytes(name) }
+		       : no_text("not an object of any class");
+}
+
 struct text_outcome evaluate_text(struct evaluation *evaluation, const struct term *term)
 {
 	switch (term->kind) {
@@ -307,6 +324,8 @@ struct text_outcome evaluate_text(struct evaluation *evaluation, const struct te
 		return packed(evaluation, term);
 	case TERM_COMM:
 		return (struct text_outcome){ evaluation->snapshot->comm };
+	case TERM_CLASS:
+		return class_name(evaluation, term);
 	case TERM_CALLER:
 		return caller(evaluation, term);
 	case TERM_AT_ENTRY: {

@@ -92,13 +92,29 @@ static struct lvalue part_at(const struct value_context *context, struct lvalue 
 	return part;
 }
 
+static struct lvalue virtual_base(const struct value_context *context, struct lvalue whole,
+				  const struct member *member)
+{
+	struct arena *arena = context->arena;
+	unsigned bits = 8 * context->types->word_size;
+	const struct term *holder = lvalue_address(context, whole);
+	if (!holder || !member->table_slot)
+		return lvalue_unknown(
+			context, whole.type,
+			"in a virtual base class, whose place only the running object knows");
+	holder = term_offset(arena, holder, (int64_t)member->holder_offset / 8);
+	const struct term *slot =
+		term_offset(arena, term_load(arena, holder, bits), -(int64_t)member->table_slot);
+	const struct term *distance = term_sign_extend(arena, term_load(arena, slot, bits), bits);
+	return lvalue_in_memory(context, whole.type,
+				term_operation(arena, OP_ADD, holder, distance));
+}
+
 struct lvalue lvalue_member(const struct value_context *context, struct lvalue whole,
 			    const struct member *member)
 {
 	if (member->is_virtual_base)
-		return lvalue_unknown(
-			context, member->type,
-			"in a virtual base class, whose place only the running object knows");
+		whole = virtual_base(context, whole, member);
 	if (member->has_dynamic_offset)
 		return lvalue_unknown(context, member->type,
 				      "at a place in its record that varies");

@@ -30,11 +30,19 @@ struct postponed {
 
 DEFINE_VEC(postponed_list, struct postponed)
 
+struct virtual_base {
+	const struct shape *record;
+	const char *name;
+};
+
+DEFINE_VEC(virtual_bases, struct virtual_base)
+
 struct shaping {
 	const struct value_context *context;
 	unsigned depth;
 	size_t made, open_cases;
 	struct postponed_list postponed;
+	struct virtual_bases virtual_bases;
 };
 
 static struct shape *make_shape(struct shaping *shaping, struct lvalue lvalue,
@@ -259,6 +267,29 @@ static struct shape *array_shape(struct shaping *shaping, const struct content *
 	return choice;
 }
 
+/* An object has a virtual base once, however many of its bases name it. */
+static bool is_repeated_base(struct shaping *shaping, const struct member *member,
+			     const struct shape *record)
+{
+	if (!member->is_virtual_base || shaping->context->limits.as_members)
+		return false;
+	const char *name = type_qualified_name(member->type);
+	vec_each (seen, &shaping->virtual_bases) {
+		if (seen->record == record && strcmp(seen->name, name) == 0)
+			return true;
+	}
+	vec_push_in(shaping->context->arena, &shaping->virtual_bases,
+		    (struct virtual_base){ record, name });
+	return false;
+}
+
+/* As in `struct Path : std::vector<Point>`. It is shown as a member, under its own name. */
+static bool is_library_base(const struct value_context *context, struct lvalue base)
+{
+	struct content content;
+	return base.type->tag && !context->limits.as_members && content_of(context, base, &content);
+}
+
 /* The members of base classes and of anonymous parts count as the struct's own. */
 static void add_members(struct shaping *shaping, struct lvalue lvalue, struct nesting nesting,
 			unsigned anonymous_levels, struct shape *record)
@@ -269,8 +300,17 @@ static void add_members(struct shaping *shaping, struct lvalue lvalue, struct ne
 			return;
 		}
 		struct lvalue part = lvalue_member(shaping->context, lvalue, member);
-		if (!member->name && type_is_aggregate(member->type)) {
+		if (is_repeated_base(shaping, member, record))
+			continue;
+		if (!member->name && is_library_base(shaping->context, part)) {
+			add_part(shaping, record, make_shape(shaping, part, nesting));
+			(*vec_last(&record->parts))->value.name =
+				arena_strndup(shaping->context->arena, part.type->tag,
+					      strcspn(part.type->tag, "<"));
+		} else if (!member->name && type_is_aggregate(member->type)) {
 			add_members(shaping, part, nesting, anonymous_levels + 1, record);
+			record->value.is_cut |= member->type->is_declaration &&
+						!shaping->context->limits.as_members;
 		} else if (member->name && !starts_with(member->name, "_vptr")) {
 			add_part(shaping, record, make_shape(shaping, part, nesting));
 			(*vec_last(&record->parts))->value.name = member->name;

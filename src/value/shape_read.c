@@ -1,6 +1,7 @@
 /* From a shape and a snapshot to a value. */
 #include "base/cursor.h"
 #include "base/words.h"
+#include "value/content.h"
 #include "value/shape.h"
 #include "value/wide.h"
 
@@ -162,17 +163,19 @@ static bool name_by_keys(struct arena *arena, struct values *pairs)
 	return true;
 }
 
-/* Why a walk that has ended does not fit the length that its container states; or NULL. */
-static const char *length_fault(struct evaluation *evaluation, const struct shape *shape,
-				const struct walker *walker)
+/* Holds a walk that has ended against the length that its container states. */
+static void check_length(struct evaluation *evaluation, const struct term *stated,
+			 struct walker *walker)
 {
-	if (!shape->term)
-		return NULL;
-	struct outcome length = evaluate_number(evaluation, shape->term);
-	if (length.reason || length.number == walker->items ||
-	    (walker->is_cut && length.number > walker->items))
-		return length.reason;
-	return "in a container that is damaged or changing: its size and its links disagree";
+	struct outcome length = evaluate_number(evaluation, stated);
+	walker->reason = length.reason;
+	if (length.reason || (walker->is_cut && length.number > walker->items))
+		return;
+	/* A walk may have steps left after its last item. */
+	walker->is_cut = false;
+	if (length.number != walker->items)
+		walker->reason =
+			"in a container that is damaged or changing: its size and its links disagree";
 }
 
 static struct value read_walk(struct reader *reader, const struct shape *shape)
@@ -185,15 +188,16 @@ static struct value read_walk(struct reader *reader, const struct shape *shape)
 		walker.is_cut = ++reader->listed > MAX_LISTED_VALUES;
 		bool is_ring = shape->address && comes_again(evaluation, shape->address, &seen);
 		if (is_ring && !shape->may_be_ring)
-			walker.reason =
-				"in a container that is damaged or changing: its links form a ring";
+			walker.reason = LINKS_FORM_A_RING;
 		if (walker.is_cut || is_ring) {
 			walker_stop(&walker, evaluation);
 			break;
 		}
 		vec_push_in(evaluation->scratch, &items, read_shape(reader, shape->parts.at[0]));
 	}
-	const char *reason = walker.reason ?: length_fault(evaluation, shape, &walker);
+	if (shape->term && !walker.reason)
+		check_length(evaluation, shape->term, &walker);
+	const char *reason = walker.reason;
 	if (reason && (!items.count || vec_last(&items)->kind != VALUE_UNAVAILABLE))
 		vec_push_in(evaluation->scratch, &items, unavailable(shape->parts.at[0], reason));
 	struct value list = shape->value;

@@ -61,7 +61,7 @@ static bool open_choice(const struct value_context *context, const struct conten
 			return false;
 		*(part->lvalue.type ? &full : &empty) = part;
 	}
-	if (!full || choice->is_enum)
+	if (!full || choice->is_enum || choice->is_one_object)
 		return false;
 	*out = lvalue_provided(context, choice_holds(context->arena, choice, full), full->lvalue,
 			       empty ? arena_printf(context->arena, "behind %s", empty->name)
