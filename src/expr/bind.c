@@ -158,6 +158,11 @@ static struct error *bind_name(struct binder *binder, const struct expr *expr, s
 	    find_nearby_case(binder, expr->name, out) ||
 	    bind_alias(binder, expr->name, out, &aliased))
 		return aliased;
+	if (strcmp(expr->name, "nil") == 0) {
+		*out = operand_of(binder, literal_type(binder, LITERAL_WORD),
+				  term_constant(binder->context.arena, 0), MOMENT_ANY);
+		return NULL;
+	}
 	struct enum_constant constant;
 	if (!error_tolerate(resolver->enumerator(resolver, expr->name, &constant)))
 		return refuse_type_as_value(binder, expr) ?: TAKE(err);
@@ -282,13 +287,29 @@ struct error *bind_referred(struct binder *binder, const struct expr *expr, stru
 	return NULL;
 }
 
+/* A Box of a number or a text is that. One of anything else can only be compared as a pointer. */
+static void open_box(const struct value_context *context, struct lvalue *box)
+{
+	struct lvalue inner = *box;
+	struct content content;
+	for (size_t i = 0; i < MAX_DEPTH && lvalue_open(context, &inner); i++)
+		continue;
+	if (content_of(context, inner, &content) ? content.text != NULL
+						 : type_is_scalar(inner.type))
+		*box = inner;
+}
+
 struct error *bind_operand(struct binder *binder, const struct expr *expr, struct operand *out)
 {
 	const struct value_context *context = &binder->context;
 	TRY(bind_referred(binder, expr, out));
 	struct lvalue *lvalue = &out->lvalue;
+	if (lvalue->type->kind == TYPE_POINTER)
+		open_box(context, lvalue);
 	for (size_t i = 0; i < MAX_DEPTH && lvalue->type->kind != TYPE_POINTER; i++) {
 		struct content content;
+		if (type_has_variants(lvalue->type))
+			binder->nearby_cases = content_of_variants(context, *lvalue).parts;
 		if (content_of(context, *lvalue, &content) && content.kind == CONTENT_CHOICE) {
 			binder->nearby_cases = content.parts;
 			binder->nearby_enum = NULL;

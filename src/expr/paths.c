@@ -123,18 +123,33 @@ struct row {
 	struct content content; /* counts only if it is indexed, or a tuple */
 };
 
+/* In plain JSON, p[0] stays what a pointer points to. */
+static bool holds_elements(const struct value_context *context, struct lvalue pointer)
+{
+	struct content content;
+	if (context->limits.as_members)
+		return false;
+	for (size_t i = 0; i < MAX_DEPTH && lvalue_open(context, &pointer); i++)
+		continue;
+	return content_of(context, pointer, &content) && content.length;
+}
+
 static struct error *bind_row(struct binder *binder, const struct expr *expr, bool takes_void,
 			      struct row *out)
 {
 	const struct value_context *context = &binder->context;
 	struct operand whole;
 	struct content content;
-	TRY(bind_opened(binder, expr, &whole));
+	TRY(bind_referred(binder, expr, &whole));
+	/* A Box, or a Go map, is a pointer only to its compiler. */
+	bool is_plain =
+		whole.lvalue.type->kind == TYPE_POINTER && !holds_elements(context, whole.lvalue);
+	for (size_t i = 0; !is_plain && i < MAX_DEPTH && lvalue_open(context, &whole.lvalue); i++)
+		continue;
 	struct type *type = whole.lvalue.type;
 	*out = (struct row){ .moment = whole.moment };
-	/* A Go map, say, is a pointer only to its compiler. */
-	bool is_container = type->kind == TYPE_POINTER &&
-			    content_of(context, whole.lvalue, &content) && content.length;
+	bool is_container =
+		!is_plain && type->kind == TYPE_POINTER && holds_elements(context, whole.lvalue);
 	if (!is_container && (type_is_pointer(type) || type->kind == TYPE_ARRAY) &&
 	    (takes_void || !type_is_void(type->target))) {
 		out->first = lvalue_target(context, whole.lvalue);

@@ -55,6 +55,8 @@ static struct error *describe(struct binder *binder, const struct expr *expr,
 	bool has_content = content_of(&binder->context, operand.lvalue, &out->content);
 	if (!has_content || out->content.kind == CONTENT_INNER)
 		out->content = (struct content){ 0 };
+	if (!out->content.text && type_has_variants(out->type))
+		out->content = content_of_variants(&binder->context, operand.lvalue);
 	if (out->content.text || out->content.kind == CONTENT_CHOICE || type_is_scalar(out->type))
 		return NULL;
 	if (has_content || out->type->kind == TYPE_ARRAY)
@@ -397,8 +399,22 @@ static struct error *compare_cases(struct comparison *c, const struct term **out
 	return is_comparable ? NULL : TAKE(refusal);
 }
 
+/* A Cow stands for its text, but not beside the name of one of its variants. */
+static void prefer_variants(const struct comparison *c, struct side *side, const struct side *other)
+{
+	const struct term *text = other->content.text;
+	vec_each (variant, &side->type->variants) {
+		if (text && text->kind == TERM_LITERAL && type_has_variants(side->type) &&
+		    strcmp(text->name, variant->member.name) == 0)
+			side->content =
+				content_of_variants(&c->binder->context, side->operand.lvalue);
+	}
+}
+
 static struct error *compare(struct comparison *c, const struct term **out)
 {
+	prefer_variants(c, &c->a, &c->b);
+	prefer_variants(c, &c->b, &c->a);
 	if (!holds_one_of_several(&c->a) && holds_one_of_several(&c->b))
 		swap_sides(c);
 	if (holds_one_of_several(&c->a))

@@ -37,6 +37,7 @@ impl Shape for Circle {
 
 struct Wrappers {
     boxed: Box<Point>,
+    number: Box<i32>,
     counted: Rc<RefCell<Vec<i32>>>,
     shared: Arc<Mutex<String>>,
     locked: RwLock<i64>,
@@ -77,6 +78,7 @@ fn dynamic(shape: &dyn Shape, boxed: &Box<dyn Shape>, shared: &Arc<dyn Shape>) {
 fn main() {
     let all = Wrappers {
         boxed: Box::new(Point { x: 1, y: 2 }),
+        number: Box::new(10),
         counted: Rc::new(RefCell::new(vec![3, 4])),
         shared: Arc::new(Mutex::new("guarded".to_string())),
         locked: RwLock::new(-5),
