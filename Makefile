@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 30
 
 .PHONY: all demo test test-sanitized test-threads test-kernel test-arch fuzz lint format bench
-.PHONY: test-perf-suite sanitized cross static install deb clean
+.PHONY: test-toolchains test-perf-suite sanitized cross static install deb clean
 
 all:
 	@scripts/install-packages build
@@ -42,6 +42,14 @@ test-threads:
 test-kernel: all
 	@scripts/install-packages demo test
 	@tests/run-kernel $(BUILD) $(TESTS)
+
+# Go's and Rust's libraries change their layouts, so their values are tested with the newest too.
+NEWEST = $(CURDIR)/build/newest
+
+test-toolchains: all
+	@scripts/install-packages demo test
+	@test -d $(NEWEST) || micromamba create -q -y -p $(NEWEST) -c conda-forge go-nocgo rust
+	@env -u GOROOT PATH=$(NEWEST)/bin:$$PATH tests/run $(BUILD) value/go value/rust
 
 test-perf-suite: all
 	@tests/run-perf-suite $(BUILD)

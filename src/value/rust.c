@@ -415,6 +415,16 @@ static bool tree_map(const struct value_context *context, struct lvalue map, str
 			 &out->item);
 }
 
+static bool tuple(const struct value_context *context, struct lvalue tuple, struct content *out)
+{
+	*out = (struct content){ CONTENT_TUPLE };
+	struct content_part field = { 0 };
+	while (lvalue_find(context, tuple, arena_printf(context->arena, "__%zu", out->parts.count),
+			   &field.lvalue))
+		content_add_part(context, out, field);
+	return out->parts.count && out->parts.count == tuple.type->members.count;
+}
+
 static bool keys_of(struct content *map)
 {
 	map->item = map->key;
@@ -439,6 +449,7 @@ static const struct layout {
 } layouts[] = {
 	{ "", "String", "vec", string },
 	{ "", "Vec<", NULL, vector },
+	{ "", "(", NULL, tuple },
 	{ "std::path::", "PathBuf", "inner.inner.inner", text_of_vector },
 	{ "std::ffi::", "OsString", "inner.inner", text_of_vector },
 	{ "alloc::ffi::", "CString", "inner", c_string },

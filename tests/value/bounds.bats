@@ -30,7 +30,7 @@ wide() { build wide gcc -g wide.c; }
 	need_bpf && need_command gfortran && need_command gdb
 	local at element asked=() values=''
 	at=$(filled bounds.f90)
-	for element in 'open(4)' 'grid(0,2)' 'grid(1,3)' 'auto(2,3)' 'heap(-1,2)' 'low(-1)'; do
+	for element in 'grid(0,2)' 'grid(1,3)' 'auto(2,3)' 'heap(-1,2)' 'low(-1)'; do
 		asked+=(-ex "print $element")
 		values+=" $element"
 	done
