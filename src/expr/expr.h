@@ -6,6 +6,8 @@
 #include "expr/fetch_type.h"
 
 #define RETVAL "$retval"
+#define NO_CALLS "sonde never calls the program's functions"
+#define OWN_FUNCTIONS "its own are len, type, chain, container_of and sizeof"
 
 enum expr_kind {
 	EXPR_NAME, /* `name`: a variable, an enumerator, $retval, %di, @symbol+8 */
@@ -93,7 +95,6 @@ bool expr_is_call(const char *word);
 bool expr_lists_types(struct arena *arena, const char *text);
 const char *expr_spelling(struct arena *arena, const struct expr *expr);
 
-MUST_USE struct error *refuse_call(const char *line, const char *at);
 /* Appends to the error's text the line, and a caret under `at`. */
 MUST_USE struct error *error_point_at(struct error *err, const char *line, const char *at);
 MUST_USE PRINTF(3, 4) struct error *syntax_error(const char *line, const char *at,

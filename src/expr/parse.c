@@ -346,12 +346,6 @@ static size_t name_size(const char *at)
 	return size > 1 ? size : 0;
 }
 
-struct error *refuse_call(const char *line, const char *at)
-{
-	return error_hint(syntax_error(line, at, "sonde never calls the program's functions"),
-			  "its own are len, type, chain, container_of and sizeof");
-}
-
 static struct error *parse_name(struct parser *p, struct expr *node)
 {
 	size_t size = name_size(p->at);
@@ -362,7 +356,7 @@ static struct error *parse_name(struct parser *p, struct expr *node)
 	if (strcmp(node->name, "$params") == 0 || strcmp(node->name, "$vars") == 0)
 		return syntax_error(p->line, p->at, "this stands for several values: name one");
 	if (starts_with(node->end, "()"))
-		return refuse_call(p->line, p->at);
+		return error_hint(syntax_error(p->line, p->at, NO_CALLS), OWN_FUNCTIONS);
 	for (const struct keyword *keyword = keywords; keyword < keywords + COUNT(keywords);
 	     keyword++) {
 		if (strcmp(node->name, keyword->spelling) == 0) {

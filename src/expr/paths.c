@@ -283,9 +283,8 @@ static struct error *bind_subscripts(struct binder *binder, const struct expr *e
 		subscripts[i] = path->b;
 	AUTO(error) *err = bind_operand(binder, path, out);
 	enum language language = err ? LANGUAGE_OTHER : out->lvalue.type->language;
-	if (!language_counts_from_one(language) && *path->end == '(')
-		return err ? error_hint(TAKE(err), "sonde never calls the program's functions")
-			   : refuse_call(expr->line, expr->start);
+	if (!language_counts_from_one(language) && *path->end == '(' && path->kind == EXPR_NAME)
+		return error_hint(error_new(ERR_INVALID, NO_CALLS), OWN_FUNCTIONS);
 	if (err)
 		return TAKE(err);
 	if (!language_counts_from_one(language))

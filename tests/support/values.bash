@@ -8,4 +8,5 @@ args_as() { sonde trace "$1" "${@:3}" | jq -cS ".args | $2"; }
 # filled FILE: the probe point of the line that says "filled".
 filled() { echo "$1:$(grep -n filled "$PROGRAMS/$1" | cut -d: -f1)"; }
 
+# shellcheck disable=SC2154 # bats sets output
 is() { [[ $output == "$1" ]] || { echo "expected: $1" && false; }; }
