@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# The BPF back end, with user probes. tests/run-arch runs these on the other architectures.
+# shellcheck disable=SC2016 # $retval and its like are sonde's
+load ../support/helpers
+load ../support/live
+
+emitted() { build emitted gcc -O2 -g -pthread -fno-omit-frame-pointer emitted.c; }
+
+# json QUERY ARG...: the query's result for each object, on one line.
+json() { sonde trace -q --engine bpf --json "${@:2}" | jq -c "$1" | paste -sd ' '; }
+
+@test "a page that the program has not touched yet is read" {
+	need_bpf
+	run -0 json .args.text --probe 'say text' "$(emitted)" cold
+	[[ $output == '"untouched"' ]]
+}
+
+@test "later threads and children are followed, with the ids of sonde's pid namespace" {
+	need_bpf
+	local query='[.args.text, .pid == .args.p, .tid == .args.t, .pid == .tid, .pid < 50]'
+	run -0 unshare --pid --fork --mount-proc "$SONDE" trace --engine bpf --json \
+		--probe 'say text p=$pid t=$tid' "$(emitted)" family
+	run -0 jq -c "$query" <<<"$output"
+	[[ ${lines[*]} == '["main",true,true,true,true] ["thread",true,true,false,true] ["child",true,true,true,true]' ]]
+}
+
+@test "--no-inherit leaves out threads and children, and -D what comes too early" {
+	need_bpf
+	run -0 json .args.text --no-inherit --probe 'say text' "$(emitted)" family
+	[[ $output == '"main"' ]]
+	run -0 json .args.text -D 100000 --probe 'say text' "$(emitted)" family
+	[[ $output == '' ]]
+}
+
+@test "a process that is not traced has no breakpoint, and another trace's hits are not shown" {
+	need_bpf
+	local program plain
+	program=$(emitted)
+	plain=$("$program" serve <<<'')
+	mkfifo lines
+	"$SONDE" trace --engine bpf -o first --probe 'say text' "$program" serve <lines >traced &
+	local tracer=$! writer
+	exec {writer}>lines
+	echo >&"$writer"
+	await test -s traced
+	[[ $(<traced) != "$plain" && $("$program" serve <<<'') == "$plain" ]]
+	run -0 json .args.text --probe 'say text' "$program" cold
+	[[ $output == '"untouched"' ]]
+	exec {writer}>&-
+	wait "$tracer"
+	[[ $(grep -o 'text=.*' first) == 'text="served"' ]]
+}
+
+@test "texts pass 64 KiB and lists 1,024 items, and what finds no room says so" {
+	need_bpf
+	run -0 json '.args | [.text == "0123456789" * 10000, .names == [range(1500) | [., if . % 2 == 1 then "odd" else "even" end]]]' \
+		--max-bytes 100000B --max-items 1500 --probe 'list text names=chain(first,next)' \
+		"$(emitted)" large
+}
+
+@test "a hit that fails its condition takes no room in the ring" {
+	need_bpf
+	run -0 json '[.kind, .args.number]' -m 1 --probe 'look_up number' \
+		--filter 'key ~ "s*n?h" || number * 2 == 18' "$(emitted)" unheard
+	[[ $output == '["probe",7] ["probe",9]' ]]
+}
+
+@test "nor does a call that fails it at its entry, or at its end" {
+	need_bpf
+	local probe='look_up%return key number twice=*found@return'
+	run -0 json .args -m 1 --probe "$probe" --filter 'key == "seventh"' "$(emitted)" unheard
+	[[ $output == '{"key":"seventh","number":7,"twice":14}' ]]
+	run -0 json .args -m 1 --probe "$probe" --filter '$retval < 0' "$(emitted)" unheard
+	[[ $output == '{"key":"other","number":1500,"twice":3000}' ]]
+}
+
+@test "a call whose entry waited in the kernel is counted if it never ends" {
+	need_bpf
+	run -0 sonde trace --engine bpf --probe 'look_up%return key' --filter '$retval < 0' \
+		"$(emitted)" abandoned
+	has '2 of 2 calls were not seen to return'
+}
+
+@test "lost calls are counted exactly, and the others have their own results" {
+	need_bpf
+	sonde trace -q --engine bpf --json -o calls -m 1 --duration 0 --probe 'look_up number' \
+		"$(emitted)" unheard
+	run -0 jq -sc '[(map(.count // 1) | add), any(.kind == "lost"),
+		(map(select(.args) | .result - .args.number) | unique)]' calls
+	[[ $output == '[3000,true,[0]]' ]]
+}
+
+@test "stacks are whole in each thread, however they are taken" {
+	need_bpf
+	local mode
+	for mode in true dwarf; do
+		run -0 json '[.stack[:3][].function]' --call-graph "$mode" --probe say "$(emitted)" family
+		[[ $output == '["say","middle","outer"] ["say","middle","outer"] ["say","middle","outer"]' ]]
+	done
+	run -0 sonde record --engine bpf -g --probe say "$(emitted)" family
+	lacks 'cut short'
+}
+
+@test "without the right to load BPF programs, tracefs serves" {
+	need_bpf
+	need_command setpriv
+	local without=(setpriv '--bounding-set=-bpf,-sys_admin' "$SONDE" trace)
+	run -161 "${without[@]}" --engine bpf --probe 'say text' "$(emitted)" family
+	has 'CAP_BPF'
+}
