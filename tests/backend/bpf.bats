@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # $retval and its like are sonde's
 load ../support/helpers
 load ../support/live
+load ../support/probed
 
 emitted() { build emitted gcc -O2 -g -pthread -fno-omit-frame-pointer emitted.c; }
 
@@ -53,9 +54,12 @@ json() { sonde trace -q --engine bpf --json "${@:2}" | jq -c "$1" | paste -sd ' 
 
 @test "texts pass 64 KiB and lists 1,024 items, and what finds no room says so" {
 	need_bpf
-	run -0 json '.args | [.text == "0123456789" * 10000, .names == [range(1500) | [., if . % 2 == 1 then "odd" else "even" end]]]' \
-		--max-bytes 100000B --max-items 1500 --probe 'list text names=chain(first,next)' \
-		"$(emitted)" large
+	local options=(--max-items 1500 --probe 'list text items=chain(first,next)' "$(emitted)" large)
+	run -0 json '.args | [.text == "0123456789" * 10000, (.items | map(.number) == [range(1500)]),
+		.items[1499].name]' --max-bytes 100000B "${options[@]}"
+	[[ $output == '[true,true,"odd"]' ]]
+	run -0 json '[.cut, .unavailable.items]' --max-bytes 1M "${options[@]}"
+	[[ $output == '[["text"],"past the most that one hit can carry"]' ]]
 }
 
 @test "a hit that fails its condition takes no room in the ring" {
@@ -90,6 +94,14 @@ json() { sonde trace -q --engine bpf --json "${@:2}" | jq -c "$1" | paste -sd ' 
 	[[ $output == '[3000,true,[0]]' ]]
 }
 
+@test "registers, the stack's words, globals and errno are those of the hit" {
+	need_bpf
+	run -0 json '.args | [.a, .same, .global, .errno]' \
+		--probe 'look_up%return a=$arg2:s32 same=($stack0 == *(long *)$stack) global errno' \
+		--filter '$retval < 0' "$(emitted)" unheard
+	[[ $output == '[1500,0,-77,2]' ]]
+}
+
 @test "stacks are whole in each thread, however they are taken" {
 	need_bpf
 	local mode
@@ -101,10 +113,30 @@ json() { sonde trace -q --engine bpf --json "${@:2}" | jq -c "$1" | paste -sd ' 
 	lacks 'cut short'
 }
 
+@test "a 32-bit program has its values, its errno and its stack" {
+	need_bpf
+	[[ $(uname -m) == x86_64 ]] || skip "needs x86's 32-bit programs"
+	need_command i686-linux-gnu-gcc
+	local program
+	program=$(build emitted32 i686-linux-gnu-gcc -O2 -g -static -pthread emitted.c)
+	"$program" || skip "needs a kernel that runs 32-bit programs"
+	run -0 json '[.args[], .stack[0].function]' -g --probe 'look_up%return key errno' \
+		--filter 'number == 1500' "$program" unheard
+	[[ $output == '["other",2,"look_up"]' ]]
+}
+
+@test "a marker's semaphore is raised" {
+	need_bpf
+	run -0 json .args.arg1 --probe %sdt_shop:sale "$(probed)" sale
+	[[ $output == -2 ]]
+}
+
 @test "without the right to load BPF programs, tracefs serves" {
 	need_bpf
 	need_command setpriv
 	local without=(setpriv '--bounding-set=-bpf,-sys_admin' "$SONDE" trace)
-	run -161 "${without[@]}" --engine bpf --probe 'say text' "$(emitted)" family
+	run -255 "${without[@]}" --engine bpf --probe 'say text' "$(emitted)" family
 	has 'CAP_BPF'
+	run -0 "${without[@]}" --probe 'say text' "$(emitted)" family
+	has 'text="child"'
 }

@@ -41,11 +41,6 @@ make_linked() {
 	has '[1] [2]'
 }
 
-need_bpf() {
-	need_uprobes
-	[[ -e /sys/kernel/btf/vmlinux ]] && printf '6.1\n%s\n' "$(uname -r)" | sort -CV || skip "needs BPF"
-}
-
 loader() { build locals gcc -O2 -g -pthread locals.c; }
 marked() { build marked gcc -O2 -g marked.c; }
 

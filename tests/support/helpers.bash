@@ -67,6 +67,11 @@ need_uprobes() {
 	[[ -w $TRACEFS/uprobe_events ]] || skip "needs tracefs with uprobe events"
 }
 
+need_bpf() {
+	need_uprobes
+	[[ -e /sys/kernel/btf/vmlinux && $(uname -r) != [1-5].* ]] || skip "needs Linux 6.0 with BTF"
+}
+
 # The programs use black_box, which came in Rust 1.66.
 has_rust() { rustc --version 2>/dev/null | awk -F. '{ minor = $2 } END { exit minor < 66 }'; }
 need_rust() { has_rust || skip "needs rustc 1.66 or later"; }

@@ -12,11 +12,6 @@ shown() { sonde trace "$@" | sed -n 's/^ *[0-9.]* [^ ]* [^ ]* ([^)]*) *//p'; }
 json() { sonde trace --json "${@:2}" | jq -c "$1"; }
 
 # Sleepable uprobe programs came in Linux 6.0.
-need_bpf() {
-	need_uprobes
-	[[ -e /sys/kernel/btf/vmlinux && $(uname -r) != [1-5].* ]] || skip "needs Linux 6.0 with BTF"
-}
-
 # Puts a private copy of libc in the test's folder, for the programs that the test starts.
 own_libc() {
 	cp "$(gcc -print-file-name=libc.so.6)" .
