@@ -2,13 +2,9 @@
 # The BPF back end, with user probes. tests/run-arch runs these on the other architectures.
 # shellcheck disable=SC2016 # $retval and its like are sonde's
 load ../support/helpers
+load ../support/emitted
 load ../support/live
 load ../support/probed
-
-emitted() { build emitted gcc -O2 -g -pthread -fno-omit-frame-pointer emitted.c; }
-
-# json QUERY ARG...: the query's result for each object, on one line.
-json() { sonde trace -q --engine bpf --json "${@:2}" | jq -c "$1" | paste -sd ' '; }
 
 @test "a page that the program has not touched yet is read" {
 	need_bpf
@@ -127,6 +123,7 @@ json() { sonde trace -q --engine bpf --json "${@:2}" | jq -c "$1" | paste -sd ' 
 
 @test "a marker's semaphore is raised" {
 	need_bpf
+	need_command gcc
 	run -0 json .args.arg1 --probe %sdt_shop:sale "$(probed)" sale
 	[[ $output == -2 ]]
 }
