@@ -44,6 +44,7 @@ const struct arch arch_i386 = {
 		.syscall_argument_slots = { 0, 1, 2, 3, 4, 5 },
 	},
 	.pc_fetch_name = "ip",
+	.tls = { TLS_BELOW }, /* only a program's own are found */
 	.perf_reg_names = x86_perf_reg_names,
 	.perf_reg_count = COUNT(x86_perf_reg_names),
 	.entry_cfa_offset = 4,

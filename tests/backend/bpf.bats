@@ -8,7 +8,7 @@ load ../support/probed
 
 @test "a page that the program has not touched yet is read" {
 	need_bpf
-	run -0 json .args.text --probe 'say text' "$(emitted)" cold
+	run -0 answers .args.text --probe 'say text' "$(emitted)" cold
 	[[ $output == '"untouched"' ]]
 }
 
@@ -23,9 +23,9 @@ load ../support/probed
 
 @test "--no-inherit leaves out threads and children, and -D what comes too early" {
 	need_bpf
-	run -0 json .args.text --no-inherit --probe 'say text' "$(emitted)" family
+	run -0 answers .args.text --no-inherit --probe 'say text' "$(emitted)" family
 	[[ $output == '"main"' ]]
-	run -0 json .args.text -D 100000 --probe 'say text' "$(emitted)" family
+	run -0 answers .args.text -D 100000 --probe 'say text' "$(emitted)" family
 	[[ $output == '' ]]
 }
 
@@ -41,7 +41,7 @@ load ../support/probed
 	echo >&"$writer"
 	await test -s traced
 	[[ $(<traced) != "$plain" && $("$program" serve <<<'') == "$plain" ]]
-	run -0 json .args.text --probe 'say text' "$program" cold
+	run -0 answers .args.text --probe 'say text' "$program" cold
 	[[ $output == '"untouched"' ]]
 	exec {writer}>&-
 	wait "$tracer"
@@ -51,16 +51,16 @@ load ../support/probed
 @test "texts pass 64 KiB and lists 1,024 items, and what finds no room says so" {
 	need_bpf
 	local options=(--max-items 1500 --probe 'list text items=chain(first,next)' "$(emitted)" large)
-	run -0 json '.args | [.text == "0123456789" * 10000, (.items | map(.number) == [range(1500)]),
+	run -0 answers '.args | [.text == "0123456789" * 10000, (.items | map(.number) == [range(1500)]),
 		.items[1499].name]' --max-bytes 100000B "${options[@]}"
 	[[ $output == '[true,true,"odd"]' ]]
-	run -0 json '[.cut, .unavailable.items]' --max-bytes 1M "${options[@]}"
+	run -0 answers '[.cut, .unavailable.items]' --max-bytes 1M "${options[@]}"
 	[[ $output == '[["text"],"past the most that one hit can carry"]' ]]
 }
 
 @test "a hit that fails its condition takes no room in the ring" {
 	need_bpf
-	run -0 json '[.kind, .args.number]' -m 1 --probe 'look_up number' \
+	run -0 answers '[.kind, .args.number]' -m 1 --probe 'look_up number' \
 		--filter 'key ~ "s*n?h" || number * 2 == 18' "$(emitted)" unheard
 	[[ $output == '["probe",7] ["probe",9]' ]]
 }
@@ -68,9 +68,9 @@ load ../support/probed
 @test "nor does a call that fails it at its entry, or at its end" {
 	need_bpf
 	local probe='look_up%return key number twice=*found@return'
-	run -0 json .args -m 1 --probe "$probe" --filter 'key == "seventh"' "$(emitted)" unheard
+	run -0 answers .args -m 1 --probe "$probe" --filter 'key == "seventh"' "$(emitted)" unheard
 	[[ $output == '{"key":"seventh","number":7,"twice":14}' ]]
-	run -0 json .args -m 1 --probe "$probe" --filter '$retval < 0' "$(emitted)" unheard
+	run -0 answers .args -m 1 --probe "$probe" --filter '$retval < 0' "$(emitted)" unheard
 	[[ $output == '{"key":"other","number":1500,"twice":3000}' ]]
 }
 
@@ -92,17 +92,17 @@ load ../support/probed
 
 @test "registers, the stack's words, globals and errno are those of the hit" {
 	need_bpf
-	run -0 json '.args | [.a, .same, .global, .errno]' \
+	run -0 answers '.args | [.a, .same, .global, .errno]' \
 		--probe 'look_up%return a=$arg2:s32 same=($stack0 == *(long *)$stack) global errno' \
 		--filter '$retval < 0' "$(emitted)" unheard
-	[[ $output == '[1500,0,-77,2]' ]]
+	[[ $output == '[1500,true,-77,2]' ]]
 }
 
 @test "stacks are whole in each thread, however they are taken" {
 	need_bpf
 	local mode
 	for mode in true dwarf; do
-		run -0 json '[.stack[:3][].function]' --call-graph "$mode" --probe say "$(emitted)" family
+		run -0 answers '[.stack[:3][].function]' --call-graph "$mode" --probe say "$(emitted)" family
 		[[ $output == '["say","middle","outer"] ["say","middle","outer"] ["say","middle","outer"]' ]]
 	done
 	run -0 sonde record --engine bpf -g --probe say "$(emitted)" family
@@ -116,7 +116,7 @@ load ../support/probed
 	local program
 	program=$(build emitted32 i686-linux-gnu-gcc -O2 -g -static -pthread emitted.c)
 	"$program" || skip "needs a kernel that runs 32-bit programs"
-	run -0 json '[.args[], .stack[0].function]' -g --probe 'look_up%return key errno' \
+	run -0 answers '[.args[], .stack[0].function]' -g --probe 'look_up%return key errno' \
 		--filter 'number == 1500' "$program" unheard
 	[[ $output == '["other",2,"look_up"]' ]]
 }
@@ -124,7 +124,7 @@ load ../support/probed
 @test "a marker's semaphore is raised" {
 	need_bpf
 	need_command gcc
-	run -0 json .args.arg1 --probe %sdt_shop:sale "$(probed)" sale
+	run -0 answers .args.arg1 --probe %sdt_shop:sale "$(probed)" sale
 	[[ $output == -2 ]]
 }
 

@@ -8,20 +8,20 @@ load ../../support/emitted
 @test "a kernel function's calls have their arguments, results and stacks, in the command alone" {
 	"$(emitted)" serve < <(while echo; do sleep 0.1; done) >/dev/null &
 	local other=$!
-	run -0 json '[.args[], .result, .stack[0].function, any(.stack[]; .function == "main")]' \
+	run -0 answers '[.args[], .result, .stack[0].function, any(.stack[]; .function == "main")]' \
 		-g --duration 0 --probe 'vfs_write text=buf:ustring count third=$arg3:u64' "$(emitted)" cold
 	kill "$other"
 	[[ $output == '["untouched",10,10,10,"vfs_write",true]' ]]
 }
 
 @test "the sites of one event are told apart, at entries and at returns" {
-	run -0 json .event --probe 'ksys_write' --probe 'vfs_write' --probe 'vfs_write%return' \
+	run -0 answers .event --probe 'ksys_write' --probe 'vfs_write' --probe 'vfs_write%return' \
 		--probe 'ksys_write%return' "$(emitted)" cold
 	[[ $output == '"ksys_write" "vfs_write" "vfs_write__return" "ksys_write__return"' ]]
 }
 
 @test "a kernel probe's condition follows pointers, and waits for the result" {
-	run -0 json '[.args[]]' --probe 'vfs_write%return name=file->f_path.dentry->d_name.name r=$retval' \
+	run -0 answers '[.args[]]' --probe 'vfs_write%return name=file->f_path.dentry->d_name.name r=$retval' \
 		--filter 'name ~ "memfd:c*" && r == 10 && $comm == "emitted"' "$(emitted)" cold
 	[[ $output == '["memfd:cold",10]' ]]
 }
@@ -29,14 +29,14 @@ load ../../support/emitted
 # bats test_tags=long
 @test "-a, -C and -G choose among all processes" {
 	local probe=(-x "$(emitted)" --probe 'say text')
-	run -0 json .args.text -a "${probe[@]}" "$(emitted)" family
+	run -0 answers .args.text -a "${probe[@]}" "$(emitted)" family
 	[[ $output == '"main" "thread" "child"' ]]
-	run -0 json .args.text -C 0 "${probe[@]}" taskset -c 0 "$(emitted)" cold
+	run -0 answers .args.text -C 0 "${probe[@]}" taskset -c 0 "$(emitted)" cold
 	[[ $output == '"untouched"' ]]
 	mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
 	echo +pids >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir "/sys/fs/cgroup/$GROUP"
-	run -0 json .args.text -a "${probe[@]}" -G "$GROUP" \
+	run -0 answers .args.text -a "${probe[@]}" -G "$GROUP" \
 		sh -c '"$0" family; echo $$ >/sys/fs/cgroup/$GROUP/cgroup.procs; exec "$0" cold' "$(emitted)"
 	rmdir "/sys/fs/cgroup/$GROUP"
 	[[ $output == '"untouched"' ]]
