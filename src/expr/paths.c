@@ -66,12 +66,30 @@ static bool open_to_pointer(const struct value_context *context, struct lvalue *
 	return true;
 }
 
+/* A class that derives from a container has its items. */
+static bool open_base(const struct value_context *context, struct lvalue *lvalue)
+{
+	struct content content;
+	if (lvalue->type->language != LANGUAGE_CPP)
+		return false;
+	vec_each (member, &type_complete(lvalue->type)->members) {
+		struct lvalue base = lvalue_member(context, *lvalue, member);
+		if (!member->name && content_of(context, base, &content) && content.length) {
+			*lvalue = base;
+			return true;
+		}
+	}
+	return false;
+}
+
 /* As bind_operand, but also through a Box or an optional. */
 static struct error *bind_opened(struct binder *binder, const struct expr *expr,
 				 struct operand *out)
 {
 	TRY(bind_operand(binder, expr, out));
-	for (size_t i = 0; i < MAX_DEPTH && lvalue_open(&binder->context, &out->lvalue); i++)
+	for (size_t i = 0; i < MAX_DEPTH && (open_base(&binder->context, &out->lvalue) ||
+					     lvalue_open(&binder->context, &out->lvalue));
+	     i++)
 		continue;
 	return NULL;
 }
@@ -110,6 +128,9 @@ static struct error *bind_member(struct binder *binder, const struct expr *expr,
 				 "Semantic error: %s is of type %s, so %s must be referred by '%s'",
 				 spelling(binder, expr->a), lvalue->type->name, expr->name,
 				 is_arrow ? "." : "->");
+	for (size_t i = 0;
+	     i < MAX_DEPTH && is_choice(context, whole) && lvalue_open(context, &whole); i++)
+		continue;
 	return refuse_member(whole.type, spelling(binder, expr->a), expr->name);
 }
 
@@ -165,6 +186,10 @@ static struct error *bind_row(struct binder *binder, const struct expr *expr, bo
 		    (content.kind == CONTENT_TUPLE && !takes_void))) {
 		*out = (struct row){ content.item, content.length, 0, content.kind == CONTENT_TEXT,
 				     whole.moment, content };
+	} else if (content_of(context, whole.lvalue, &content) && content.kind == CONTENT_WALK) {
+		return error_hint(bind_refusal(binder, expr,
+					       "is a list, a set or a map, which takes no index"),
+				  "show it whole, with --max-items if it is long");
 	} else {
 		return refuse_type(binder, expr, type, "elements");
 	}

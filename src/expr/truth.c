@@ -368,6 +368,21 @@ static struct error *compare_held(struct comparison c, struct lvalue held, const
 	return compare(&c, out);
 }
 
+/* Both sides are choices, and `a` holds nothing. That equals only nothing. */
+static const struct term *is_like_empty(const struct comparison *c)
+{
+	const struct content *other = &c->b.content;
+	const struct term *is_empty = term_constant(c->arena, 0);
+	vec_each (part, &other->parts) {
+		if (!part->lvalue.type)
+			is_empty = term_as_of(c->binder, choice_holds(c->arena, other, part),
+					      c->b.operand.moment, c->moment);
+	}
+	if (c->op == OP_EQUAL || c->op == OP_UNEQUAL)
+		return c->op == OP_EQUAL ? is_empty : negation(c->arena, is_empty);
+	return term_constant(c->arena, 0);
+}
+
 /* The choice is `a`. A case that cannot be compared with `b` is unequal to it. */
 static struct error *compare_cases(struct comparison *c, const struct term **out)
 {
@@ -384,6 +399,8 @@ static struct error *compare_cases(struct comparison *c, const struct term **out
 		if (names_empty(&c->b, part)) {
 			test = term_constant(c->arena, c->op == OP_EQUAL);
 			is_comparable = true;
+		} else if (!part->lvalue.type && holds_one_of_several(&c->b)) {
+			test = is_like_empty(c);
 		} else if (part->lvalue.type && !asks_if_empty) {
 			struct error *err = compare_held(*c, part->lvalue, &own);
 			test = err ? test : own;

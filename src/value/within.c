@@ -190,15 +190,20 @@ static const struct term *case_name(struct arena *arena, const struct content *c
 const struct term *lvalue_type_name(const struct value_context *context, struct lvalue lvalue)
 {
 	struct type *type = lvalue.type;
+	bool is_wrapped = false;
 	for (size_t i = 0; i < MAX_DEPTH; i++) {
 		struct content content;
 		bool has_content = content_of(context, lvalue, &content);
 		if (has_content && content.kind == CONTENT_CHOICE)
 			return content.type_name ?: case_name(context->arena, &content);
+		/* An atomic<long> is that, and not the library's name for a long. */
+		type = is_wrapped && !has_content && type_is_scalar(lvalue.type) ? type
+										 : lvalue.type;
+		is_wrapped = has_content;
 		if (lvalue_open(context, &lvalue))
 			continue;
-		type = lvalue.type;
-		if (has_content || type->kind != TYPE_POINTER || !type_is_aggregate(type->target))
+		if (has_content || lvalue.type->kind != TYPE_POINTER ||
+		    !type_is_aggregate(lvalue.type->target))
 			break;
 		lvalue = lvalue_target(context, lvalue);
 	}
