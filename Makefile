@@ -43,13 +43,15 @@ test-kernel: all
 	@scripts/install-packages demo test
 	@tests/run-kernel $(BUILD) $(TESTS)
 
-# Go's and Rust's libraries change their layouts, so their values are tested with the newest too.
+# The libraries of C++, Go and Rust change their layouts, so values are tested with the newest too.
 NEWEST = $(CURDIR)/build/newest
 
 test-toolchains: all
 	@scripts/install-packages demo test
-	@test -d $(NEWEST) || micromamba create -q -y -p $(NEWEST) -c conda-forge go-nocgo rust
+	@test -d $(NEWEST) || micromamba create -q -y -p $(NEWEST) -c conda-forge go-nocgo rust \
+		gxx clangxx libcxx-devel
 	@env -u GOROOT PATH=$(NEWEST)/bin:$$PATH tests/run $(BUILD) value/go value/rust
+	@SONDE_TOOLCHAIN=$(NEWEST) tests/run $(BUILD) value/cxx
 
 test-perf-suite: all
 	@tests/run-perf-suite $(BUILD)

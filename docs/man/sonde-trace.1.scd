@@ -207,6 +207,15 @@ that number.
 
 # JSON
 
+New scripts should use *--json=v2*. There a string of any language is a string, and a
+sequence, a set or a tuple is an array. A map with text keys is an object, and any other
+map an array of pairs. An optional or a variant is what it holds, and an empty optional
+is *"nullopt"*. A map whose keys are cut or unavailable is an array of pairs too.
+
+Plain *--json* has the same keys, and keeps the shapes that older scripts rely on: apart
+from the strings and vectors of C++ and Rust, a library's type is an object of its
+members. Of several *--json*, the last counts.
+
 Each object has a *kind*. Those of kind *probe*, *syscall* and *event* have these keys:
 
 *time*, *pid*, *tid*, *comm*, *cpu*, *event*

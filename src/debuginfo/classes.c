@@ -191,7 +191,8 @@ void classes_derived_from(struct types *types, struct type *base, size_t most, s
 		return;
 	struct class_index *index = index_of(types);
 	vec_each (entry, &index->entries) {
-		if (entry->die.addr && out->count < most &&
+		if (entry->die.addr &&
+		    (out->count < most || string_equal(die_name(&entry->die), base->tag)) &&
 		    may_derive(&(struct ancestry){ index, base }, entry->die))
 			vec_push_in(arena, out,
 				    (struct derived_class){

@@ -14,8 +14,8 @@ DEFINE_VEC(derived_classes, struct derived_class)
 
 /* Whether its objects start with a pointer into a virtual table. */
 bool type_is_polymorphic(struct type *type);
-/* Appends at most `most` classes that have both a virtual table and a definition in the binary:
- * `base` itself, and those that may derive from it. */
+/* Appends classes that have both a virtual table and a definition in the binary: `base` itself,
+ * and up to `most` that may derive from it. */
 void classes_derived_from(struct types *types, struct type *base, size_t most, struct arena *arena,
 			  struct derived_classes *out);
 /* The class that a symbol is the virtual table of; NULL for any other symbol. */

@@ -82,16 +82,12 @@ static bool open_base(const struct value_context *context, struct lvalue *lvalue
 	return false;
 }
 
-/* As bind_operand, but also through a Box or an optional. */
-static struct error *bind_opened(struct binder *binder, const struct expr *expr,
-				 struct operand *out)
+/* Through a Box, an optional or a base class, to what may have items. */
+static void open_to_items(const struct value_context *context, struct lvalue *lvalue)
 {
-	TRY(bind_operand(binder, expr, out));
-	for (size_t i = 0; i < MAX_DEPTH && (open_base(&binder->context, &out->lvalue) ||
-					     lvalue_open(&binder->context, &out->lvalue));
-	     i++)
+	for (size_t i = 0;
+	     i < MAX_DEPTH && (lvalue_open(context, lvalue) || open_base(context, lvalue)); i++)
 		continue;
-	return NULL;
 }
 
 static struct error *bind_member(struct binder *binder, const struct expr *expr,
@@ -150,8 +146,7 @@ static bool holds_elements(const struct value_context *context, struct lvalue po
 	struct content content;
 	if (context->limits.as_members)
 		return false;
-	for (size_t i = 0; i < MAX_DEPTH && lvalue_open(context, &pointer); i++)
-		continue;
+	open_to_items(context, &pointer);
 	return content_of(context, pointer, &content) && content.length;
 }
 
@@ -165,8 +160,8 @@ static struct error *bind_row(struct binder *binder, const struct expr *expr, bo
 	/* A Box, or a Go map, is a pointer only to its compiler. */
 	bool is_plain =
 		whole.lvalue.type->kind == TYPE_POINTER && !holds_elements(context, whole.lvalue);
-	for (size_t i = 0; !is_plain && i < MAX_DEPTH && lvalue_open(context, &whole.lvalue); i++)
-		continue;
+	if (!is_plain)
+		open_to_items(context, &whole.lvalue);
 	struct type *type = whole.lvalue.type;
 	*out = (struct row){ .moment = whole.moment };
 	bool is_container =
@@ -529,7 +524,8 @@ static struct error *bind_len(struct binder *binder, const struct expr *expr, st
 {
 	const struct value_context *context = &binder->context;
 	struct content content;
-	TRY(bind_opened(binder, expr->a, out));
+	TRY(bind_referred(binder, expr->a, out));
+	open_to_items(context, &out->lvalue);
 	if (!content_of(context, out->lvalue, &content) || content.kind == CONTENT_CHOICE)
 		return refuse_type(binder, expr->a, out->lvalue.type, "length");
 	if (content.kind == CONTENT_TUPLE)

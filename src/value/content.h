@@ -52,7 +52,9 @@ struct content {
 
 	struct content_parts parts;
 	bool is_enum; /* a case is shown by its name and its fields, and compares by its name */
-	bool is_one_object; /* the cases are only its classes, so nothing is inside it */
+	/* The cases are its classes. The last is the one that it was declared as, and stands in for
+	 * any other; the first is that too, if `knows_own_class`. */
+	bool is_one_object, knows_own_class;
 	bool is_open_ended; /* the last case can stand in for any other, if they are too many */
 	const char *why_no_case; /* or NULL */
 	const struct term *type_name; /* a text for type(), if it knows more than the cases do */

@@ -5,7 +5,7 @@
 #include "debuginfo/classes.h"
 #include "value/cxx.h"
 
-#define MAX_DERIVED_CLASSES 64
+#define MAX_DERIVED_CLASSES 256
 
 static const struct term *word_at(const struct value_context *context, const struct term *address,
 				  int64_t index)
@@ -77,10 +77,8 @@ bool cxx_dynamic_type(const struct value_context *context, struct lvalue lvalue,
 	const struct term *table = word_at(context, address, 0);
 	*out = (struct content){ CONTENT_CHOICE, .is_one_object = true,
 				 .type_name = name_in_type_info(context, table) };
-	/* Of a class that is not known, the part that the pointer's type describes. */
 	lvalue.is_pointed_to = false;
-	content_add_part(context, out,
-			 (struct content_part){ lvalue, type_qualified_name(lvalue.type) });
+	const char *declared = type_qualified_name(lvalue.type);
 	struct derived_classes classes = { 0 };
 	classes_derived_from(context->types, lvalue.type, MAX_DERIVED_CLASSES, arena, &classes);
 	vec_each (class, &classes) {
@@ -92,11 +90,20 @@ bool cxx_dynamic_type(const struct value_context *context, struct lvalue lvalue,
 		out->type_name =
 			term_choice(arena, is_it, term_literal(arena, string_bytes(class->name)),
 				    out->type_name);
-		if (!class_names_agree(class->name, out->parts.at->name))
-			content_add_part(context, out,
-					 (struct content_part){ whole_object(context, lvalue,
-									     address, class->type),
-								class->name, is_it });
+		bool is_declared = class_names_agree(class->name, declared);
+		content_add_part(
+			context, out,
+			(struct content_part){
+				is_declared ? lvalue
+					    : whole_object(context, lvalue, address, class->type),
+				class->name, is_it });
+		if (is_declared) {
+			struct content_part first = out->parts.at[0];
+			out->parts.at[0] = *vec_last(&out->parts);
+			*vec_last(&out->parts) = first;
+			out->knows_own_class = true;
+		}
 	}
+	content_add_part(context, out, (struct content_part){ lvalue, declared });
 	return true;
 }

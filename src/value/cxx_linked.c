@@ -3,7 +3,7 @@
 
 #include "base/words.h"
 
-#define MAX_HOLDER_DEPTH 6
+#define MAX_HOLDERS 256 /* that are searched: damaged types may be circular */
 #define MAX_TREE_HEIGHT 128 /* a red-black tree that is higher would not fit in memory */
 #define STEPS_PER_TREE_NODE 3
 
@@ -56,20 +56,25 @@ static const struct container {
 	{ "unordered_multimap", &hash_table, KEYS_REPEAT },
 };
 
+/* What is not the library's own, such as a hash function, may hold other containers. */
+static bool may_name_nodes(const struct type *type)
+{
+	return type_is_aggregate(type) &&
+	       (!type->tag || *type->tag == '_' || strstr(type->tag, "alloc") ||
+		strstr(type->tag, "_node"));
+}
+
 /* Links point to the base class of the nodes. Only their allocator names their own type. */
 static struct type *node_type(struct type *holder, const struct linked_layout *layout,
-			      unsigned depth)
+			      unsigned *visits)
 {
-	/* What is not the library's own, such as a hash function, may hold other containers. */
-	if (!type_is_aggregate(holder) || depth > MAX_HOLDER_DEPTH ||
-	    (depth && holder->tag && *holder->tag != '_' && !strstr(holder->tag, "allocator") &&
-	     !strstr(holder->tag, layout->nodes[0]) && !strstr(holder->tag, layout->nodes[1])))
-		return NULL;
-	struct type *node = depth ? type_template_argument(holder, 0) : NULL;
-	if (node && (cxx_type_is(node, layout->nodes[0]) || cxx_type_is(node, layout->nodes[1])))
-		return node;
 	vec_each (member, &type_complete(holder)->members) {
-		node = node_type(member->type, layout, depth + 1);
+		if (!may_name_nodes(member->type) || ++*visits > MAX_HOLDERS)
+			continue;
+		struct type *node = type_template_argument(member->type, 0);
+		if (!node ||
+		    (!cxx_type_is(node, layout->nodes[0]) && !cxx_type_is(node, layout->nodes[1])))
+			node = node_type(member->type, layout, visits);
 		if (node)
 			return node;
 	}
@@ -141,7 +146,7 @@ static bool linked_content(const struct value_context *context, struct lvalue lv
 	/* The lists of libstdc++'s old ABI do not know their size. */
 	if (layout->size)
 		cxx_find_number(context, lvalue, layout->size, &out->length);
-	struct type *type = node_type(lvalue.type, layout, 0);
+	struct type *type = node_type(lvalue.type, layout, &(unsigned){ 0 });
 	if (!type)
 		return false;
 	struct lvalue node = lvalue_in_memory(context, type, at);

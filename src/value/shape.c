@@ -8,6 +8,7 @@
 #define MAX_SHAPES 4096 /* of one value */
 #define FEW_CASES 8
 #define MOST_OPEN_CASES 192 /* of one value */
+#define MOST_CLASSES 256 /* likewise */
 #define DEFAULT_COUNTED_ITEMS 32
 #define DEFAULT_COMPOUND_ITEMS 8
 #define DEFAULT_LISTED_BYTES 64 /* of a library's string within a list */
@@ -26,6 +27,7 @@ struct postponed {
 	struct nesting nesting;
 	struct shape *shape;
 	bool is_of_enum;
+	const struct term *guard; /* for when it has been shaped; or NULL to keep its own */
 };
 
 DEFINE_VEC(postponed_list, struct postponed)
@@ -40,7 +42,7 @@ DEFINE_VEC(virtual_bases, struct virtual_base)
 struct shaping {
 	const struct value_context *context;
 	unsigned depth;
-	size_t made, open_cases;
+	size_t made, open_cases, classes;
 	struct postponed_list postponed;
 	struct virtual_bases virtual_bases;
 };
@@ -394,6 +396,33 @@ static struct shape *open_choice_shape(struct shaping *shaping, const struct con
 	return choice;
 }
 
+/* A class that there is no room for is shown as the declared one, and marked as cut. */
+static struct shape *object_shape(struct shaping *shaping, const struct content *content,
+				  struct nesting nesting)
+{
+	struct arena *arena = shaping->context->arena;
+	const struct content_part *part = content->parts.at, *last = vec_last(&content->parts);
+	struct shape *declared = make_shape(shaping, last->lvalue, nesting);
+	if (part == last || nesting.level >= shaping->depth)
+		return declared;
+	struct shape *choice = make(shaping, (struct shape){ SHAPE_CHOICE });
+	if (content->knows_own_class) {
+		add_part(shaping, choice, make(shaping, *declared));
+		choice->parts.at[0]->guard = part++->guard;
+	}
+	declared->value.is_cut = true;
+	for (; part < last && shaping->classes < MOST_CLASSES; part++, shaping->classes++) {
+		struct shape *derived = make(
+			shaping, (struct shape){ SHAPE_FIXED, .guard = term_constant(arena, 0) });
+		add_part(shaping, choice, derived);
+		vec_push(&shaping->postponed, (struct postponed){ part->lvalue, nesting, derived,
+								  .guard = part->guard });
+	}
+	declared->guard = term_constant(arena, 1);
+	add_part(shaping, choice, declared);
+	return choice;
+}
+
 static struct shape *choice_shape(struct shaping *shaping, const struct content *content,
 				  struct nesting nesting)
 {
@@ -426,6 +455,8 @@ static struct shape *content_shape(struct shaping *shaping, const struct content
 	case CONTENT_TUPLE:
 		return tuple_shape(shaping, content, nesting);
 	case CONTENT_CHOICE:
+		if (content->is_one_object)
+			return object_shape(shaping, content, nesting);
 		return (content->is_open_ended ? open_choice_shape : choice_shape)(shaping, content,
 										   nesting);
 	default:
@@ -472,7 +503,7 @@ static void shape_postponed(struct shaping *shaping, struct postponed next)
 	if (next.is_of_enum && fields->count && string_equal(fields->at->name, "__0"))
 		held->value.kind = VALUE_LIST;
 	held->value.name = next.shape->value.name;
-	held->guard = next.shape->guard;
+	held->guard = next.guard ?: next.shape->guard;
 	/* It may itself be a choice, whose parts stay where they are. */
 	*next.shape = *held;
 }

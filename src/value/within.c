@@ -94,21 +94,24 @@ struct inner_search {
 static bool find_within(struct inner_search *search, struct lvalue whole, unsigned depth,
 			struct lvalue *out);
 
-/* Where all cases have one type and lie in memory, only the address is a choice. */
+/* Where all cases have one type, only its bits or its address are a choice. */
 static struct lvalue merged(const struct value_context *context, const struct content *choice)
 {
 	struct arena *arena = context->arena;
 	const struct content_part *first = choice->parts.at;
+	struct type *type = first->lvalue.type;
 	if (choice->parts.count == 1 && !first->lvalue.content)
 		return lvalue_provided(context, first->guard, first->lvalue, choice->why_no_case);
-	const struct term *address = term_unknown(arena, choice->why_no_case);
+	bool is_number = type_is_scalar(type) && type->size <= sizeof(uint64_t);
+	const struct term *whole = term_unknown(arena, choice->why_no_case);
 	vec_each (part, &choice->parts) {
-		const struct term *own = lvalue_address(context, part->lvalue);
-		if (!own || part->lvalue.type != first->lvalue.type)
+		const struct term *own =
+			(is_number ? lvalue_integer : lvalue_address)(context, part->lvalue);
+		if (!own || part->lvalue.type != type)
 			return lvalue_of_content(context, *choice);
-		address = term_choice(arena, part->guard, own, address);
+		whole = term_choice(arena, part->guard, own, whole);
 	}
-	return lvalue_in_memory(context, first->lvalue.type, address);
+	return (is_number ? lvalue_of_number : lvalue_in_memory)(context, type, whole);
 }
 
 static bool find_in_cases(struct inner_search *search, const struct content *choice, unsigned depth,
@@ -117,6 +120,8 @@ static bool find_in_cases(struct inner_search *search, const struct content *cho
 	const struct value_context *context = search->context;
 	struct content found = { CONTENT_CHOICE,
 				 .why_no_case = "not in the variant or type that is there now" };
+	if (choice->is_one_object)
+		found.why_no_case = "not in the object's class, or that class is not known";
 	vec_each (part, &choice->parts) {
 		struct lvalue member = part->lvalue;
 		if (member.type && ((choice->is_enum && strcmp(part->name, search->name) == 0) ||

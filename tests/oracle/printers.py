@@ -56,7 +56,8 @@ def convert(value):
     if printer and name.startswith("std::optional<") and not value["_M_payload"]["_M_engaged"]:
         return "nullopt"
     if printer and name.startswith(("std::optional<", "std::variant<")):
-        return convert(printer.contained_value)
+        held = "contained_value" if hasattr(printer, "contained_value") else "_contained_value"
+        return convert(getattr(printer, held))
     if printer:
         return through_printer(printer, name)
     if kind.code == gdb.TYPE_CODE_STRUCT:

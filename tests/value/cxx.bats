@@ -133,3 +133,20 @@ list=[1, 2, <behind a bad pointer>] set=[1, 2, <behind a bad pointer>]" ]]
 		done
 	done
 }
+
+@test "an object whose class is one too many is shown as its base, and marked as cut" {
+	need_uprobes
+	cat >many.cpp <<-END
+		struct Base { virtual ~Base() {} int id = 1; };
+		$(seq 300 | sed 's/.*/struct Class& : Base { int own = &; };/')
+		extern "C" void use(Base *object) {}
+		int main() { use(new Base); $(seq 300 | sed 's/.*/use(new Class&);/') }
+	END
+	"${BIN}g++" "${FLAGS[@]}" many.cpp -o many
+	shown --probe 'use type(object) *object' ./many >found
+	[[ $(head -1 found) == 'type="Base" object={id = 1}' ]]
+	local whole cut
+	whole=$(grep -c '^type="Class\([0-9]*\)" object={id = 1, own = \1}$' found)
+	cut=$(grep -c '^type="Class[0-9]*" object={id = 1, \.\.\.}$' found)
+	((whole >= 250 && whole + cut == 300))
+}
