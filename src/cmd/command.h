@@ -27,7 +27,9 @@ enum {
 
 	/* Probes */
 	FLAG_DEPTH,
+	FLAG_DURATION,
 	FLAG_ENGINE,
+	FLAG_KEY,
 	FLAG_MAX_BYTES,
 	FLAG_MAX_ITEMS,
 	FLAG_MAX_SITES,
@@ -38,6 +40,9 @@ enum {
 	FLAG_SOURCE,
 	FLAG_WATCH,
 	FLAG_WATCH_READS,
+	FLAG_TREE,
+	FLAG_UNTIL,
+	FLAG_WITHIN,
 
 	/* Files and names */
 	FLAG_DEBUG_DIR,
@@ -75,6 +80,7 @@ enum {
 	FLAG_SORT,
 	FLAG_STDIO,
 	FLAG_TUI,
+	FLAG_WEIGHT,
 
 	FLAG_FIRST_LONG, /* a command's own count up from here */
 };

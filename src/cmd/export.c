@@ -1,4 +1,5 @@
 #include "session/export.h"
+#include "base/words.h"
 #include "cmd/view_flags.h"
 
 enum {
@@ -15,7 +16,7 @@ static const struct flag flags[] = {
 	  'i' },
 	{ 'o', "output", "FILE", "where to write (default standard output)" },
 	{ FLAG_FORMAT, "format", "NAME",
-	  "folded, svg, pprof or firefox (default: by -o's ending)" },
+	  "folded, svg, pprof, firefox or timeline (default: by -o's ending)" },
 	{ FLAG_PERIOD, "period", NULL, "folded, svg: sum periods instead of counting samples" },
 	{ FLAG_PERIOD, "periods", NULL, NULL },
 	{ FLAG_DIFF, "diff", "OLD", "folded, svg: show the change since this recording" },
@@ -28,6 +29,7 @@ static const struct flag flags[] = {
 	{ FLAG_ONLY_CPUS, "cpu", "LIST", "only these CPUs", 'C' },
 	VIEW_FILE_FLAGS,
 	{ FLAG_ONLY_FRAMES, "max-stack", "N", "use the innermost N frames of each stack" },
+	VIEW_WEIGHT_FLAG,
 	VIEW_INLINE_FLAGS,
 	{ FLAG_VMLINUX, "vmlinux", "FILE", "the kernel's image", 'k' },
 	VIEW_SYMBOL_FLAGS,
@@ -36,11 +38,13 @@ static const struct flag flags[] = {
 static const struct {
 	const char *name;
 	const char *endings[4];
+	const char *other_names[2];
 } formats[FORMATS] = {
 	[FORMAT_FOLDED] = { "folded", { ".folded", ".collapsed", ".txt" } },
 	[FORMAT_SVG] = { "svg", { ".svg" } },
 	[FORMAT_PPROF] = { "pprof", { ".pprof", ".pb.gz", ".pprof.gz", ".pb" } },
 	[FORMAT_FIREFOX] = { "firefox", { ".json" } },
+	[FORMAT_TIMELINE] = { "timeline", { ".trace", ".perfetto" }, { "perfetto", "chrome" } },
 };
 
 static struct error *take_flag(const struct given_flag *given, struct view *view,
@@ -79,20 +83,26 @@ static bool has_ending_of(const char *path, enum export_format format)
 	return false;
 }
 
+static bool has_name(enum export_format format, const char *name)
+{
+	return string_equal(name, formats[format].name) ||
+	       string_equal(name, formats[format].other_names[0]) ||
+	       string_equal(name, formats[format].other_names[1]);
+}
+
 static struct error *choose_format(const char *name, struct export_options *settings)
 {
 	const char *path = settings->output;
 	if (!name && (!path || strcmp(path, "-") == 0))
 		name = formats[settings->old ? FORMAT_SVG : FORMAT_FOLDED].name;
 	for (settings->format = 0; settings->format < FORMATS; settings->format++) {
-		if (name ? strcmp(name, formats[settings->format].name) == 0
-			 : has_ending_of(path, settings->format))
+		if (name ? has_name(settings->format, name) : has_ending_of(path, settings->format))
 			return NULL;
 	}
 	return error_hint(
 		name ? error_new(ERR_USAGE, "unknown format '%s'", name)
 		     : error_new(ERR_USAGE, "the name '%s' does not tell the format", path),
-		"--format takes folded, svg, pprof or firefox");
+		"--format takes folded, svg, pprof, firefox or timeline");
 }
 
 static struct error *check_flags(const struct invocation *call, enum export_format format)
@@ -125,8 +135,8 @@ static struct error *run(struct invocation *call)
 
 const struct command command_export = {
 	.name = "export",
-	.summary = "Write a flame graph, folded stacks, or a pprof or Firefox profile",
-	.usage = "[--format folded|svg|pprof|firefox] [-i FILE] [-o FILE] [OPTION...]",
+	.summary = "Write a flame graph, folded stacks, a timeline, or a pprof or Firefox profile",
+	.usage = "[--format folded|svg|pprof|firefox|timeline] [-i FILE] [-o FILE] [OPTION...]",
 	.flags = flags,
 	.flag_count = COUNT(flags),
 	.run = run,

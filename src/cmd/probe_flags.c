@@ -1,5 +1,44 @@
 #include "cmd/probe_flags.h"
 
+#include "base/clock.h"
+#include "base/words.h"
+
+#define MAX_DURATION_MS 1e12
+
+static struct error *set_duration(const struct given_flag *given, uint64_t *out)
+{
+	double ms;
+	if (!string_to_real(given->value, 0, MAX_DURATION_MS, &ms))
+		return error_new(ERR_USAGE,
+				 "--duration takes a number of milliseconds, such as 0.5, not '%s'",
+				 given->value);
+	*out = (uint64_t)(ms * (double)NS_PER_MS);
+	return NULL;
+}
+
+/* One of the flags that add to the latest --probe. */
+static struct error *extend_probe(struct session_probes *probes, const struct given_flag *given)
+{
+	if (!probes->takes_filter)
+		return error_new(ERR_USAGE, "--%s must follow the --probe that it is for",
+				 given->flag->name);
+	struct question *question = vec_last(&probes->requests)->question;
+	if (given->id == FLAG_KEY)
+		return question_add(question, &probes->arena, FOR_SPAN, given->value);
+	if (given->id == FLAG_WITHIN) {
+		vec_push_in(&probes->arena, &question->within,
+			    string_trim(&probes->arena, given->value, strlen(given->value)));
+		return NULL;
+	}
+	if (question->has_spans)
+		return error_new(ERR_USAGE, "a --probe takes one --until");
+	question->has_spans = true;
+	probe_requests_add(&probes->requests, given->value);
+	vec_last(&probes->requests)->question = question;
+	vec_last(&probes->requests)->ends_span = true;
+	return NULL;
+}
+
 struct error *probe_flag(struct session_probes *probes, struct session *session,
 			 const struct given_flag *given)
 {
@@ -12,10 +51,22 @@ struct error *probe_flag(struct session_probes *probes, struct session *session,
 	case FLAG_WATCH:
 		probes->takes_filter = true;
 		probe_requests_add(&probes->requests, given->value);
+		vec_last(&probes->requests)->question = ARENA_NEW(&probes->arena, struct question);
 		vec_last(&probes->requests)->is_watch = given->id == FLAG_WATCH;
 		break;
 	case FLAG_WATCH_READS:
 		probes->options.sites.watches_reads = true;
+		break;
+	case FLAG_UNTIL:
+	case FLAG_KEY:
+	case FLAG_WITHIN:
+		return extend_probe(probes, given);
+	case FLAG_DURATION:
+		probes->options.timing = TIME_ALWAYS;
+		return set_duration(given, &probes->least_duration_ns);
+	case FLAG_TREE:
+		probes->options.timing = TIME_ALWAYS;
+		probes->as_tree = true;
 		break;
 	case FLAG_FILTER: {
 		if (!probes->takes_filter)

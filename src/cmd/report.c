@@ -27,6 +27,7 @@ static const struct flag flags[] = {
 	  "graph|flat|folded|fractal|none, threshold, caller|callee" },
 	{ 'G', "inverted", NULL, "start call graphs at the outermost caller" },
 	{ FLAG_ONLY_FRAMES, "max-stack", "N", "use the innermost N frames of each stack" },
+	VIEW_WEIGHT_FLAG,
 	VIEW_INLINE_FLAGS,
 	{ FLAG_GROUP, "group", NULL, "show all events side by side" },
 	{ FLAG_NO_GROUP, "no-group", NULL, "show the events of a group one by one" },

@@ -7,12 +7,17 @@
 #include "cmd/trace_choice.h"
 #include "session/tracer.h"
 
-#define MAX_DURATION_MS 1e12
+#define LEAST_INTERVAL_S 0.01
+#define MAX_INTERVAL_S 1e9
 
 enum {
 	FLAG_JSON = FLAG_FIRST_LONG,
 	FLAG_MEMBERS,
-	FLAG_DURATION,
+	FLAG_BY,
+	FLAG_MEASURE,
+	FLAG_TOP,
+	FLAG_INTERVAL,
+	FLAG_PENDING,
 	FLAG_MAX_EVENTS,
 	FLAG_FAILURE,
 	FLAG_ERRNO_SUMMARY,
@@ -30,8 +35,12 @@ static const struct flag flags[] = {
 	  "keep only such hits of the --probe or -e before it" },
 	{ FLAG_SYSCALLS, "syscalls", NULL, "trace system calls besides probes and events" },
 	{ FLAG_NO_SYSCALLS, "no-syscalls", NULL, "trace no system calls" },
-	{ FLAG_DURATION, "duration", "MS",
-	  "time calls, and show those that take at least this long" },
+	{ FLAG_BY, "by", "VALUE", "count the hits of the --probe or -e before it by this" },
+	{ FLAG_MEASURE, "measure", "VALUE",
+	  "sum this up for each group, with its spread; as $duration" },
+	{ FLAG_TOP, "top", "N", "show only the largest groups" },
+	{ FLAG_INTERVAL, "interval", "SECONDS", "show the groups, and start afresh, so often" },
+	{ FLAG_PENDING, "pending", NULL, "end with the spans and calls that are still open" },
 	{ FLAG_FAILURE, "failure", NULL, "show only the system calls that fail" },
 	SESSION_TARGET_FLAGS,
 	{ 'u', "uid", "USER", "watch this user's processes" },
@@ -61,17 +70,6 @@ static const struct flag flags[] = {
 	{ FLAG_ALWAYS_SO, "sort-events", NULL, NULL },
 };
 
-static struct error *set_duration(const struct given_flag *given, uint64_t *out)
-{
-	double ms;
-	if (!string_to_real(given->value, 0, MAX_DURATION_MS, &ms))
-		return error_new(ERR_USAGE,
-				 "--duration takes a number of milliseconds, such as 0.5, not '%s'",
-				 given->value);
-	*out = (uint64_t)(ms * (double)NS_PER_MS);
-	return NULL;
-}
-
 static struct error *set_delay(const struct given_flag *given, struct numbers *toggle_ms)
 {
 	uint64_t ms;
@@ -82,6 +80,41 @@ static struct error *set_delay(const struct given_flag *given, struct numbers *t
 	return NULL;
 }
 
+static struct error *set_interval(const struct given_flag *given, uint64_t *out)
+{
+	double seconds;
+	if (!string_to_real(given->value, LEAST_INTERVAL_S, MAX_INTERVAL_S, &seconds))
+		return error_new(ERR_USAGE,
+				 "--interval takes a number of seconds, from 0.01 on, not '%s'",
+				 given->value);
+	*out = (uint64_t)(seconds * (double)NS_PER_S);
+	return NULL;
+}
+
+/* Of the --probe before it, of the events of the -e before it, or else of all system calls. */
+static struct error *ask(struct tracer *tracer, enum purpose purpose, const char *text)
+{
+	struct answers *answers = &tracer->answers;
+	struct arena *arena = &tracer->probes.arena;
+	const struct session *session = &tracer->session;
+	if (tracer->probes.takes_filter)
+		return question_add(vec_last(&tracer->probes.requests)->question, arena, purpose,
+				    text);
+	struct question **question = &answers->of_syscalls;
+	if (session->latest_events < session->requests.count) {
+		if (!answers->of_events.count ||
+		    vec_last(&answers->of_events)->first_event != session->latest_events)
+			vec_push(&answers->of_events,
+				 (struct event_question){ session->latest_events,
+							  session->requests.count });
+		question = &vec_last(&answers->of_events)->question;
+	}
+	*question = *question ?: ARENA_NEW(arena, struct question);
+	TRY(question_add(*question, arena, purpose, text));
+	vec_last(&(*question)->asked)->is_late = true;
+	return NULL;
+}
+
 static struct error *take_flag(struct tracer *tracer, const struct given_flag *given)
 {
 	struct trace_options *options = &tracer->options;
@@ -89,9 +122,16 @@ static struct error *take_flag(struct tracer *tracer, const struct given_flag *g
 	case 'e':
 		tracer->probes.takes_filter = false;
 		return trace_choose(&tracer->session, &tracer->syscall_events.table, given->value);
-	case FLAG_DURATION:
-		tracer->has_duration = true;
-		return set_duration(given, &options->least_duration_ns);
+	case FLAG_BY:
+	case FLAG_MEASURE:
+		return ask(tracer, given->id == FLAG_BY ? FOR_GROUP : FOR_MEASURE, given->value);
+	case FLAG_TOP:
+		return flag_number(given, 1, UINT64_MAX, &tracer->answers.top);
+	case FLAG_INTERVAL:
+		return set_interval(given, &tracer->answers.interval_ns);
+	case FLAG_PENDING:
+		tracer->probes.with_pending = true;
+		break;
 	case FLAG_MAX_EVENTS:
 		return flag_number(given, 1, UINT64_MAX, &options->max_events);
 	case FLAG_FILTER_PIDS:

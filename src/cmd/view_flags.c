@@ -22,6 +22,9 @@ static struct error *table_flag(struct view *view, const struct given_flag *give
 	struct table_style *table = &view->display.table;
 	const char *value = given->value;
 	switch (given->id) {
+	case FLAG_WEIGHT:
+		return error_wrap(expr_parse(&view->arena, given->value, &view->weight),
+				  "--weight");
 	case FLAG_SORT:
 		view->sort = value;
 		break;

@@ -20,6 +20,9 @@
 	{ FLAG_FORCE, "force", NULL, "read files that belong to another user", 'f' }, \
 	{ 'q', "quiet", NULL, "print no headings and no warnings" }
 
+#define VIEW_WEIGHT_FLAG \
+	{ FLAG_WEIGHT, "weight", "VALUE", "weigh each sample by this value of it, such as size or $duration" }
+
 #define VIEW_INLINE_FLAGS \
 	{ FLAG_INLINE, "inline", NULL, NULL }, \
 	{ FLAG_NO_INLINE, "no-inline", NULL, "leave inlined calls out of stacks" }

@@ -21,6 +21,7 @@ enum term_kind {
 	TERM_OPERATION, /* `a` and `b`, under `op` */
 	TERM_AND, /* 0 if `a` or `b` is zero, though the other be unknown; else 1 */
 	TERM_OR, /* 1 if `a` or `b` is not zero, though the other be unknown; else 0 */
+	TERM_DURATION, /* of the call that ends here, in nanoseconds */
 	TERM_CURSOR, /* state variable `number` of `walk`, within that walk */
 	TERM_COUNT, /* the items of `walk`; unknown if it reaches a bound */
 	TERM_LENGTH, /* of the text `a`; unknown if that is cut */

@@ -6,6 +6,7 @@
 #include "expr/fetch_type.h"
 
 #define RETVAL "$retval"
+#define DURATION "$duration"
 #define NO_CALLS "sonde never calls the program's functions"
 #define OWN_FUNCTIONS "its own are len, type, chain, container_of and sizeof"
 

@@ -5,6 +5,7 @@
 void planner_drop(struct planner *planner)
 {
 	breakpoints_by_place_drop(&planner->places);
+	probe_names_drop(&planner->names);
 }
 
 struct action *planner_add_action(struct planner *planner, struct probe_binary *probed,

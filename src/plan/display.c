@@ -4,9 +4,15 @@
 
 #define NOT_IN_THIS_COPY "not known to this copy of the function"
 
+/* One for each value, and the last for the condition. */
+static size_t attempt_count(const struct display_maker *maker)
+{
+	return maker->names.count + maker->question->asked.count + 1;
+}
+
 void display_maker_drop(struct display_maker *maker)
 {
-	for (size_t i = 0; maker->attempts && i <= maker->names.count; i++)
+	for (size_t i = 0; maker->attempts && i < attempt_count(maker); i++)
 		error_free(maker->attempts[i].failure);
 	free(maker->attempts);
 }
@@ -108,22 +114,60 @@ static struct shown_value bind_shown(struct display_maker *maker, struct lookup 
 		shown.is_marked = shown.at_entry && !lookup->all_at_entry &&
 				  reads_through_pointer(lookup, shown.shape);
 	}
+	if (maker->is_unseen)
+		shown = (struct shown_value){ shape_unavailable(lookup->arena, "not taken") };
 	shown.shape->value.name = maker->names.at[index];
 	return shown;
 }
 
-/* A condition may use the names that the values are shown under. */
-static const struct term *bind_filter(struct display_maker *maker, struct lookup *lookup)
+/* A condition or a question may use the names that the values are shown under. */
+static struct binder binder_with_aliases(const struct display_maker *maker, struct lookup *lookup)
 {
 	struct binder binder = lookup_binder(lookup);
-	const struct term *condition = NULL;
 	for (size_t i = 0; i < maker->names.count; i++)
 		vec_push_in(lookup->arena, &binder.aliases,
 			    (struct alias){ maker->names.at[i],
 					    maker->event->wanted.at[i].argument.expr });
+	return binder;
+}
+
+static struct error *shape_asked(struct binder *binder, const struct asked *asked,
+				 struct shown_value *out)
+{
+	struct operand operand;
+	TRY(bind_value(binder, asked->expr, &operand));
+	struct shape *shape = shape_of(&binder->context, operand.lvalue);
+	if (asked->purpose == FOR_MEASURE && shape->kind != SHAPE_FIXED &&
+	    (shape->kind != SHAPE_NUMBER || shape->value.kind == VALUE_FLOAT))
+		return error_hint(error_new(ERR_INVALID, "'%s' is not an integer",
+					    expr_spelling(binder->context.arena, asked->expr)),
+				  "measure len(TEXT), or a float as (long)(1000 * VALUE)");
+	*out = (struct shown_value){ shape, operand.moment == MOMENT_ENTRY };
+	return NULL;
+}
+
+static struct shown_value bind_asked(struct display_maker *maker, struct lookup *lookup,
+				     size_t index)
+{
+	const struct asked *asked = &maker->question->asked.at[index];
+	struct shown_value shown = { shape_unavailable(lookup->arena, NOT_IN_THIS_COPY) };
+	if (asked->is_late || (maker->only_span_keys && asked->purpose != FOR_SPAN))
+		return shown;
+	struct binder binder = binder_with_aliases(maker, lookup);
+	struct error *err =
+		error_wrap(shape_asked(&binder, asked, &shown), "%s at %s",
+			   purpose_flag(asked->purpose), maker->event->spec->point_text);
+	note_attempt(&maker->attempts[maker->names.count + index], &binder, err);
+	return shown;
+}
+
+static const struct term *bind_filter(struct display_maker *maker, struct lookup *lookup)
+{
+	struct binder binder = binder_with_aliases(maker, lookup);
+	const struct term *condition = NULL;
 	struct error *err =
 		error_wrap(bind_condition(&binder, maker->condition, &condition), "--filter");
-	return note_attempt(&maker->attempts[maker->names.count], &binder, err)
+	return note_attempt(&maker->attempts[attempt_count(maker) - 1], &binder, err)
 		       ? condition
 		       : term_unknown(lookup->arena, NOT_IN_THIS_COPY);
 }
@@ -152,16 +196,20 @@ static void locate_in_source(const struct probe_event *event, struct arena *aren
 const struct display *display_make(struct display_maker *maker, struct lookup *lookup)
 {
 	struct display *display = ARENA_NEW(lookup->arena, struct display);
+	size_t named = maker->names.count;
 	maker->attempts =
-		maker->attempts ?: NEW_ARRAY(struct binding_attempt, maker->names.count + 1);
-	display->values = ARENA_ARRAY(lookup->arena, struct shown_value, maker->names.count);
-	for (size_t i = 0; i < maker->names.count; i++)
-		display->values[i] = bind_shown(maker, lookup, i);
+		maker->attempts ?: NEW_ARRAY(struct binding_attempt, attempt_count(maker));
+	display->count = named + maker->question->asked.count;
+	display->values = ARENA_ARRAY(lookup->arena, struct shown_value, display->count);
+	for (size_t i = 0; i < display->count; i++)
+		display->values[i] = i < named ? bind_shown(maker, lookup, i)
+					       : bind_asked(maker, lookup, i - named);
 	if (maker->condition)
 		display->condition = bind_filter(maker, lookup);
 	const struct value_context context = lookup_context(lookup);
 	struct lvalue result;
-	if (maker->with_result && error_tolerate(lookup_variable(lookup, RETVAL, &result)))
+	if (maker->with_result && !maker->is_unseen &&
+	    error_tolerate(lookup_variable(lookup, RETVAL, &result)))
 		display->result = shape_of(&context, result);
 	display->address = lookup->site->address;
 	locate_in_source(maker->event, lookup->arena, lookup->site, display);
@@ -170,21 +218,21 @@ const struct display *display_make(struct display_maker *maker, struct lookup *l
 
 struct error *display_maker_finish(struct display_maker *maker)
 {
-	for (size_t i = 0; maker->attempts && i <= maker->names.count; i++) {
+	for (size_t i = 0; maker->attempts && i < attempt_count(maker); i++) {
 		if (!maker->attempts[i].has_succeeded && maker->attempts[i].failure)
 			return TAKE(maker->attempts[i].failure);
 	}
 	return NULL;
 }
 
-void display_add_needs(const struct display *display, size_t value_count, bool at_entry,
-		       struct arena *arena, struct needs *needs)
+void display_add_needs(const struct display *display, bool at_entry, struct arena *arena,
+		       struct needs *needs)
 {
 	if (!at_entry)
 		needs_add_term(needs, arena, display->condition);
 	if (!at_entry && display->result)
 		needs_add_shape(needs, arena, display->result);
-	for (size_t i = 0; i < value_count; i++) {
+	for (size_t i = 0; i < display->count; i++) {
 		if (display->values[i].at_entry == at_entry)
 			needs_add_shape(needs, arena, display->values[i].shape);
 	}

@@ -1,6 +1,7 @@
 /* plan/display.h: what a hit shows at one site, and the condition under which it does. */
 #pragma once
 
+#include "plan/question.h"
 #include "plan/reads.h"
 #include "probe/events.h"
 
@@ -11,7 +12,9 @@ struct shown_value {
 };
 
 struct display {
-	struct shown_value *values; /* one for each of the probe's names */
+	/* One for each of the probe's names, then one for each thing that its question asks. */
+	struct shown_value *values;
+	size_t count;
 	const struct shape *result; /* or NULL */
 	const struct term *condition; /* or NULL */
 	const char *function, *file; /* or NULL */
@@ -19,12 +22,15 @@ struct display {
 	uint64_t address; /* of the site, or of the entry of its call */
 };
 
-/* Makes the displays of one event. Set the first four, and zero the rest. */
+/* Makes the displays of one event. Set the first seven, and zero the rest. */
 struct display_maker {
 	const struct probe_event *event;
 	struct strings names;
 	const struct expr *condition; /* or NULL */
 	bool with_result;
+	const struct question *question;
+	bool only_span_keys; /* of what that asks */
+	bool is_unseen; /* its values only lend their names to the condition and the question */
 
 	/* A value that some copies of a function lack is an error only if all do. */
 	struct binding_attempt {
@@ -42,5 +48,5 @@ const struct display *display_make(struct display_maker *maker, struct lookup *l
 MUST_USE struct error *display_maker_finish(struct display_maker *maker);
 
 /* Adds what it needs of the hit's own snapshot, or of that of the entry. */
-void display_add_needs(const struct display *display, size_t value_count, bool at_entry,
-		       struct arena *arena, struct needs *needs);
+void display_add_needs(const struct display *display, bool at_entry, struct arena *arena,
+		       struct needs *needs);

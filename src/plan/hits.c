@@ -1,5 +1,6 @@
 #include "plan/hits.h"
 
+#include "base/words.h"
 #include "plan/display.h"
 
 /* The kernel follows this many nested returns in a thread, so more in one frame were abandoned. */
@@ -77,9 +78,9 @@ static void abandon(struct hit_reader *reader, struct call_key key, const struct
 	}
 }
 
-static void begin_call(struct hit_reader *reader, struct evaluation *evaluation,
-		       const struct action *action, struct call_key key,
-		       const struct open_call *earlier)
+static const struct open_call *begin_call(struct hit_reader *reader, struct evaluation *evaluation,
+					  const struct action *action, struct call_key key,
+					  const struct open_call *earlier)
 {
 	const struct record *sample = reader->sample;
 	bool is_tail_call = earlier && earlier->epoch == reader->epoch && earlier->hand_over &&
@@ -88,6 +89,7 @@ static void begin_call(struct hit_reader *reader, struct evaluation *evaluation,
 		abandon(reader, key, action->call);
 	struct outcome filter = evaluate_optional(evaluation, action->filter);
 	struct open_call *call = open_calls_add(&reader->calls, key, action->call);
+	call->id = ++reader->calls_begun;
 	call->tid = sample->tid;
 	call->time = sample->time;
 	call->epoch = sample->time < reader->gap_end ? DOUBTFUL : reader->epoch;
@@ -95,11 +97,12 @@ static void begin_call(struct hit_reader *reader, struct evaluation *evaluation,
 	call->ends_with_below = is_tail_call;
 	call->is_wanted = (filter.number || filter.reason) && !action->display;
 	if (!call->is_wanted)
-		return;
+		return call;
 	counts_of(reader, action->probe)->begun += action->call->has_exits;
 	open_call_keep(call, evaluation->snapshot);
 	vec_each (address, &sample->sample.chain)
 		vec_push(&call->chain, *address);
+	return call;
 }
 
 static bool is_blind(const struct open_call *call)
@@ -135,12 +138,55 @@ static bool is_end_of(const struct action *action, const struct open_call *call,
 	       (action->kind == ACTION_RETURN || (call->hand_over && !call->is_unfollowed));
 }
 
+static void describe(struct hit_reader *reader, const struct probe_plan *probe,
+		     const struct display *display, enum hit_phase phase, struct paired_hit *out)
+{
+	reader->hit = (struct hit){
+		.probe_index = probe->index,
+		.event = probe->name,
+		.function = display->function,
+		.file = display->file,
+		.line = display->line,
+		.phase = phase,
+	};
+	out->hit = &reader->hit;
+}
+
+/* Without `at_hit`, the call has only begun. */
+static void read_values(struct hit_reader *reader, const struct probe_plan *probe,
+			const struct display *display, struct evaluation *at_entry,
+			struct evaluation *at_hit)
+{
+	struct value *values = ARENA_ARRAY(&reader->scratch, struct value, display->count + 1);
+	for (size_t i = 0; i < display->count; i++) {
+		const struct shown_value *shown = &display->values[i];
+		if (shown->at_entry || at_hit)
+			values[i] = shape_read(shown->at_entry ? at_entry : at_hit, shown->shape);
+		else
+			values[i] = (struct value){ VALUE_UNAVAILABLE, shown->shape->value.name,
+						    .text = string_bytes(
+							    "known only when the call ends") };
+		values[i].is_from_entry = shown->is_marked && values[i].kind != VALUE_UNAVAILABLE;
+	}
+	reader->hit.arguments = values;
+	reader->hit.argument_count = probe->value_names.count;
+	reader->hit.asked = values + probe->value_names.count;
+	if (display->result && at_hit) {
+		values[display->count] = shape_read(at_hit, display->result);
+		reader->hit.result = &values[display->count];
+	}
+}
+
 static bool show(struct hit_reader *reader, struct evaluation *evaluation,
 		 const struct action *action, const struct open_call *call, struct paired_hit *out)
 {
 	const struct display *display = action->display;
 	const struct probe_plan *probe = action->probe;
+	uint64_t now = reader->sample->time;
 	evaluation->entry = call ? &call->snapshot : NULL;
+	evaluation->duration = probe->is_timed && call
+				       ? (struct outcome){ now - MIN(call->time, now) }
+				       : (struct outcome){ .reason = ENTRY_NOT_SEEN };
 	if (display->condition) {
 		struct outcome holds = evaluate_number(evaluation, display->condition);
 		reader->undecided += holds.reason != NULL;
@@ -148,37 +194,41 @@ static bool show(struct hit_reader *reader, struct evaluation *evaluation,
 			return false;
 	}
 	struct evaluation at_entry = evaluation_at_entry(evaluation);
-	size_t count = probe->value_names.count;
-	struct value *values = ARENA_ARRAY(&reader->scratch, struct value, count + 1);
-	for (size_t i = 0; i < count; i++) {
-		values[i] = shape_read(display->values[i].at_entry ? &at_entry : evaluation,
-				       display->values[i].shape);
-		values[i].is_from_entry =
-			display->values[i].is_marked && values[i].kind != VALUE_UNAVAILABLE;
-	}
-	if (display->result)
-		values[count] = shape_read(evaluation, display->result);
-	reader->hit = (struct hit){
-		.probe_index = probe->index,
-		.event = probe->name,
-		.function = display->function,
-		.file = display->file,
-		.line = display->line,
-		.address = (call ? call->snapshot.bias : evaluation->snapshot->bias) +
-			   display->address,
-		.arguments = values,
-		.argument_count = count,
-		.is_call = probe->is_timed,
-		.is_inherited = call && call->is_inherited,
-		.duration_ns =
-			probe->is_timed && call
-				? reader->sample->time - MIN(call->time, reader->sample->time)
-				: 0,
-		.result = display->result ? &values[count] : NULL,
-	};
-	out->hit = &reader->hit;
+	describe(reader, probe, display, HIT_WHOLE, out);
+	read_values(reader, probe, display, &at_entry, evaluation);
+	reader->hit.address =
+		(call ? call->snapshot.bias : evaluation->snapshot->bias) + display->address;
+	reader->hit.is_call = probe->is_timed;
+	reader->hit.duration_ns = evaluation->duration.number;
+	reader->hit.is_inherited = call && call->is_inherited;
 	if (call && probe->is_return)
 		out->entry_chain = (struct chain){ call->chain.at, call->chain.count };
+	return true;
+}
+
+/* A goroutine's frames count up from its stack's top; other stacks grow down. */
+static struct call_position position_of(const struct action *action, struct call_key key,
+					const struct open_call *call)
+{
+	bool is_goroutine = key.owner && !action->call->by_kernel_return;
+	struct call_position position = { call->is_inherited ? 0 : call->id,
+					  is_goroutine ? key.owner : 0,
+					  (int64_t)(is_goroutine ? key.frame : -key.frame) };
+	for (const struct open_call *other = call->below; other; other = other->below)
+		position.is_tail_call |= other->hand_over || other->plan->by_kernel_return ||
+					 other->time == call->time;
+	return position;
+}
+
+static bool show_beginning(struct hit_reader *reader, struct evaluation *evaluation,
+			   const struct action *action, struct call_key key,
+			   const struct open_call *call, struct paired_hit *out)
+{
+	if (!call || !call->is_wanted || !action->probe->tells_beginnings)
+		return false;
+	describe(reader, action->probe, action->call->display, HIT_BEGINNING, out);
+	read_values(reader, action->probe, action->call->display, evaluation, NULL);
+	reader->hit.position = position_of(action, key, call);
 	return true;
 }
 
@@ -189,17 +239,22 @@ static bool end_call(struct hit_reader *reader, struct evaluation *evaluation,
 	bool shows_alone = action->kind == ACTION_RETURN && !action->probe->is_timed;
 	if (!call || !is_end_of(action, call, out->return_address))
 		return shows_alone && show(reader, evaluation, action, NULL, out);
+	struct call_position position = position_of(action, key, call);
 	open_calls_remove(&reader->calls, key, call);
 	reader->ends_another = call->ends_with_below;
 	struct call_counts *counts = counts_of(reader, action->probe);
-	bool is_counted = call->is_wanted && !call->is_inherited;
+	bool is_trusted = call->epoch == reader->epoch;
 	counts->blind -= is_blind(call);
-	if (call->epoch != reader->epoch) {
-		counts->lost += is_counted;
-		return shows_alone && show(reader, evaluation, action, NULL, out);
+	*(is_trusted ? &counts->ended : &counts->lost) += call->is_wanted && !call->is_inherited;
+	if (!is_trusted && shows_alone)
+		return show(reader, evaluation, action, NULL, out);
+	if (!is_trusted || !call->is_wanted || !show(reader, evaluation, action, call, out)) {
+		if (!call->is_wanted || !action->probe->tells_beginnings)
+			return false;
+		describe(reader, action->probe, action->display, HIT_UNWANTED, out);
 	}
-	counts->ended += is_counted;
-	return call->is_wanted && show(reader, evaluation, action, call, out);
+	reader->hit.position = position;
+	return true;
 }
 
 static bool act(struct hit_reader *reader, const struct action *action, struct paired_hit *out)
@@ -223,9 +278,11 @@ static bool act(struct hit_reader *reader, const struct action *action, struct p
 			call->is_looping = false;
 			return false;
 		}
-		if (has_key)
-			begin_call(reader, &evaluation, action, key, call);
-		return action->display && show(reader, &evaluation, action, NULL, out);
+		const struct open_call *begun =
+			has_key ? begin_call(reader, &evaluation, action, key, call) : NULL;
+		return action->display
+			       ? show(reader, &evaluation, action, NULL, out)
+			       : show_beginning(reader, &evaluation, action, key, begun, out);
 	case ACTION_HIT:
 		return show(reader, &evaluation, action,
 			    call && call->epoch == reader->epoch ? call : NULL, out);

@@ -8,6 +8,7 @@
 
 #include "perfdata/record.h"
 #include "plan/open_calls.h"
+#include "value/hit.h"
 
 /* Of one probe. A call whose entry fails the condition is not among them. */
 struct call_counts {
@@ -34,7 +35,7 @@ struct hit_reader {
 	uint64_t undecided; /* hits whose condition needed what was unavailable */
 
 	struct open_calls calls;
-	uint64_t epoch, gap_end;
+	uint64_t epoch, gap_end, calls_begun;
 	struct raw_hit raw; /* the actions that are yet to be done */
 	const struct record *sample;
 	bool ends_another; /* the first of them has ended a call, and now ends the one below it */

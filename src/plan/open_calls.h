@@ -14,6 +14,7 @@ struct call_key {
 struct open_call {
 	struct open_call *below; /* an earlier one with this key */
 	const struct call_plan *plan;
+	uint64_t id;
 	uint32_t tid;
 	uint64_t time;
 	uint64_t epoch; /* it changes whenever hits may have been lost */

@@ -3,8 +3,17 @@
  * those into hits. */
 #pragma once
 
+#include "plan/question.h"
 #include "plan/reads.h"
 #include "probe/calls.h"
+
+enum probe_role {
+	ROLE_PLAIN,
+	ROLE_SPAN_START,
+	/* The user sees no event for these two. */
+	ROLE_SPAN_END,
+	ROLE_PATH, /* a function of --within */
+};
 
 /* One event as the user sees it: a --probe, or one function of its glob. */
 struct probe_plan {
@@ -13,6 +22,11 @@ struct probe_plan {
 	struct strings value_names;
 	bool is_return; /* its hits are at the ends of calls */
 	bool is_timed; /* and each has a result and a duration */
+	bool tells_beginnings; /* a call makes a hit as it begins too, so its entry must not wait */
+	bool with_stack;
+	enum probe_role role;
+	const struct question *question; /* both ends of a span have the same */
+	const char *path; /* with ROLE_PATH, the function as the question names it */
 };
 
 /* The calls of one copy of a function, for one probe. An action finds a call that is under way by

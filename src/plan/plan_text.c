@@ -34,6 +34,7 @@ static void add_term(const struct printer *printer, const struct term *term)
 		[TERM_STRING] = "string(A)",   [TERM_SPAN] = "text(A, B)",
 		[TERM_PACKED] = "bytes(A)B",   [TERM_COMM] = "$comm",
 		[TERM_CALLER] = "function(A)", [TERM_CLASS] = "class(A)",
+		[TERM_DURATION] = "$duration",
 	};
 	static const char *const operators[] = { "+",
 						 "-",

@@ -1,343 +1,70 @@
-/* Which actions a probe takes: at its sites, and at the entries and exits of their calls. */
+/* From what the user orders to probes: their names, and whether they time calls. */
 #include "plan/planner.h"
 
 #include "base/log.h"
-#include "base/words.h"
 #include "plan/display.h"
 #include "probe/hazards.h"
 
-DEFINE_NUMBER_TABLE(entries_by_address, struct action *)
-
-/* The planning of one event. */
-struct event_planner {
-	struct planner *planner;
-	struct probe_plan *probe;
-	struct display_maker maker;
-	struct lookup lookup;
-	struct entries_by_address entries; /* that sites within a function share */
-};
-
-static void event_planner_drop(struct event_planner *p)
-{
-	display_maker_drop(&p->maker);
-	lookup_drop(&p->lookup);
-	entries_by_address_drop(&p->entries);
-}
-
-static bool uses_kernel_return(const struct planner *planner, const struct probe_binary *probed)
-{
-	return probed->kind != PROBED_USER || planner->options->kernel_returns;
-}
-
-/* The kernel's return probe runs once the return has taken its address off the stack. */
-static struct call_frame frame_at(struct event_planner *p, const struct site *site,
-				  bool by_kernel_return)
-{
-	struct probe_binary *probed = p->lookup.probed;
-	const struct arch *arch = probed->arch;
-	struct arena *arena = p->planner->arena;
-	struct call_frame frame = { term_constant(arena, 0),
-				    term_offset(arena, term_register(arena, arch->sp),
-						site->is_return && arch->link == ARCH_NO_REG
-							? 0
-							: arch->entry_cfa_offset) };
-	if (!site->is_return && probed->kind == PROBED_USER)
-		frame = call_frame_at(probed, arena, site);
-	else if (!site->is_return && site->has_scope)
-		frame.frame = scope_frame(&probed->program, arena, &site->scope);
-	if (by_kernel_return)
-		frame.owner = term_context(arena, CONTEXT_TID);
-	return frame;
-}
-
-static struct action *add_at_point(struct planner *planner, const struct call_plan *call,
-				   const struct call_point *point)
-{
-	static const enum action_kind kinds[] = {
-		[CALL_RETURN] = ACTION_RETURN,
-		[CALL_TAIL_JUMP] = ACTION_HAND_OVER,
-		[CALL_BLIND_JUMP] = ACTION_HAND_OVER,
-		[CALL_TAIL_RETURN] = ACTION_TAIL_RETURN,
-		[CALL_LOOP] = ACTION_LOOP,
-		[CALL_LOOP_END] = ACTION_LOOP_END,
-		[CALL_RESUME] = ACTION_TAIL_RETURN,
-	};
-	struct site site = { point->symbol ? point->symbol->name : call->probe->name,
-			     point->address, point->symbol, .scope.address = point->address };
-	struct action action = { .kind = kinds[point->kind],
-				 .probe = call->probe,
-				 .call = call,
-				 .frame = point->frame,
-				 .guard = point->guard,
-				 .is_blind = point->kind == CALL_BLIND_JUMP,
-				 .reenters = point->reenters };
-	if (call->by_kernel_return)
-		action.frame.owner = term_context(planner->arena, CONTEXT_TID);
-	return planner_add_action(planner, point->probed, &site, action);
-}
-
-static void show_at(struct planner *planner, struct action *action, const struct display *display,
-		    bool with_stack)
-{
-	action->display = display;
-	action->filter = display->condition;
-	action->with_stack = with_stack;
-	display_add_needs(display, action->probe->value_names.count, false, planner->arena,
-			  &action->needs);
-}
-
-static struct call_plan *new_call(struct event_planner *p)
-{
-	struct call_plans *calls = &p->planner->plan.calls;
-	struct call_plan call = { calls->count, p->probe, .probed = p->lookup.probed };
-	vec_push_in(p->planner->arena, calls, ARENA_COPY(p->planner->arena, &call, 1));
-	return *vec_last(calls);
-}
-
-static struct action *add_entry(struct event_planner *p, struct call_plan *call,
-				const struct site *entry, const struct call_points *loops)
-{
-	call->has_loops = loops->count;
-	vec_each (loop, loops)
-		add_at_point(p->planner, call, loop);
-	struct action action = { .kind = ACTION_ENTRY,
-				 .probe = p->probe,
-				 .call = call,
-				 .frame = frame_at(p, entry, call->by_kernel_return) };
-	return planner_add_action(p->planner, p->lookup.probed, entry, action);
-}
-
-static void find_loops(struct event_planner *p, const struct site *entry, struct call_points *out)
-{
-	if (p->lookup.probed->kind == PROBED_USER && !entry->provider)
-		call_loops_find(p->lookup.probed, p->planner->arena, entry, out);
-}
-
-static void keep(struct arena *arena, struct call_plan *call, struct action *entry,
-		 const struct terms *wanted)
-{
-	vec_each (term, wanted) {
-		needs_add_term(&entry->needs, arena, *term);
-		if (!term_is_text(*term))
-			terms_add_once(arena, &call->kept, *term);
-	}
-}
-
-/* The entry of the function that holds `site`, which knows what that was called with; or NULL. */
-static struct action *entry_above(struct event_planner *p, const struct site *site)
-{
-	struct probe_binary *probed = p->lookup.probed;
-	struct function function = { site->name, .is_described = true };
-	if (!site->has_scope ||
-	    !instance_of(&probed->program, &site->scope.function.holder, NULL, &function.instance))
-		return NULL;
-	function.address = function.instance.entry;
-	bool is_new;
-	struct action **known =
-		&entries_by_address_insert(&p->entries, function.address, &is_new)->value;
-	function.symbol = symbols_at(probe_binary_symbols(probed), function.address);
-	struct site entry = site_of_function(&function);
-	if (is_new && error_tolerate(hazards_check(probed, &entry))) {
-		AUTO(call_points) loops = { 0 };
-		find_loops(p, &entry, &loops);
-		*known = add_entry(p, new_call(p), &entry, &loops);
-	}
-	return *known;
-}
-
-static void plan_hit(struct event_planner *p, const struct site *site)
-{
-	struct planner *planner = p->planner;
-	p->lookup.site = site;
-	const struct display *display = display_make(&p->maker, &p->lookup);
-	AUTO(call_points) loops = { 0 };
-	if (p->maker.event->spec->point == POINT_ENTRY)
-		find_loops(p, site, &loops);
-	if (loops.count) {
-		show_at(planner, add_entry(p, new_call(p), site, &loops), display,
-			planner->options->with_stacks);
-		return;
-	}
-	struct action hit = { .kind = ACTION_HIT, .probe = p->probe };
-	show_at(planner, &hit, display, planner->options->with_stacks);
-	struct action *entry = hit.needs.at_entry.count ? entry_above(p, site) : NULL;
-	if (entry) {
-		hit.call = entry->call;
-		hit.frame = frame_at(p, site, false);
-		keep(planner->arena, planner->plan.calls.at[entry->call->index], entry,
-		     &hit.needs.at_entry);
-	}
-	planner_add_action(planner, p->lookup.probed, site, hit);
-}
-
-/* As much of a condition as the entry decides; or NULL. */
-static const struct term *entry_part(struct arena *arena, const struct term *condition)
-{
-	if (!condition || condition->kind != TERM_AND)
-		return condition && condition->kind == TERM_AT_ENTRY ? condition->a : NULL;
-	const struct term *a = entry_part(arena, condition->a),
-			  *b = entry_part(arena, condition->b);
-	return a && b ? term_make(arena, (struct term){ TERM_AND, .a = a, .b = b }) : a ?: b;
-}
-
-/* Some compilers give a parameter its place only after the prologue. */
-static struct site entry_of(struct event_planner *p, const struct site *end)
-{
-	struct site entry = *end;
-	entry.is_return = false;
-	if (end->has_scope && (p->maker.names.count || p->maker.condition)) {
-		scope_reach_parameters(&p->lookup.probed->program, p->planner->arena, &entry.scope);
-		if (entry.scope.address != end->scope.address)
-			entry.address = entry.scope.address;
-	}
-	return entry;
-}
-
-static void show_end(struct planner *planner, struct action *action, const struct call_plan *call)
-{
-	bool is_own = action->breakpoint->probed == call->probed;
-	show_at(planner, action, is_own ? call->display : call->display_elsewhere,
-		planner->options->with_stacks && !planner->options->stacks_at_entry);
-}
-
-/* A function that only ever returns by itself needs no entry, unless something is wanted from it.
- */
-static bool needs_entry(const struct event_planner *p, const struct call_plan *call,
-			const struct needs *at_end, const struct call_points *exits)
-{
-	bool is_needed = p->probe->is_timed || p->planner->options->stacks_at_entry ||
-			 at_end->at_entry.count;
-	for (size_t i = 0; i < p->maker.names.count; i++)
-		is_needed |= call->display->values[i].at_entry;
-	vec_each (exit, exits)
-		is_needed |= exit->kind != CALL_RETURN;
-	return is_needed;
-}
-
-static struct error *plan_call(struct event_planner *p, const struct site *end)
-{
-	struct planner *planner = p->planner;
-	struct arena *arena = planner->arena;
-	struct probe_binary *probed = p->lookup.probed;
-	struct call_plan *call = new_call(p);
-	struct site entry = entry_of(p, end);
-	AUTO(call_points) exits = { 0 };
-	AUTO(call_points) loops = { 0 };
-	call->has_exits = true;
-	call->by_kernel_return = uses_kernel_return(planner, probed);
-	if (!call->by_kernel_return)
-		TRY(call_exits_find(planner->binaries, planner->files, probed, arena, &entry,
-				    &exits));
-
-	struct needs at_end = { 0 };
-	p->lookup.site = end;
-	p->lookup.entry = &entry;
-	p->lookup.ends_elsewhere = false;
-	call->display = call->display_elsewhere = display_make(&p->maker, &p->lookup);
-	vec_each (exit, &exits)
-		p->lookup.ends_elsewhere |= exit->probed != probed || exit->kind == CALL_BLIND_JUMP;
-	if (p->lookup.ends_elsewhere) {
-		call->display_elsewhere = display_make(&p->maker, &p->lookup);
-		display_add_needs(call->display_elsewhere, p->maker.names.count, false, arena,
-				  &at_end);
-	}
-	display_add_needs(call->display, p->maker.names.count, false, arena, &at_end);
-
-	bool has_entry = needs_entry(p, call, &at_end, &exits);
-	if (has_entry) {
-		/* The kernel's return probe takes each turn of a loop for a call, and ends them
-		 * all. */
-		if (!call->by_kernel_return)
-			find_loops(p, &entry, &loops);
-		struct action *start = add_entry(p, call, &entry, &loops);
-		start->filter = entry_part(arena, call->display->condition);
-		start->with_stack = planner->options->stacks_at_entry;
-		keep(arena, call, start, &at_end.at_entry);
-		display_add_needs(call->display, p->maker.names.count, true, arena, &start->needs);
-	}
-	size_t first = planner->plan.actions.count;
-	if (call->by_kernel_return)
-		planner_add_action(planner, probed, end,
-				   (struct action){ .kind = ACTION_RETURN,
-						    .probe = p->probe,
-						    .call = call,
-						    .frame = frame_at(p, end, true) });
-	vec_each (exit, &exits)
-		add_at_point(planner, call, exit);
-	for (size_t i = first; i < planner->plan.actions.count; i++) {
-		struct action *action = planner->plan.actions.at[i];
-		if (action->kind != ACTION_HAND_OVER)
-			show_end(planner, action, call);
-		action->call = has_entry ? call : NULL;
-	}
-	return NULL;
-}
-
-struct error *planner_add_resumption(struct planner *planner, const struct action *blind,
-				     struct probe_binary *probed, uint64_t return_address,
-				     const struct breakpoint **out)
-{
-	struct call_point point;
-	TRY(call_resume_point(probed, planner->arena, return_address, &point));
-	struct action *action = add_at_point(planner, blind->call, &point);
-	show_end(planner, action, blind->call);
-	action->with_stack = false;
-	*out = action->breakpoint;
-	planner_drop(planner);
-	return NULL;
-}
-
-static bool has_probe_named(const struct plan *plan, const char *name)
-{
-	vec_each (probe, &plan->probes) {
-		if (strcmp((*probe)->name, name) == 0)
-			return true;
-	}
-	return false;
-}
-
 static const char *probe_name(struct planner *planner, const struct probe_event *event,
-			      bool was_entry)
+			      const struct probe_order *order)
 {
 	size_t size = strlen(event->name);
-	if (was_entry && event->spec->point == POINT_RETURN)
+	if (order->spec->point != event->spec->point)
 		size -= strlen(RETURN_SUFFIX);
 	const char *plain = arena_strndup(planner->arena, event->name, size), *name = plain;
-	for (int number = 1; has_probe_named(&planner->plan, name); number++)
+	if (order->role >= ROLE_SPAN_END)
+		return name;
+	for (int number = 1; probe_names_find(&planner->names, name); number++)
 		name = arena_printf(planner->arena, "%s_%d", plain, number);
+	probe_names_insert(&planner->names, name, NULL);
 	return name;
 }
 
-static struct error *plan_event(struct planner *planner, const struct probe_event *event,
-				const struct spec *given, const struct expr *condition)
+/* What needs the end of a span is computed once that is there. */
+static void settle_span(struct arena *arena, const struct probe_plan *probe,
+			struct question *question)
 {
+	vec_each (name, &probe->value_names) {
+		if (probe->role == ROLE_SPAN_END && !strings_contain(&question->end_names, *name))
+			vec_push_in(arena, &question->end_names, *name);
+	}
+	vec_each (asked, &question->asked) {
+		if (probe->role != ROLE_SPAN_START || asked->purpose == FOR_SPAN)
+			continue;
+		asked->is_late |= expr_contains(asked->expr, EXPR_NAME, DURATION);
+		vec_each (name, &question->end_names)
+			asked->is_late |= !strings_contain(&probe->value_names, *name) &&
+					  expr_contains(asked->expr, EXPR_NAME, *name);
+	}
+}
+
+static struct error *plan_event(struct planner *planner, const struct probe_event *event,
+				const struct probe_order *order, const struct expr *condition,
+				bool is_timed)
+{
+	const struct plan_options *options = planner->options;
 	struct arena *arena = planner->arena;
-	bool is_return = event->spec->point == POINT_RETURN,
-	     was_entry = given->point == POINT_ENTRY;
 	struct probe_plan probe = {
 		planner->plan.probes.count,
 		event->group,
-		probe_name(planner, event, was_entry),
+		probe_name(planner, event, order),
 		display_names(arena, event),
-		is_return,
-		.is_timed = is_return && (was_entry || planner->options->timing != TIME_IF_ASKED)
+		.is_return = event->spec->point == POINT_RETURN,
+		.is_timed = is_timed,
+		.tells_beginnings =
+			is_timed && (order->role == ROLE_PATH ||
+				     (order->role == ROLE_PLAIN && options->tells_beginnings)),
+		.with_stack = order->role < ROLE_SPAN_END &&
+			      (options->with_stacks || order->question->within.count),
+		.role = order->role,
+		.question = order->question,
+		.path = order->path,
 	};
+	order->question->is_across_processes |= event->probed->kind != PROBED_USER;
+	settle_span(arena, &probe, order->question);
 	vec_push_in(arena, &planner->plan.probes, ARENA_COPY(arena, &probe, 1));
-	AUTO(event_planner) p = {
-		planner,
-		*vec_last(&planner->plan.probes),
-		{ event, probe.value_names, condition, probe.is_timed },
-		{ event->probed, arena, .all_at_entry = was_entry,
-		  .limits = planner->options->limits,
-		  .target = { planner->binaries, planner->files } },
-	};
-	vec_each (site, &event->sites) {
-		if (is_return)
-			TRY(plan_call(&p, site));
-		else
-			plan_hit(&p, site);
-	}
-	return display_maker_finish(&p.maker);
+	return planner_add_sites(planner, event, *vec_last(&planner->plan.probes), condition,
+				 order->spec->point == POINT_ENTRY);
 }
 
 static bool can_be_timed(struct planner *planner, struct probe_binary *probed,
@@ -349,7 +76,7 @@ static bool can_be_timed(struct planner *planner, struct probe_binary *probed,
 	bool can = error_tolerate(sites_find(probed, planner->arena, spec, &options, &sites));
 	vec_each (site, &sites)
 		can = can && !site_is_inlined(site) &&
-		      (uses_kernel_return(planner, probed)
+		      (planner_uses_kernel_return(planner, probed)
 			       ? hazards_allow_return(probed, site)
 			       : error_tolerate(call_exits_find(planner->binaries, planner->files,
 								probed, planner->arena, site,
@@ -361,37 +88,57 @@ static bool can_be_timed(struct planner *planner, struct probe_binary *probed,
 	return can;
 }
 
-static bool is_timed(struct planner *planner, struct probe_binary *probed, const struct spec *spec,
-		     const struct expr *condition)
+static bool needs_timing(const struct expr *expr, const struct probe_order *order)
 {
-	bool is_asked = planner->options->timing == TIME_ALWAYS ||
-			expr_contains(condition, EXPR_AT_RETURN, NULL);
-	vec_each (argument, &spec->arguments)
-		is_asked |= expr_contains(argument->expr, EXPR_AT_RETURN, NULL);
-	return is_asked || (planner->options->timing == TIME_IF_POSSIBLE &&
-			    can_be_timed(planner, probed, spec));
+	return (order->spec->point == POINT_ENTRY && expr_contains(expr, EXPR_AT_RETURN, NULL)) ||
+	       (order->role == ROLE_PLAIN && expr_contains(expr, EXPR_NAME, DURATION));
 }
 
-struct error *planner_add(struct planner *planner, struct probe_binary *probed,
-			  const struct spec *spec, const char *condition_text)
+/* The time that counts for a span is its own, not that of the functions at its ends. */
+static bool is_timed(struct planner *planner, const struct probe_order *order,
+		     const struct expr *condition)
 {
-	const struct expr *condition = NULL;
-	if (condition_text)
-		TRY(error_wrap(expr_parse(planner->arena, condition_text, &condition), "--filter"));
-	struct spec *to_find = ARENA_NEW(planner->arena, struct spec);
-	*to_find = *spec;
-	if (spec->point == POINT_ENTRY && is_timed(planner, probed, spec, condition))
-		to_find->point = POINT_RETURN;
-	struct site_options options = planner->options->sites;
-	options.once_a_call = true;
-	options.by_exits = !uses_kernel_return(planner, probed);
-	AUTO(probe_events) events = { 0 };
-	TRY(probe_events_find(probed, planner->arena, to_find, &options, &events));
-	if (to_find->point != POINT_RETURN && planner->options->timing == TIME_ALWAYS)
+	const struct spec *spec = order->spec;
+	enum call_timing timing =
+		order->role == ROLE_PLAIN ? planner->options->timing : TIME_IF_ASKED;
+	bool is_asked =
+		timing == TIME_ALWAYS || order->role == ROLE_PATH || needs_timing(condition, order);
+	vec_each (argument, &spec->arguments)
+		is_asked |= needs_timing(argument->expr, order);
+	vec_each (asked, &order->question->asked)
+		is_asked |= order->role != ROLE_SPAN_END && needs_timing(asked->expr, order);
+	if (spec->point == POINT_ENTRY)
+		return is_asked ||
+		       (timing == TIME_IF_POSSIBLE && can_be_timed(planner, order->probed, spec));
+	if (spec->point != POINT_RETURN && timing == TIME_ALWAYS)
 		log_notice(
 			"%s is not a function's entry, so it has no duration: all its hits are shown",
 			spec->point_text);
-	vec_each (event, &events)
-		TRY(plan_event(planner, event, spec, condition));
+	return spec->point == POINT_RETURN && (is_asked || timing == TIME_IF_POSSIBLE);
+}
+
+struct error *planner_add(struct planner *planner, const struct probe_order *order)
+{
+	const struct expr *condition = NULL;
+	if (order->condition)
+		TRY(error_wrap(expr_parse(planner->arena, order->condition, &condition),
+			       "--filter"));
+	bool times_calls = is_timed(planner, order, condition);
+	struct spec *spec = ARENA_NEW(planner->arena, struct spec);
+	*spec = *order->spec;
+	spec->point = times_calls ? POINT_RETURN : spec->point;
+	struct site_options options = planner->options->sites;
+	options.once_a_call = true;
+	options.no_inlines |= order->role == ROLE_PATH;
+	options.by_exits = !planner_uses_kernel_return(planner, order->probed);
+	AUTO(probe_events) events = { 0 };
+	TRY(probe_events_find(order->probed, planner->arena, spec, &options, &events));
+	vec_each (event, &events) {
+		struct error *err = plan_event(planner, event, order, condition, times_calls);
+		/* One function that cannot be followed does not spoil a pattern. */
+		if (err && (err->kind != ERR_UNSUPPORTED || events.count == 1))
+			return err;
+		error_warn(err);
+	}
 	return NULL;
 }

@@ -15,8 +15,10 @@ struct plan_options {
 	struct value_limits limits;
 	enum call_timing timing;
 	bool kernel_returns; /* user functions too get the kernel's return probe */
+	bool tells_beginnings; /* of timed calls */
+	bool groups_all; /* no hit is shown by itself */
 	bool with_stacks;
-	bool stacks_at_entry; /* the end of a call shows the stack of its entry */
+	bool stacks_at_entry; /* the stack of a call is that of its entry, not of its end */
 };
 
 static inline uint64_t breakpoint_hash(const struct breakpoint *breakpoint)
@@ -33,6 +35,8 @@ static inline bool breakpoint_same_place(const struct breakpoint *a, const struc
 DEFINE_TABLE(breakpoints_by_place, const struct breakpoint *, struct breakpoint *, breakpoint_hash,
 	     breakpoint_same_place)
 
+DEFINE_STRING_TABLE(probe_names, bool)
+
 /* Set the first four, which it borrows, and zero the rest. */
 struct planner {
 	struct arena *arena;
@@ -42,13 +46,22 @@ struct planner {
 
 	struct plan plan;
 	struct breakpoints_by_place places;
+	struct probe_names names;
 };
 
 void planner_drop(struct planner *planner);
 
-/* Adds a probe for each function that the spec names. `condition` may be NULL. */
-MUST_USE struct error *planner_add(struct planner *planner, struct probe_binary *probed,
-				   const struct spec *spec, const char *condition);
+struct probe_order {
+	struct probe_binary *probed;
+	const struct spec *spec;
+	const char *condition; /* or NULL */
+	enum probe_role role;
+	struct question *question; /* a span's end must be added before its start */
+	const char *path;
+};
+
+/* Adds a probe for each function that the spec names. */
+MUST_USE struct error *planner_add(struct planner *planner, const struct probe_order *order);
 /* After the last: puts each breakpoint's actions in order, and the breakpoint in its place. */
 void planner_finish(struct planner *planner);
 /* After that: a further breakpoint, which ends the calls that `blind` has handed over and that
@@ -56,10 +69,21 @@ void planner_finish(struct planner *planner);
 MUST_USE struct error *planner_add_resumption(struct planner *planner, const struct action *blind,
 					      struct probe_binary *probed, uint64_t return_address,
 					      const struct breakpoint **out);
-
-/* For the planner's own files. Adds a copy of `action` to the breakpoint at that site. */
-struct action *planner_add_action(struct planner *planner, struct probe_binary *probed,
-				  const struct site *site, struct action action);
-
 /* What `trace -v` prints. */
 void plan_add_text(const struct plan *plan, struct text *out);
+
+/* The rest is for the planner's own files. */
+
+static inline bool planner_uses_kernel_return(const struct planner *planner,
+					      const struct probe_binary *probed)
+{
+	return probed->kind != PROBED_USER || planner->options->kernel_returns;
+}
+
+/* With `was_entry`, the user named the function, and not its return. */
+MUST_USE struct error *planner_add_sites(struct planner *planner, const struct probe_event *event,
+					 struct probe_plan *probe, const struct expr *condition,
+					 bool was_entry);
+/* Adds a copy of `action` to the breakpoint at that site. */
+struct action *planner_add_action(struct planner *planner, struct probe_binary *probed,
+				  const struct site *site, struct action action);

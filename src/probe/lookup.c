@@ -94,6 +94,23 @@ static struct error *resolve_variable(struct resolver *resolver, const char *nam
 	out->moment = MOMENT_HIT;
 	if (lookup_named_result(lookup, name, &out->lvalue))
 		return NULL;
+	if (strcmp(name, DURATION) == 0) {
+		const struct value_context context = lookup_context(lookup);
+		*out = (struct operand){
+			lvalue_of_number(&context, type_new_integer(context.types, 8, false),
+					 term_make(lookup->arena, (struct term){ TERM_DURATION })),
+			MOMENT_HIT
+		};
+		return lookup->entry
+			       ? NULL
+			       : error_hint(
+					 error_new(
+						 ERR_INVALID,
+						 DURATION
+						 " is known only of a call or a span, and %s is neither",
+						 site_spelling(lookup->arena, lookup->site)),
+					 "probe a function, or add --until");
+	}
 	bool all_at_entry = lookup->all_at_entry && !at_return;
 	bool is_of_call = starts_with(name, "$arg") || strcmp(name, "$caller") == 0;
 	bool at_entry = lookup->entry && strcmp(name, RETVAL) != 0 &&

@@ -8,6 +8,8 @@ struct probe_request {
 	const char *condition; /* or NULL */
 	const char *path, *module; /* at most one of them */
 	bool is_watch;
+	struct question *question; /* of `trace` and `record` */
+	bool ends_span; /* it is the --until of the request before it */
 };
 
 /* A zeroed one is empty. It borrows the strings. */

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "process/machine.h"
-#include "value/value.h"
+#include "value/hit.h"
 
 enum item_kind { ITEM_PROBE, ITEM_SYSCALL, ITEM_EVENT };
 
@@ -23,6 +23,14 @@ struct trace_item {
 	uint32_t pid, tid, cpu;
 	const char *comm;
 	const struct record *sample; /* that has its stack; or NULL */
+	const struct stack *stack; /* in place of that; or NULL */
+
+	/* Of a probe. In a tree, `time` is that of a call's entry, and it may have PART_ONLY_ENTRY.
+	 */
+	bool is_in_tree;
+	unsigned depth;
+	bool is_pending; /* it has not ended, and its duration is its age */
+	bool is_doubtful; /* it may have ended unseen */
 
 	/* Of a system call. */
 	enum call_part part;
@@ -30,6 +38,24 @@ struct trace_item {
 	uint32_t plain_zeros; /* a bit for each argument that perf's layout leaves out */
 	const char *const *files; /* for each argument, the file that it stands for, or NULL */
 };
+
+static inline struct trace_item trace_item_of(enum item_kind kind, const struct hit *hit,
+					      const struct record *sample, struct machine *machine)
+{
+	return (struct trace_item){ kind,
+				    hit,
+				    sample->time,
+				    sample->pid,
+				    sample->tid,
+				    sample->cpu,
+				    machine_comm(machine, sample->tid),
+				    sample };
+}
+
+static inline bool trace_item_has_chain(const struct trace_item *item)
+{
+	return item->sample && item->sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
+}
 
 /* Takes the items of a stage that makes them. Its owner embeds this. */
 struct item_listener {

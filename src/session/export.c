@@ -1,8 +1,10 @@
 #include "session/export.h"
 
+#include "base/words.h"
 #include "export/firefox.h"
 #include "export/folded.h"
 #include "export/pprof.h"
+#include "export/timeline.h"
 #include "session/replay.h"
 
 static bool is_same_file(const char *first, const char *second)
@@ -86,11 +88,13 @@ static struct error *export_tree(struct view *view, const struct export_options 
 
 	TRY(output_open(options->output, output));
 	if (options->format == FORMAT_FOLDED)
-		return folded_write(&tree, options->flame.periods, output);
+		return folded_write(&tree, options->flame.periods || view->weight, output);
 	struct flame_style style = options->flame;
-	style.periods |= has_waits(replay->profile); /* how long matters, not how often */
+	style.periods |=
+		view->weight || has_waits(replay->profile); /* how long matters, not how often */
 	const struct profile *profile = replay->profile;
-	style.periods_are_time = has_only_times(profile);
+	style.periods_are_time =
+		view->weight ? string_equal(view->weight->name, DURATION) : has_only_times(profile);
 	if (!style.title)
 		style.title =
 			mixed ? "Flame graph"
@@ -124,6 +128,26 @@ static struct error *export_firefox(struct view *view, const struct export_optio
 	return firefox_write(replay->profile, &samples, output);
 }
 
+static struct error *export_timeline(const struct view *view, const struct export_options *options,
+				     struct replay *replay, struct output *output)
+{
+	AUTO(timeline) timeline = { 0 };
+	const struct record *sample;
+	TRY(check_events(view, replay));
+	TRY(replay_next(view, replay, &sample));
+	TRY(replay_need_samples(replay));
+	TRY(output_open(options->output, output));
+	while (sample) {
+		struct trace_item item = replay_item(replay, sample);
+		timeline_add(&timeline, &item, &output->text);
+		TRY(output_drain(output));
+		TRY(replay_next(view, replay, &sample));
+	}
+	timeline_finish(&timeline, &output->text);
+	replay_report_losses(replay);
+	return NULL;
+}
+
 struct error *export_run(struct view *view, const struct export_options *options)
 {
 	view->profile.leaf_as_stack = true;
@@ -139,6 +163,8 @@ struct error *export_run(struct view *view, const struct export_options *options
 	AUTO(output) output = { .fd = -1 };
 	if (options->format == FORMAT_PPROF)
 		TRY(export_pprof(view, options, &replay, &output));
+	else if (options->format == FORMAT_TIMELINE)
+		TRY(export_timeline(view, options, &replay, &output));
 	else if (options->format == FORMAT_FIREFOX)
 		TRY(export_firefox(view, options, &replay, &output));
 	else

@@ -4,7 +4,14 @@
 #include "export/flame.h"
 #include "session/view.h"
 
-enum export_format { FORMAT_FOLDED, FORMAT_SVG, FORMAT_PPROF, FORMAT_FIREFOX, FORMATS };
+enum export_format {
+	FORMAT_FOLDED,
+	FORMAT_SVG,
+	FORMAT_PPROF,
+	FORMAT_FIREFOX,
+	FORMAT_TIMELINE,
+	FORMATS
+};
 
 struct export_options {
 	enum export_format format;

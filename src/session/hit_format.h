@@ -1,5 +1,5 @@
-/* session/hit_format.h: a hit as the raw data of a probe event, which is how a recording keeps it.
- */
+/* session/hit_format.h: a hit as the raw data of a probe event, which is how a recording keeps it:
+ * whole and typed in one field, and as text in the others, for perf and `script` to print. */
 #pragma once
 
 #include "perfdata/record.h"

@@ -12,7 +12,10 @@ struct stage {
 	struct source source;
 	struct hit_stage_parts parts;
 	struct events events; /* for each of the inner source's, the one that stands for it */
+	struct events of_probes; /* NULL for a probe that the user does not see */
 	struct hit_reader reader;
+	struct spans spans;
+	struct call_paths paths;
 	struct code_namer namer;
 	struct shadow_stack shadow_stack;
 	struct resumptions resumptions;
@@ -94,27 +97,73 @@ static const struct hit *locate_access(struct stage *stage, const struct hit *hi
 	return &stage->hit;
 }
 
-/* The end of a call is at its return address, and has the stack of its entry. */
-static void make_sample(struct stage *stage, const struct paired_hit *paired)
+static void move_to_event(struct stage *stage, const struct probe_plan *probe)
+{
+	stage->record.event = stage->of_probes.at[probe->index];
+	stage->record.id = *vec_last(&stage->record.event->ids);
+}
+
+/* Makes the sample that of the span that its hit ends. NULL if there is none. */
+static const struct probe_plan *end_span(struct stage *stage, const struct probe_plan *probe)
+{
+	struct record *record = &stage->record;
+	struct trace_item end =
+		trace_item_of(ITEM_PROBE, record->sample.hit, record, stage->parts.machine);
+	struct ended_span span;
+	if (!spans_end(&stage->spans, probe, &end, &span))
+		return NULL;
+	record->sample.hit = span.hit;
+	record->sample.chain = span.chain;
+	if (span.pid != record->pid) /* whose stack it is */
+		record->pid = record->tid = span.pid;
+	move_to_event(stage, span.probe);
+	return span.probe;
+}
+
+/* The end of a call is at its return address, and has the stack of its entry. False if the hit goes
+ * no further. */
+static bool make_sample(struct stage *stage, const struct paired_hit *paired)
 {
 	const struct probe_plan *probe = paired->action->probe;
 	struct record *record = &stage->record;
 	*record = stage->sample;
-	record->event = stage->source.recording->events.at[stage->parts.first_event + probe->index];
-	record->id = *vec_last(&record->event->ids);
 	record->bytes = record->sample.raw = (struct bytes){ 0 };
 	record->sample.hit = paired->action->breakpoint->site.watched
 				     ? locate_access(stage, paired->hit)
 				     : paired->hit;
-	if (probe->is_return && !paired->return_address.reason)
-		record->sample.ip = paired->return_address.number;
 	if (paired->entry_chain.count)
 		record->sample.chain = paired->entry_chain;
+	if (probe->role == ROLE_PATH) {
+		call_paths_follow(&stage->paths, paired, record->tid);
+		return false;
+	}
+	if (probe->role == ROLE_SPAN_END) {
+		probe = end_span(stage, probe);
+	} else {
+		if (probe->question->within.count && paired->hit->phase != HIT_UNWANTED &&
+		    !call_paths_admit(&stage->paths, &probe->question->within, record))
+			return false;
+		move_to_event(stage, probe);
+		record->sample.chain.count =
+			stage->parts.hides_stacks ? 0 : record->sample.chain.count;
+		if (probe->is_return && !paired->return_address.reason)
+			record->sample.ip = paired->return_address.number;
+	}
+	const struct hit *hit = record->sample.hit;
+	if (probe && probe->role == ROLE_SPAN_START && !hit->end) {
+		struct trace_item start =
+			trace_item_of(ITEM_PROBE, hit, record, stage->parts.machine);
+		spans_begin(&stage->spans, probe, &start);
+		return false;
+	}
+	if (!probe || (hit->is_call && hit->duration_ns < stage->parts.least_duration_ns))
+		return false;
 	if (stage->parts.for_recording) {
 		hit_format_write(probe, record, &stage->raw);
 		record->sample.raw =
 			(struct bytes){ (const uint8_t *)stage->raw.at, stage->raw.count };
 	}
+	return true;
 }
 
 /* False if the record is the back end's own. */
@@ -123,6 +172,8 @@ static bool take(struct stage *stage, const struct record *record)
 	struct attachment *attachment = stage->parts.attachment;
 	struct raw_hit raw;
 	bool is_hit = attachment->take(attachment, record, &raw);
+	if (record->type == PERF_RECORD_LOST || attachment->gap_end > stage->reader.gap_end)
+		spans_note_loss(&stage->spans, attachment->gap_end);
 	hit_reader_note(&stage->reader, record, attachment->gap_end);
 	if (is_hit) {
 		stage->sample = *record;
@@ -144,9 +195,10 @@ static struct error *stage_next(struct source *source, const struct record **out
 	struct stage *stage = stage_of(source);
 	struct paired_hit paired;
 	do {
-		if (hit_reader_next(&stage->reader, &paired)) {
-			make_sample(stage, &paired);
-			break;
+		while (hit_reader_next(&stage->reader, &paired)) {
+			*out = &stage->record;
+			if (make_sample(stage, &paired))
+				return NULL;
 		}
 		TRY(stage->parts.inner->next(stage->parts.inner, out));
 		if (!*out)
@@ -163,7 +215,10 @@ static void stage_release(struct source *source)
 	recording_free(source->recording);
 	hit_reader_drop(&stage->reader);
 	resumptions_drop(&stage->resumptions);
+	spans_drop(&stage->spans);
+	call_paths_drop(&stage->paths);
 	events_drop(&stage->events);
+	events_drop(&stage->of_probes);
 	numbers_drop(&stage->chain);
 	text_drop(&stage->raw);
 	free(stage);
@@ -186,13 +241,20 @@ static struct error *add_probe_events(struct stage *stage, const struct events *
 	attr.type = PERF_TYPE_TRACEPOINT;
 	attr.bp_addr = attr.bp_len = attr.bp_type = 0;
 	attr.sample_type |= PERF_SAMPLE_RAW;
+	if (stage->parts.hides_stacks)
+		attr.sample_type &= ~(uint64_t)PERF_SAMPLE_CALLCHAIN;
 	vec_each (each, &stage->parts.planner->plan.probes) {
 		const struct probe_plan *probe = *each;
+		vec_push(&stage->of_probes, NULL);
+		if (probe->role >= ROLE_SPAN_END)
+			continue;
 		attr.config = LAST_TRACEPOINT_ID - probe->index;
 		struct event *event = recording_add_event(
 			recording,
 			arena_printf(&recording->arena, "%s:%s", probe->group, probe->name), &attr);
-		for (size_t i = 0; !probe->index && i < own->count; i++) {
+		*vec_last(&stage->of_probes) = event;
+		for (size_t i = 0; event->index == stage->parts.first_event && i < own->count;
+		     i++) {
 			vec_each (id, &own->at[i]->ids)
 				recording_add_id(recording, event, *id);
 			vec_push(&stage->events, event);
@@ -241,6 +303,7 @@ struct error *hit_stage_wrap(const struct hit_stage_parts *parts, struct source 
 		{ recording_copy(parts->inner->recording), stage_next, stage_release },
 		*parts,
 		.reader = { &stage->namer, &stage->resumptions.listener },
+		.paths = { parts->machine },
 		.namer = { name_code },
 		.shadow_stack = { hidden_return_address },
 		.resumptions = resumptions_for(parts->planner, parts->attachment, parts->machine),
@@ -253,4 +316,14 @@ struct error *hit_stage_wrap(const struct hit_stage_parts *parts, struct source 
 const struct hit_reader *hit_stage_reader(const struct source *stage)
 {
 	return &stage_of(stage)->reader;
+}
+
+struct spans *hit_stage_spans(struct source *stage)
+{
+	return &stage_of(stage)->spans;
+}
+
+const struct call_paths *hit_stage_paths(const struct source *stage)
+{
+	return &stage_of(stage)->paths;
 }

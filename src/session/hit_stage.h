@@ -5,7 +5,8 @@
 #include "backend/backend.h"
 #include "plan/hits.h"
 #include "plan/planner.h"
-#include "process/machine.h"
+#include "profile/spans.h"
+#include "session/call_paths.h"
 
 /* It borrows all but `inner`. */
 struct hit_stage_parts {
@@ -14,9 +15,13 @@ struct hit_stage_parts {
 	struct planner *planner;
 	struct attachment *attachment;
 	struct machine *machine; /* has seen every record so far */
+	bool hides_stacks; /* they are taken only for --within */
+	uint64_t least_duration_ns; /* shorter calls and spans are left out */
 	bool for_recording; /* samples get raw data too */
 };
 
 MUST_USE struct error *hit_stage_wrap(const struct hit_stage_parts *parts, struct source **out);
-/* Takes the result of hit_stage_wrap. */
+/* These take the result of hit_stage_wrap. */
 const struct hit_reader *hit_stage_reader(const struct source *stage);
+struct spans *hit_stage_spans(struct source *stage);
+const struct call_paths *hit_stage_paths(const struct source *stage);

@@ -7,7 +7,7 @@
 #include "kernel/probes.h"
 #include "kernel/sampling.h"
 
-#define DEFAULT_MOST_SITES 1024
+#define DEFAULT_MOST_SITES 16384
 
 void session_probes_drop(struct session_probes *probes)
 {
@@ -21,28 +21,81 @@ void session_probes_drop(struct session_probes *probes)
 	*probes = (struct session_probes){ 0 };
 }
 
-static struct error *plan_request(struct session_probes *probes, const struct target *target,
-				  const struct probe_request *request, const struct spec *spec)
+static struct error *find_binary(struct session_probes *probes, const struct target *target,
+				 const struct probe_request *request, const struct spec *spec,
+				 struct probe_binary **out)
 {
-	struct probe_binary *probed;
 	const char *path = NULL;
 	if (request->path)
 		TRY(loaded_file_named(target, &probes->files, &probes->arena, request->path,
 				      &path));
 	if (probe_request_has_file(request))
-		TRY(probe_binaries_get(&probes->binaries, path, request->module, &probed));
+		TRY(probe_binaries_get(&probes->binaries, path, request->module, out));
 	else
-		TRY(probe_binaries_search(&probes->binaries, &probes->files, spec, &probed));
-	log_debug("%s is in %s", spec->point_text, probed->name);
-	return planner_add(&probes->planner, probed, spec, request->condition);
+		TRY(probe_binaries_search(&probes->binaries, &probes->files, spec, out));
+	log_debug("%s is in %s", spec->point_text, (*out)->name);
+	return NULL;
 }
 
-static struct error *plan(struct session_probes *probes, const struct session *session)
+/* Stacks tell most of it, so only the function's existence is a must. */
+static struct error *plan_path(struct session_probes *probes, struct probe_binary *near,
+			       const char *function)
+{
+	struct spec *spec = ARENA_NEW(&probes->arena, struct spec);
+	TRY(spec_parse(&probes->arena, function, spec));
+	if (spec->point != POINT_ENTRY || spec->arguments.count || spec->file || spec->event)
+		return error_new(ERR_USAGE, "it takes the name of a function, not '%s'", function);
+	AUTO(sites) sites = { 0 };
+	const struct site_options listing = { .only_to_list = true };
+	if (!error_tolerate(sites_find(near, &probes->arena, spec, &listing, &sites))) {
+		TRY(probe_binaries_search(&probes->binaries, &probes->files, spec, &near));
+		TRY(sites_find(near, &probes->arena, spec, &listing, &sites));
+	}
+	struct probe_order order = { near, spec, .role = ROLE_PATH,
+				     .question = ARENA_NEW(&probes->arena, struct question),
+				     .path = function };
+	if (!planner_uses_kernel_return(&probes->planner, near))
+		error_tolerate(planner_add(&probes->planner, &order));
+	return NULL;
+}
+
+static struct error *plan_request(struct session_probes *probes, const struct target *target,
+				  const struct probe_request *request, const struct spec *spec)
+{
+	struct question *question = request->question;
+	struct probe_order order = { NULL, spec, request->condition,
+				     question->has_spans ? ROLE_SPAN_START : ROLE_PLAIN, question };
+	if (!question->has_spans && question_find(question, FOR_SPAN))
+		return error_new(ERR_USAGE,
+				 "--key pairs a --probe with its --until, and '%s' has none",
+				 request->text);
+	TRY(find_binary(probes, target, request, spec, &order.probed));
+	order.role = request->ends_span ? ROLE_SPAN_END : order.role;
+	for (size_t i = 0; !request->ends_span && i < question->within.count; i++)
+		TRY(error_wrap(plan_path(probes, order.probed, question->within.at[i]),
+			       "--within"));
+	return planner_add(&probes->planner, &order);
+}
+
+static void settle_stacks(struct session_probes *probes, struct session *session)
 {
 	struct event_request settled = { 0 };
 	sampling_settle_stack(&session->options, &settled);
 	probes->options.with_stacks = settled.stack.mode != STACK_NONE;
-	probes->options.stacks_at_entry = settled.stack.mode == STACK_TRUE;
+	vec_each (request, &probes->requests)
+		probes->hides_stacks |=
+			!probes->options.with_stacks && request->question->within.count;
+	probes->options.stacks_at_entry = settled.stack.mode == STACK_TRUE || probes->hides_stacks;
+	if (!probes->hides_stacks)
+		return;
+	vec_each (request, &session->requests)
+		sampling_settle_stack(&session->options, request);
+	session->options.stack.mode = STACK_TRUE;
+}
+
+static struct error *plan(struct session_probes *probes, struct session *session)
+{
+	settle_stacks(probes, session);
 	probes->options.sites.most = probes->options.sites.most ?: DEFAULT_MOST_SITES;
 	probes->binaries.options.must_be_running = true;
 	probes->binaries.options.debug_folders = session->debug_folders;
@@ -62,9 +115,16 @@ static struct error *plan(struct session_probes *probes, const struct session *s
 		return err;
 	error_tolerate(err);
 	probes->binaries.options.libraries = probes->files;
-	for (size_t i = 0; i < probes->requests.count; i++)
-		TRY(plan_request(probes, &session->options.target, &probes->requests.at[i],
-				 &specs[i]));
+	const struct probe_request *requests = probes->requests.at;
+	for (size_t i = 0; i < probes->requests.count; i++) {
+		if (requests[i].ends_span)
+			continue;
+		if (requests[i].question->has_spans)
+			TRY(error_wrap(plan_request(probes, &session->options.target,
+						    &requests[i + 1], &specs[i + 1]),
+				       "--until"));
+		TRY(plan_request(probes, &session->options.target, &requests[i], &specs[i]));
+	}
 	planner_finish(&probes->planner);
 	return NULL;
 }
@@ -149,8 +209,10 @@ struct error *session_probes_attach(struct session_probes *probes, struct sessio
 		return NULL;
 	TRY(probes->attachment->attach(probes->attachment, session->live));
 	struct hit_stage_parts parts = {
-		session->source,       probes->first_event, probes->event_count,
-		&probes->planner,      probes->attachment,  unwinding_machine(session->unwinding),
+		session->source,       probes->first_event,
+		probes->event_count,   &probes->planner,
+		probes->attachment,    unwinding_machine(session->unwinding),
+		probes->hides_stacks,  probes->for_recording ? probes->least_duration_ns : 0,
 		probes->for_recording,
 	};
 	struct error *err = hit_stage_wrap(&parts, &probes->stage);
@@ -173,9 +235,27 @@ void session_probes_report(const struct session_probes *probes)
 		return;
 	const struct hit_reader *reader = hit_stage_reader(probes->stage);
 	struct call_counts all = { 0 };
-	vec_each (counts, &reader->counts)
-		all = (struct call_counts){ all.begun + counts->begun, all.ended + counts->ended,
-					    all.lost + counts->lost, all.blind + counts->blind };
+	vec_each (counts, &reader->counts) {
+		if (probes->planner.plan.probes.at[counts - reader->counts.at]->role != ROLE_PATH)
+			all = (struct call_counts){ all.begun + counts->begun,
+						    all.ended + counts->ended,
+						    all.lost + counts->lost,
+						    all.blind + counts->blind };
+	}
+	const struct spans *spans = hit_stage_spans(probes->stage);
+	if (spans->restarted)
+		log_warning("%" PRIu64
+			    " spans were left out, since their key began another before they ended",
+			    spans->restarted);
+	if (spans->keyless)
+		log_warning("%" PRIu64
+			    " hits were left out of spans, since their key was unavailable",
+			    spans->keyless);
+	if (hit_stage_paths(probes->stage)->undecided)
+		log_warning(
+			"%" PRIu64
+			" hits were left out, since their stacks were cut before --within could tell",
+			hit_stage_paths(probes->stage)->undecided);
 	uint64_t unfinished = all.begun - all.ended - all.lost - all.blind;
 	if (reader->undecided)
 		log_warning(

@@ -17,10 +17,13 @@ struct session_probes {
 	struct probe_binaries binaries;
 	struct plan_options options;
 	const char *engine; /* NULL is "auto" */
+	bool as_tree, with_pending;
+	uint64_t least_duration_ns;
 	bool for_recording;
 
 	struct strings files;
 	struct planner planner;
+	bool hides_stacks;
 	struct attachment *attachment; /* NULL without probes */
 	size_t first_event, event_count; /* the back end's, among the session's requests */
 	struct source *stage;

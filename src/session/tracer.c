@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "kernel/system_files.h"
 #include "process/unwinding.h"
@@ -11,6 +12,7 @@ void tracer_drop(struct tracer *tracer)
 {
 	event_fields_drop(&tracer->fields);
 	syscall_pairing_free(tracer->pairing);
+	answers_drop(&tracer->answers);
 	trace_sink_free(tracer->sink);
 	output_drop(&tracer->output);
 	numbers_drop(&tracer->unwanted_pids);
@@ -34,6 +36,10 @@ static struct error *request_syscalls(struct tracer *tracer)
 				: "--no-syscalls leaves nothing to trace: add --probe or -e");
 	tracer->options.has_syscalls =
 		tracer->syscalls == SYSCALLS_ON || table->has_choice || !has_others;
+	if (!tracer->options.has_syscalls && tracer->answers.of_syscalls)
+		return error_new(
+			ERR_USAGE,
+			"--by and --measure must follow the --probe or -e that they are for");
 	if (!tracer->options.has_syscalls)
 		return NULL;
 	struct syscall_options options = { .strings = !tracer->options.only_summary,
@@ -52,19 +58,37 @@ static void leave_out_terminal(struct tracer *tracer)
 	vec_push(&tracer->unwanted_pids, (uint64_t)owner);
 }
 
-static void take_call(struct item_listener *listener, const struct trace_item *item)
+static struct error *settle_options(struct tracer *tracer)
 {
-	trace_sink_add(CONTAINER_OF(listener, struct tracer, listener)->sink, item);
+	struct session_probes *probes = &tracer->probes;
+	struct live_options *live = &tracer->session.options;
+	bool has_spans = false;
+	vec_each (request, &probes->requests)
+		has_spans |= request->ends_span;
+	if ((probes->as_tree || probes->with_pending) && !probes->requests.count)
+		return error_new(ERR_USAGE, "%s needs a --probe",
+				 probes->as_tree ? "--tree" : "--pending");
+	if (probes->with_pending && !has_spans)
+		probes->options.timing = TIME_ALWAYS;
+	if (probes->options.timing == TIME_IF_ASKED &&
+	    (tracer->options.only_summary || tracer->options.with_summary))
+		probes->options.timing = TIME_IF_POSSIBLE;
+	probes->options.tells_beginnings = probes->as_tree || probes->with_pending;
+	probes->options.groups_all = tracer->answers.top || tracer->answers.interval_ns;
+	tracer->options.least_duration_ns = probes->least_duration_ns;
+	/* An age counts until the end, which only a clock can tell. */
+	if (probes->with_pending) {
+		live->has_clock = true;
+		live->clock = CLOCK_MONOTONIC;
+	}
+	return NULL;
 }
 
 static struct error *open_stages(struct tracer *tracer)
 {
 	struct session *session = &tracer->session;
 	const struct target *target = &session->options.target;
-	bool has_summary = tracer->options.only_summary || tracer->options.with_summary;
-	tracer->probes.options.timing = tracer->has_duration ? TIME_ALWAYS
-					: has_summary	     ? TIME_IF_POSSIBLE
-							     : TIME_IF_ASKED;
+	TRY(settle_options(tracer));
 	TRY(request_syscalls(tracer));
 	TRY(session_probes_prepare(&tracer->probes,
 				   session)); /* last: its stage renumbers later events */
@@ -83,6 +107,7 @@ static struct error *open_stages(struct tracer *tracer)
 	leave_out_terminal(tracer);
 	struct machine *machine = unwinding_machine(session->unwinding);
 	tracer->sink = trace_sink_new(&tracer->options, machine, &tracer->output);
+	answers_start(&tracer->answers, &tracer->probes, machine, tracer->sink);
 	if (!tracer->options.has_syscalls)
 		return NULL;
 	struct pairing_options pairing = {
@@ -90,10 +115,9 @@ static struct error *open_stages(struct tracer *tracer)
 			!target->no_inherit && !target->tids.count && !target->cpus.count,
 		.with_blocked_calls = trace_sink_shows_entries(tracer->sink),
 	};
-	tracer->listener.take = take_call;
-	tracer->pairing =
-		syscall_pairing_new(&tracer->syscall_events, machine,
-				    session_follow_threads(session), &tracer->listener, pairing);
+	tracer->pairing = syscall_pairing_new(&tracer->syscall_events, machine,
+					      session_follow_threads(session),
+					      &tracer->answers.listener, pairing);
 	return NULL;
 }
 
@@ -105,6 +129,7 @@ static void note_losses(struct tracer *tracer)
 		return;
 	if (tracer->pairing)
 		syscall_pairing_flush(tracer->pairing);
+	answers_note_loss(&tracer->answers);
 	trace_sink_add_loss(tracer->sink, lost - tracer->lost);
 	tracer->lost = lost;
 }
@@ -123,11 +148,13 @@ static void take_record(struct tracer *tracer, const struct record *record)
 	if (!is_sample)
 		return;
 	const struct hit *hit = record->sample.hit;
-	if (hit)
-		trace_sink_add_hit(tracer->sink, ITEM_PROBE, record, hit);
-	else
-		trace_sink_add_hit(tracer->sink, ITEM_EVENT, record,
-				   event_fields_hit(&tracer->fields, record));
+	struct trace_item item = trace_item_of(
+		hit ? ITEM_PROBE : ITEM_EVENT, hit ?: event_fields_hit(&tracer->fields, record),
+		record, unwinding_machine(tracer->session.unwinding));
+	/* A span is shown when it ends, and a tree's calls when they all have. */
+	if (hit && (hit->phase == HIT_BEGINNING || hit->end))
+		trace_sink_start_clock(tracer->sink, record->time - hit->duration_ns);
+	tracer->answers.listener.take(&tracer->answers.listener, &item);
 }
 
 struct error *tracer_run(struct tracer *tracer)
@@ -143,6 +170,7 @@ struct error *tracer_run(struct tracer *tracer)
 		if (!record)
 			break;
 		take_record(tracer, record);
+		answers_watch_clock(&tracer->answers);
 		TRY(record->type == RECORD_IDLE ? output_flush(&tracer->output)
 						: output_drain(&tracer->output));
 		if (!stopped && trace_sink_is_full(tracer->sink)) {
@@ -153,9 +181,12 @@ struct error *tracer_run(struct tracer *tracer)
 	}
 	if (tracer->pairing)
 		syscall_pairing_flush(tracer->pairing);
-	vec_each (probe, &tracer->probes.planner.plan.probes)
-		trace_sink_add_probe(tracer->sink, (*probe)->index, (*probe)->name,
-				     session_probes_unfinished(&tracer->probes, *probe));
+	answers_finish(&tracer->answers, live_result(session->live).end_time);
+	vec_each (probe, &tracer->probes.planner.plan.probes) {
+		if ((*probe)->role < ROLE_SPAN_END)
+			trace_sink_add_probe(tracer->sink, (*probe)->index, (*probe)->name,
+					     session_probes_unfinished(&tracer->probes, *probe));
+	}
 	trace_sink_finish(tracer->sink);
 	TRY(output_flush(&tracer->output));
 	session_report_losses(session, NULL);

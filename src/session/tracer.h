@@ -2,7 +2,7 @@
  * happen. */
 #pragma once
 
-#include "session/probes.h"
+#include "session/answers.h"
 #include "syscall/pairing.h"
 #include "text/trace_sink.h"
 #include "value/event_fields.h"
@@ -14,10 +14,11 @@ struct tracer {
 	/* What to trace, and how to show it. */
 	struct session session;
 	struct session_probes probes;
+	struct answers answers;
 	struct syscall_events syscall_events;
 	struct trace_options options;
 	enum syscall_choice syscalls;
-	bool has_duration, kernel_stacks;
+	bool kernel_stacks;
 	const char *path, *cgroup; /* or NULL */
 	struct numbers unwanted_pids;
 
@@ -25,7 +26,6 @@ struct tracer {
 	struct output output;
 	struct trace_sink *sink;
 	struct syscall_pairing *pairing; /* NULL without system calls */
-	struct item_listener listener;
 	struct event_fields fields;
 	uint64_t lost;
 };

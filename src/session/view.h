@@ -2,6 +2,7 @@
  * top, export, diff and script share. */
 #pragma once
 
+#include "expr/expr.h"
 #include "profile/filter.h"
 #include "tui/browser.h"
 
@@ -15,6 +16,7 @@ struct view {
 	struct filter window, threads;
 	struct strings events; /* patterns; samples of any other do not exist */
 	const char *sort, *fields, *time; /* as given; or NULL */
+	const struct expr *weight; /* of each sample, in place of its period; or NULL */
 	uint64_t time_step;
 	enum inlining usual_inlining;
 	struct browser_options display;

@@ -97,10 +97,9 @@ static void show(struct syscall_pairing *p, const struct open_syscall *open, enu
 	struct hit hit = { .probe_index = call->index,
 			   .event = call->name,
 			   .arguments = arguments };
-	struct trace_item item = {
-		ITEM_SYSCALL, &hit,	  open->time, open->pid, open->tid,
-		open->cpu,    open->comm, exit,	      part,	 .files = files
-	};
+	struct trace_item item = { ITEM_SYSCALL, &hit,		open->time, open->pid,
+				   open->tid,	 open->cpu,	open->comm, exit,
+				   .part = part, .files = files };
 	if (part != PART_ONLY_RETURN)
 		hit.argument_count = syscall_used_arguments(call, form, open->registers);
 	for (size_t i = 0; i < hit.argument_count; i++) {

@@ -84,6 +84,11 @@ static void add_remarks(const struct hit *hit, const struct remark *remark, stru
 		result.name = RETVAL;
 		find_remarks(&list, &(struct trail){ .siblings = &result, .count = 1 });
 	}
+	if (hit->end) {
+		struct value end = { VALUE_RECORD, "end_args", .items = hit->end->arguments,
+				     .count = hit->end->argument_count };
+		find_remarks(&list, &(struct trail){ .siblings = &end, .count = 1 });
+	}
 	if (list.paths.items.count)
 		text_add_char(out, remark->subject == OF_CUT ? ']' : '}');
 	interner_drop(&list.paths);
@@ -113,9 +118,9 @@ static void add_source(const struct hit *hit, struct text *out)
 		text_add(out, ",\"line\":null");
 }
 
-static void add_values(const struct hit *hit, struct text *out)
+static void add_arguments(const char *opening, const struct hit *hit, struct text *out)
 {
-	text_add(out, ",\"args\":{");
+	text_add(out, opening);
 	for (size_t i = 0; i < hit->argument_count; i++) {
 		if (i)
 			text_add_char(out, ',');
@@ -123,12 +128,35 @@ static void add_values(const struct hit *hit, struct text *out)
 		value_add_json(out, &hit->arguments[i]);
 	}
 	text_add_char(out, '}');
+}
+
+void trace_add_json_remarks(const struct hit *hit, struct text *out)
+{
+	for (size_t i = 0; i < COUNT(remarks); i++)
+		add_remarks(hit, &remarks[i], out);
+}
+
+static void add_values(const struct hit *hit, struct text *out)
+{
+	add_arguments(",\"args\":{", hit, out);
 	if (hit->result) {
 		text_add(out, ",\"result\":");
 		value_add_json(out, hit->result);
 	}
-	for (size_t i = 0; i < COUNT(remarks); i++)
-		add_remarks(hit, &remarks[i], out);
+	if (hit->end) {
+		add_string(out, "end_event", hit->end->event);
+		add_arguments(",\"end_args\":{", hit->end, out);
+	}
+	trace_add_json_remarks(hit, out);
+}
+
+void trace_add_json_stack(const struct stack *stack, struct frame_printer *frames, struct text *out)
+{
+	if (!stack)
+		return;
+	text_add(out, ",\"stack\":[");
+	frame_print_stack(frames, *stack, out);
+	text_add(out, stack->cut ? "],\"stack_cut\":true" : "]");
 }
 
 void trace_add_json(const struct trace_item *item, const struct stack *stack,
@@ -146,7 +174,10 @@ void trace_add_json(const struct trace_item *item, const struct stack *stack,
 	add_number(out, "tid", item->tid);
 	add_string(out, "comm", item->comm);
 	add_number(out, "cpu", item->cpu);
-	add_string(out, "kind", kinds[item->kind]);
+	add_string(out, "kind",
+		   item->is_pending ? "pending"
+		   : hit->end	    ? "span"
+				    : kinds[item->kind]);
 	add_string(out, "event", hit->event);
 	if (item->kind == ITEM_PROBE)
 		add_source(hit, out);
@@ -155,10 +186,12 @@ void trace_add_json(const struct trace_item *item, const struct stack *stack,
 		add_string(out, "error", errno_name(item->error));
 	if (hit->is_call)
 		add_number(out, "duration_ns", hit->duration_ns);
-	if (stack) {
-		text_add(out, ",\"stack\":[");
-		frame_print_stack(frames, *stack, out);
-		text_add(out, stack->cut ? "],\"stack_cut\":true" : "]");
-	}
+	if (item->is_in_tree)
+		add_number(out, "depth", item->depth);
+	if (item->is_in_tree && item->part == PART_ONLY_ENTRY)
+		text_add(out, ",\"unfinished\":true");
+	if (hit->is_doubtful || (item->is_pending && item->is_doubtful))
+		text_add(out, ",\"doubtful\":true");
+	trace_add_json_stack(stack, frames, out);
 	text_add(out, "}\n");
 }

@@ -1,10 +1,16 @@
 #include "text/trace_sink.h"
 
 #include <inttypes.h>
+#include <sys/ioctl.h>
 
+#include "text/group_text.h"
+#include "text/pending_text.h"
 #include "text/trace_json.h"
 #include "text/trace_summary.h"
 #include "text/trace_text.h"
+
+#define CLEAR_SCREEN "\033[H\033[J"
+#define TABLE_MARGIN ((size_t)7) /* the lines of a table of groups that are no rows */
 
 struct trace_sink {
 	struct trace_options options;
@@ -14,6 +20,8 @@ struct trace_sink {
 	struct frame_printer *frames, *perf_frames;
 	struct trace_summary *summary; /* or NULL */
 	uint64_t taken;
+	bool redraws; /* the tables of each interval, on a terminal */
+	size_t rows;
 };
 
 static bool wants_colour(const struct output *output)
@@ -40,6 +48,10 @@ struct trace_sink *trace_sink_new(const struct trace_options *options, struct ma
 		.summary =
 			options->with_summary || options->only_summary ? trace_summary_new() : NULL,
 	};
+	struct winsize size;
+	sink->redraws =
+		output->is_terminal && !options->json && ioctl(output->fd, TIOCGWINSZ, &size) == 0;
+	sink->rows = sink->redraws ? size.ws_row : 0;
 	return sink;
 }
 
@@ -82,10 +94,10 @@ static bool is_wanted(const struct trace_options *options, const struct trace_it
 
 static void print(struct trace_sink *sink, const struct trace_item *item)
 {
-	const struct record *sample = item->sample;
-	bool has_stack = sample && sample->event->attr.sample_type & PERF_SAMPLE_CALLCHAIN;
-	struct stack stack =
-		has_stack ? machine_stack(sink->machine, sample, SIZE_MAX) : (struct stack){ 0 };
+	bool has_stack = item->stack || trace_item_has_chain(item);
+	struct stack stack = item->stack ? *item->stack : (struct stack){ 0 };
+	if (has_stack && !item->stack)
+		stack = machine_stack(sink->machine, item->sample, SIZE_MAX);
 	if (sink->options.json) {
 		trace_add_json(item, has_stack ? &stack : NULL, sink->frames, sink->out);
 		return;
@@ -96,38 +108,54 @@ static void print(struct trace_sink *sink, const struct trace_item *item)
 			  sink->out);
 }
 
-void trace_sink_add(struct trace_sink *sink, const struct trace_item *item)
+bool trace_sink_count(struct trace_sink *sink, const struct trace_item *item)
 {
 	if (trace_sink_is_full(sink))
-		return;
-	if (sink->summary)
+		return false;
+	if (sink->summary && (item->kind != ITEM_PROBE || item->part == PART_WHOLE))
 		trace_summary_add(sink->summary, item);
 	if (!is_wanted(&sink->options, item))
-		return;
+		return false;
 	sink->taken += item->part != PART_ENTRY;
-	if (!sink->options.only_summary)
+	return true;
+}
+
+void trace_sink_add(struct trace_sink *sink, const struct trace_item *item)
+{
+	if (trace_sink_count(sink, item) && !sink->options.only_summary)
 		print(sink, item);
+}
+
+void trace_sink_add_groups(struct trace_sink *sink, const struct groups *groups, uint64_t top,
+			   uint64_t interval)
+{
+	if (interval && !sink->options.json)
+		text_printf(sink->out, "%s Interval %" PRIu64 "%s\n",
+			    sink->redraws ? CLEAR_SCREEN : "\n", interval,
+			    groups->tables.count ? "" : ": no hits");
+	if (interval && sink->redraws && !top)
+		top = MAX(sink->rows / MAX(groups->tables.count, 1), 2 * TABLE_MARGIN) -
+		      TABLE_MARGIN;
+	groups_add_text(groups,
+			&(struct group_style){ sink->options.json, top, interval, sink->frames },
+			sink->out);
+}
+
+void trace_sink_add_pending(struct trace_sink *sink, struct pending_items *pending, uint64_t now)
+{
+	uint64_t oldest = now;
+	vec_each (kept, pending)
+		oldest = MIN(oldest, (*kept)->item.time);
+	if (!sink->options.absolute_times && (!sink->style.origin || oldest < sink->style.origin))
+		sink->style.origin = oldest;
+	pending_add_text(pending, now, sink->options.json ? NULL : &sink->style, sink->frames,
+			 sink->out);
 }
 
 bool trace_sink_shows_entries(const struct trace_sink *sink)
 {
 	const struct trace_options *options = &sink->options;
 	return !options->json && !options->only_failures && !options->least_duration_ns;
-}
-
-void trace_sink_add_hit(struct trace_sink *sink, enum item_kind kind, const struct record *sample,
-			const struct hit *hit)
-{
-	trace_sink_add(sink, &(struct trace_item){
-				     .kind = kind,
-				     .hit = hit,
-				     .time = sample->time,
-				     .pid = sample->pid,
-				     .tid = sample->tid,
-				     .cpu = sample->cpu,
-				     .comm = machine_comm(sink->machine, sample->tid),
-				     .sample = sample,
-			     });
 }
 
 void trace_sink_add_loss(struct trace_sink *sink, uint64_t count)

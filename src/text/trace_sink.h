@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/file.h"
-#include "process/trace_item.h"
+#include "profile/groups.h"
 
 struct trace_options {
 	bool json;
@@ -32,9 +32,12 @@ void trace_sink_add_probe(struct trace_sink *sink, size_t probe_index, const cha
 
 /* These append to the output's text; the caller drains it. */
 void trace_sink_add(struct trace_sink *sink, const struct trace_item *item);
-/* Adds the hit that `sample` stands for. */
-void trace_sink_add_hit(struct trace_sink *sink, enum item_kind kind, const struct record *sample,
-			const struct hit *hit);
+/* The same without printing it. False if the options leave it out. */
+bool trace_sink_count(struct trace_sink *sink, const struct trace_item *item);
+/* The first `top` of each event, or all. `interval` counts from 1; or it is 0. */
+void trace_sink_add_groups(struct trace_sink *sink, const struct groups *groups, uint64_t top,
+			   uint64_t interval);
+void trace_sink_add_pending(struct trace_sink *sink, struct pending_items *pending, uint64_t now);
 void trace_sink_add_loss(struct trace_sink *sink, uint64_t count);
 void trace_sink_finish(struct trace_sink *sink);
 

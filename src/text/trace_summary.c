@@ -5,10 +5,9 @@
 
 #include "base/clock.h"
 #include "syscall/errors.h"
+#include "text/group_text.h"
 #include "text/json.h"
 #include "text/trace_text.h"
-
-#define BAR_WIDTH 40
 
 /* Of one probe, one event, or one system call in one thread. */
 struct tally {
@@ -18,10 +17,8 @@ struct tally {
 	const struct thread_tally *thread; /* of a system call */
 	uint64_t count, errors, unfinished;
 	struct numbers by_errno;
-	/* Of the calls that were timed. Bucket N has those of N bits. */
-	uint64_t timed, total, least, most;
+	struct histogram times; /* of the calls that were timed */
 	double squares;
-	struct numbers buckets;
 };
 
 struct thread_tally {
@@ -52,7 +49,7 @@ void trace_summary_free(struct trace_summary *summary)
 		return;
 	table_each (entry, &summary->tallies) {
 		numbers_drop(&entry->value->by_errno);
-		numbers_drop(&entry->value->buckets);
+		histogram_drop(&entry->value->times);
 	}
 	tallies_by_key_drop(&summary->tallies);
 	thread_tallies_drop(&summary->threads);
@@ -117,11 +114,8 @@ void trace_summary_add(struct trace_summary *summary, const struct trace_item *i
 	if (!hit->is_call)
 		return;
 	uint64_t ns = hit->duration_ns;
-	tally->least = tally->timed++ ? MIN(tally->least, ns) : ns;
-	tally->most = MAX(tally->most, ns);
-	tally->total += ns;
+	histogram_add(&tally->times, ns);
 	tally->squares += (double)ns * (double)ns;
-	count_at(&tally->buckets, ns ? 64 - (size_t)__builtin_clzll(ns) : 0);
 }
 
 /* Threads from the quietest up, each with its costliest call first; then probes and events. */
@@ -133,8 +127,8 @@ static int compare_tallies(const struct tally *a, const struct tally *b)
 		return a->thread->events != b->thread->events
 			       ? COMPARE(a->thread->events, b->thread->events)
 			       : COMPARE(a->thread->tid, b->thread->tid);
-	if (a->thread && a->total != b->total)
-		return COMPARE(b->total, a->total);
+	if (a->thread && a->times.sum != b->times.sum)
+		return COMPARE(b->times.sum, a->times.sum);
 	return a->kind != b->kind ? COMPARE(a->kind, b->kind) : COMPARE(a->index, b->index);
 }
 
@@ -157,15 +151,15 @@ static double in_ms(uint64_t ns)
 
 static uint64_t mean_of(const struct tally *tally)
 {
-	return tally->timed ? tally->total / tally->timed : 0;
+	return tally->times.count ? (uint64_t)tally->times.sum / tally->times.count : 0;
 }
 
 /* What perf heads "stddev": the standard error of the mean, as a percentage of it. */
 static double relative_error(const struct tally *tally)
 {
-	if (tally->timed < 2 || !tally->total)
+	if (tally->times.count < 2 || !tally->times.sum)
 		return 0;
-	double count = (double)tally->timed, mean = (double)tally->total / count;
+	double count = (double)tally->times.count, mean = (double)tally->times.sum / count;
 	double variance = fmax(0, (tally->squares - count * mean * mean) / (count - 1));
 	return 100 * sqrt(variance / count) / mean;
 }
@@ -187,44 +181,13 @@ static void add_thread_heading(const struct trace_summary *summary,
 static void add_syscall_row(const struct tally *tally, bool with_errnos, struct text *out)
 {
 	text_printf(out, "   %-15s %8" PRIu64 " %6" PRIu64 " %9.3f %9.3f %9.3f %9.3f %9.2f%%\n",
-		    tally->name, tally->count, tally->errors, in_ms(tally->total),
-		    in_ms(tally->least), in_ms(mean_of(tally)), in_ms(tally->most),
-		    relative_error(tally));
+		    tally->name, tally->count, tally->errors, in_ms((uint64_t)tally->times.sum),
+		    in_ms((uint64_t)tally->times.least), in_ms(mean_of(tally)),
+		    in_ms((uint64_t)tally->times.most), relative_error(tally));
 	for (size_t i = 0; with_errnos && i < tally->by_errno.count; i++) {
 		if (tally->by_errno.at[i])
 			text_printf(out, "\t\t\t\t%s: %" PRIu64 "\n", errno_name((int)i),
 				    tally->by_errno.at[i]);
-	}
-}
-
-static uint64_t bucket_start(size_t bucket)
-{
-	return bucket > 64 ? UINT64_MAX : bucket ? UINT64_C(1) << (bucket - 1) : 0;
-}
-
-static size_t first_bucket(const struct tally *tally)
-{
-	size_t bucket = 0;
-	while (bucket < tally->buckets.count && !tally->buckets.at[bucket])
-		bucket++;
-	return bucket;
-}
-
-static void add_histogram(const struct tally *tally, struct text *out)
-{
-	uint64_t highest = 1;
-	vec_each (count, &tally->buckets)
-		highest = MAX(highest, *count);
-	for (size_t i = first_bucket(tally); i < tally->buckets.count; i++) {
-		AUTO(text) from = { 0 };
-		AUTO(text) to = { 0 };
-		trace_add_duration(&from, bucket_start(i));
-		trace_add_duration(&to, bucket_start(i + 1));
-		uint64_t count = tally->buckets.at[i];
-		text_printf(out, "   %9s .. %9s %10" PRIu64 "%s", text_string(&from),
-			    text_string(&to), count, count ? " " : "");
-		text_add_repeated(out, '#', (count * BAR_WIDTH + highest - 1) / highest);
-		text_add_char(out, '\n');
 	}
 }
 
@@ -233,24 +196,24 @@ static void add_probe_section(const struct tally *tally, struct text *out)
 	text_add_char(out, ' ');
 	text_add_name(out, tally->name);
 	text_printf(out, ": %" PRIu64 " %s%s", tally->count,
-		    tally->timed || tally->unfinished ? "call" : "hit",
+		    tally->times.count || tally->unfinished ? "call" : "hit",
 		    tally->count == 1 ? "" : "s");
 	if (tally->unfinished)
 		text_printf(out, " (%" PRIu64 " not seen to return)", tally->unfinished);
 	const struct {
 		const char *label;
 		uint64_t ns;
-	} times[] = { { ", total ", tally->total },
-		      { ", min ", tally->least },
+	} times[] = { { ", total ", (uint64_t)tally->times.sum },
+		      { ", min ", (uint64_t)tally->times.least },
 		      { ", avg ", mean_of(tally) },
-		      { ", max ", tally->most } };
-	for (size_t i = 0; tally->timed && i < COUNT(times); i++) {
+		      { ", max ", (uint64_t)tally->times.most } };
+	for (size_t i = 0; tally->times.count && i < COUNT(times); i++) {
 		text_add(out, times[i].label);
 		trace_add_duration(out, times[i].ns);
 	}
 	text_add(out, "\n\n");
-	if (tally->timed) {
-		add_histogram(tally, out);
+	if (tally->times.count) {
+		histogram_add_text(&tally->times, true, out);
 		text_add_char(out, '\n');
 	}
 }
@@ -296,16 +259,10 @@ static void add_thread_and_errors(const struct tally *tally, struct text *out)
 
 static void add_times(const struct tally *tally, struct text *out)
 {
-	text_printf(out,
-		    ",\"total_ns\":%" PRIu64 ",\"min_ns\":%" PRIu64 ",\"max_ns\":%" PRIu64
-		    ",\"histogram\":[",
-		    tally->total, tally->least, tally->most);
-	for (size_t i = first_bucket(tally); i < tally->buckets.count; i++)
-		text_printf(out,
-			    "{\"from_ns\":%" PRIu64 ",\"below_ns\":%" PRIu64 ",\"count\":%" PRIu64
-			    "}%c",
-			    bucket_start(i), bucket_start(i + 1), tally->buckets.at[i],
-			    i + 1 < tally->buckets.count ? ',' : ']');
+	text_printf(out, ",\"total_ns\":%" PRIu64 ",\"min_ns\":%" PRIu64 ",\"max_ns\":%" PRIu64 ",",
+		    (uint64_t)tally->times.sum, (uint64_t)tally->times.least,
+		    (uint64_t)tally->times.most);
+	histogram_add_json(&tally->times, "_ns", out);
 }
 
 void trace_summary_json(struct trace_summary *summary, struct text *out)
@@ -319,7 +276,7 @@ void trace_summary_json(struct trace_summary *summary, struct text *out)
 			text_printf(out, ",\"unfinished\":%" PRIu64, tally->unfinished);
 		if (tally->thread)
 			add_thread_and_errors(tally, out);
-		if (tally->timed)
+		if (tally->times.count)
 			add_times(tally, out);
 		text_add(out, "}\n");
 	}

@@ -7,6 +7,7 @@
 #include "syscall/errors.h"
 
 #define TIME_WIDTH 6 /* before the point, as in perf */
+#define MAX_INDENT 100 /* levels of a tree */
 #define CALL_WIDTH 70 /* from a call's name to its result */
 
 #define PLAIN "\033[m"
@@ -60,12 +61,28 @@ static void add_thread(const struct trace_item *item, struct text *out)
 	text_add_char(out, ' ');
 }
 
+static void add_values(const struct trace_style *style, const struct hit *hit, struct text *out)
+{
+	for (size_t i = 0; i < hit->argument_count; i++) {
+		text_add_char(out, ' ');
+		paint(style, CYAN, out);
+		text_add_name(out, hit->arguments[i].name);
+		paint(style, PLAIN, out);
+		text_add_char(out, '=');
+		value_add_text(out, &hit->arguments[i]);
+		if (hit->arguments[i].is_from_entry)
+			text_add(out, " (at entry)");
+	}
+}
+
 static void add_probe(const struct trace_style *style, const struct trace_item *item,
 		      struct text *out)
 {
 	const struct hit *hit = item->hit;
 	add_time(style, item, out);
 	add_thread(item, out);
+	text_add_repeated(out, ' ',
+			  item->is_in_tree ? 2 * (size_t)MIN(item->depth, MAX_INDENT) : 0);
 	paint(style, BOLD, out);
 	text_add_name(out, hit->event);
 	paint(style, PLAIN FAINT, out);
@@ -84,26 +101,26 @@ static void add_probe(const struct trace_style *style, const struct trace_item *
 		text_add_char(out, ')');
 	}
 	paint(style, PLAIN, out);
-	for (size_t i = 0; i < hit->argument_count; i++) {
-		text_add_char(out, ' ');
-		paint(style, CYAN, out);
-		text_add_name(out, hit->arguments[i].name);
-		paint(style, PLAIN, out);
-		text_add_char(out, '=');
-		value_add_text(out, &hit->arguments[i]);
-		if (hit->arguments[i].is_from_entry)
-			text_add(out, " (at entry)");
-	}
+	add_values(style, hit, out);
 	if (hit->result) {
 		text_add(out, " -> ");
 		value_add_text(out, hit->result);
 	}
+	if (hit->end) {
+		text_add(out, " until ");
+		text_add_name(out, hit->end->event);
+		add_values(style, hit->end, out);
+	}
+	if (item->part == PART_ONLY_ENTRY)
+		text_add(out, " (not seen to return)");
 	if (hit->is_call) {
-		text_add(out, " in ");
+		text_add(out, item->is_pending ? " pending for " : " in ");
 		paint(style, YELLOW, out);
 		trace_add_duration(out, hit->duration_ns);
 		paint(style, PLAIN, out);
 	}
+	if (hit->is_doubtful || (item->is_pending && item->is_doubtful))
+		text_add(out, " (doubtful: an end may have gone unseen)");
 }
 
 static void add_duration_column(const struct trace_style *style, const struct hit *hit,

@@ -199,6 +199,8 @@ struct outcome evaluate_number(struct evaluation *evaluation, const struct term 
 	case TERM_AND:
 	case TERM_OR:
 		return logic(evaluation, term);
+	case TERM_DURATION:
+		return evaluation->duration;
 	case TERM_CURSOR:
 		return cursor_value(evaluation, term);
 	case TERM_COUNT:

@@ -11,12 +11,13 @@ struct code_namer {
 	const char *(*name)(struct code_namer *namer, uint64_t address, bool is_return_address);
 };
 
-/* Set the first four, and zero the rest. */
+/* Set the first five, and zero the rest. */
 struct evaluation {
 	const struct snapshot *snapshot;
 	const struct snapshot *entry; /* taken when this call began; or NULL */
 	struct arena *scratch; /* for results, which also point into the snapshots */
 	struct code_namer *namer; /* or NULL */
+	struct outcome duration; /* of the call that ends here */
 
 	const struct walker *walker; /* the innermost walk under way */
 	size_t latest_chunk;

@@ -2,6 +2,7 @@
 
 #include "base/words.h"
 #include "perfdata/tracepoint.h"
+#include "value/codec.h"
 
 #define MAX_ELEMENTS ((size_t)64) /* as in a probe's array */
 
@@ -114,6 +115,12 @@ static size_t take_fields(struct event_fields *fields, const struct tracepoint *
 const struct hit *event_fields_hit(struct event_fields *fields, const struct record *sample)
 {
 	const struct event *event = sample->event;
+	const struct tracepoint_field *typed =
+		event->tracepoint ? tracepoint_field(event->tracepoint, TYPED_HIT_FIELD) : NULL;
+	arena_clear(&fields->scratch);
+	if (typed && hit_decode(tracepoint_bytes(event->tracepoint, typed, sample->sample.raw),
+				&fields->scratch, &fields->hit))
+		return &fields->hit;
 	size_t count = 1;
 	fields->values.count = 0;
 	if (event->tracepoint)
@@ -130,7 +137,8 @@ const struct hit *event_fields_hit(struct event_fields *fields, const struct rec
 
 void event_fields_drop(struct event_fields *fields)
 {
-	field_values_drop(&fields->values);
+	values_drop(&fields->values);
+	arena_drop(&fields->scratch);
 	types_drop(&fields->kernel_types);
 	enums_by_name_drop(&fields->enums);
 }

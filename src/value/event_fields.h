@@ -3,15 +3,18 @@
 
 #include "debuginfo/types.h"
 #include "perfdata/record.h"
-#include "value/value.h"
+#include "value/hit.h"
 
-DEFINE_VEC(field_values, struct value)
+/* In the events of `record --probe`, from format 0.2 on: the hit, as value/codec.h encodes it. */
+#define TYPED_HIT_FIELD "__sonde_hit"
+
 DEFINE_STRING_TABLE(enums_by_name, struct type *)
 
 /* A zeroed one is ready. */
 struct event_fields {
 	struct hit hit;
-	struct field_values values;
+	struct values values;
+	struct arena scratch;
 	/* The running kernel's types are loaded once an enum needs a name. */
 	struct types kernel_types;
 	struct enums_by_name enums;

@@ -7,8 +7,6 @@
 
 #define MAX_LISTED_VALUES (1 << 20) /* of one value: lists within lists multiply */
 
-DEFINE_VEC(values, struct value)
-
 struct reader {
 	struct evaluation *evaluation;
 	size_t listed;

@@ -1,8 +1,9 @@
-/* value/value.h: a value as it reads in the source, and one hit of a probe with its values. */
+/* value/value.h: a value as it reads in the source. */
 #pragma once
 
 #include "base/text.h"
 
+/* Recordings hold these numbers, so a new kind goes at the end. */
 enum value_kind {
 	VALUE_UNAVAILABLE, /* `text` is the reason */
 	VALUE_SIGNED,
@@ -19,6 +20,8 @@ enum value_kind {
 	VALUE_LIST,
 	VALUE_RECORD, /* the items have names */
 };
+
+#define VALUE_KINDS (VALUE_RECORD + 1)
 
 /* What a list or a record is in the source. JSON does not tell. */
 enum value_form {
@@ -40,6 +43,20 @@ struct value {
 	enum value_form form;
 };
 
+DEFINE_VEC(values, struct value)
+
+static inline bool value_is_integer(const struct value *value)
+{
+	return (value->kind >= VALUE_SIGNED && value->kind <= VALUE_CHAR) ||
+	       (value->kind == VALUE_ENUM && !value->count);
+}
+
+static inline __int128_t value_integer(const struct value *value)
+{
+	return value->kind == VALUE_UNSIGNED || value->kind == VALUE_HEX ? (__int128_t)value->number
+									 : (int64_t)value->number;
+}
+
 /* As in C: -3, 0x7f10, true, 'a', GREEN, Some(1), "cut"..., [1, 2, ...], {x = 1}, <optimised out>.
  * A tuple is (1, 2), and a map {"a": 1}. The result cannot steer a terminal. */
 void value_add_text(struct text *out, const struct value *value);
@@ -52,20 +69,3 @@ const char *value_key(const struct value *members, size_t count, size_t index,
 		      struct text *scratch);
 /* Appends "KEY": */
 void value_add_json_key(struct text *out, const struct value *members, size_t count, size_t index);
-
-struct hit {
-	size_t probe_index; /* dense, from 0: one for each event that the user sees */
-	const char *event; /* "inet_pton", "shadow_L4", "lookup__return", or the name given */
-	const char *function; /* or NULL */
-	const char *file; /* or NULL */
-	unsigned line;
-	uint64_t address; /* of the site at run time; or of the function, at the end of a call */
-	const struct value *arguments;
-	size_t argument_count;
-	bool is_access; /* to watched data, by the code that the above describe */
-	/* Entry was paired with return: the arguments are those at entry, the record the return. */
-	bool is_call;
-	bool is_inherited; /* the call began in the parent of a fork, and ends there too */
-	uint64_t duration_ns;
-	const struct value *result; /* of a call; NULL if the function gives none */
-};

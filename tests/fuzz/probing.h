@@ -37,7 +37,8 @@ static inline void try_planning(struct probe_binary *probed, struct arena *arena
 	AUTO(probe_binaries) binaries = { 0 };
 	struct plan_options options = { { DEFAULT_MAX_SITES }, .timing = TIME_IF_POSSIBLE };
 	AUTO(planner) planner = { arena, &options, &binaries, &(struct strings){ 0 } };
-	if (!error_tolerate(planner_add(&planner, probed, spec, NULL)))
+	struct probe_order order = { probed, spec, .question = &(struct question){ 0 } };
+	if (!error_tolerate(planner_add(&planner, &order)))
 		return;
 	planner_finish(&planner);
 	AUTO(text) shown = { 0 };

@@ -52,7 +52,7 @@ static void rig_start(struct rig *rig)
 	vec_push_in(arena, &rig->probe.value_names, "n");
 	rig->call = (struct call_plan){ .probe = &rig->probe, .has_exits = true };
 	struct shown_value argument = { number, .at_entry = true };
-	rig->display = (struct display){ ARENA_COPY(arena, &argument, 1), number };
+	rig->display = (struct display){ ARENA_COPY(arena, &argument, 1), 1, number };
 	rig->listener.is_followed = follows_even_addresses;
 	rig->reader.listener = &rig->listener;
 }

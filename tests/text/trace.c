@@ -12,7 +12,7 @@ static struct value members[] = {
 	{ VALUE_TEXT, "name", .is_cut = true, BYTES("be") },
 	{ VALUE_LIST, "ports", .items = ports, .count = COUNT(ports) },
 };
-static const struct value arguments[] = {
+static struct value arguments[] = {
 	{ VALUE_RECORD, "req", .items = members, .count = COUNT(members) },
 	{ VALUE_UNAVAILABLE, "hint", BYTES("optimised out") },
 };
@@ -58,7 +58,7 @@ TEST(json_never_repeats_a_key)
 {
 	struct value twins[] = { { VALUE_UNAVAILABLE, "x", BYTES("gone") },
 				 { VALUE_UNAVAILABLE, "x", BYTES("lost") } };
-	const struct value values[] = {
+	struct value values[] = {
 		{ VALUE_UNSIGNED, "s", .number = 1 },
 		{ VALUE_RECORD, "s", .items = twins, .count = COUNT(twins) },
 		{ VALUE_UNAVAILABLE, "s.x", BYTES("lost") },
@@ -75,7 +75,7 @@ TEST(a_summary_has_a_histogram_for_each_timed_probe)
 {
 	static const uint64_t durations[] = { 256, 511, 300, 300, 1024 };
 	struct trace_summary *summary = trace_summary_new();
-	trace_summary_expect(summary, 1, "unused");
+	trace_summary_add_probe(summary, 1, "unused", 0);
 	for (size_t i = 0; i < COUNT(durations); i++) {
 		struct hit hit = { .event = "lookup",
 				   .is_call = true,
