@@ -35,12 +35,33 @@ row "trace: to the first hit, beside perf's four steps" s "$ours" "$(first_hit s
 row 'trace: to the first hit, beside bpftrace' s "$ours" "$(first_hit seq= bpftrace -e "$program" -c './hot 12')" 1
 
 # The bare uprobe has the very fetches that sonde defines, and perf only copies its hits.
-ours=$(per_hit "$SONDE" trace --probe "$spec" ./hot 200000)
-"$SONDE" trace -v --probe "$spec" ./hot 1 2>&1 |
+ours=$(per_hit "$SONDE" trace --engine tracefs --probe "$spec" ./hot 200000)
+"$SONDE" trace --engine tracefs -v --probe "$spec" ./hot 1 2>&1 |
 	sed -n "s|^Writing event: p:[^ ]*|p:$group/same|p" >>/sys/kernel/tracing/uprobe_events
 "$SONDE" probe -q -x hot "$group:plain=${spec/name/name:string}"
 bare() { "$PERF" record -q -m 16M -e "$group:$1" -o hot.data ./hot 200000; }
-row 'trace: a hit, beside a bare uprobe with the same fetches' us "$ours" "$(per_hit bare same)" 0.91
-row 'trace: a hit, beside one with no tests of pointers' us "$ours" "$(per_hit bare plain)" 0.91
+row 'tracefs: a hit, beside a bare uprobe with the same fetches' us "$ours" "$(per_hit bare same)" 0.91
+row 'tracefs: a hit, beside one with no tests of pointers' us "$ours" "$(per_hit bare plain)" 0.91
 "$SONDE" probe -q -d "$group:*"
-row 'trace: a hit, beside bpftrace' us "$ours" "$(per_hit bpftrace -e "$program" -c './hot 200000')" 1
+
+# The first has no cheap instruction to slide to. The second starts with endbr64 and a push.
+theirs() { per_hit bpftrace -e "$1" -c './hot 200000'; }
+row 'trace: a hit that cannot slide, beside bpftrace' us \
+	"$(per_hit "$SONDE" trace --probe "$spec" ./hot 200000)" "$(theirs "$program")" 1
+gcc -O0 -g -fcf-protection "$BENCH/hot.c" -o hot
+row 'trace: a hit that slides, beside bpftrace' us \
+	"$(per_hit "$SONDE" trace --probe "$spec" ./hot 200000)" "$(theirs "$program")" 3
+row 'trace: one that a condition drops, beside bpftrace' us \
+	"$(per_hit "$SONDE" trace --probe "$spec" --filter 'name == "none"' ./hot 200000)" \
+	"$(theirs "${program/ \{/ /str(arg1) == \"none\"/ \{}")" 3
+
+for ((i = 0; i < 5000; i++)); do echo "int site$i(int n) { return n + $i; }"; done >sites.c
+echo 'int main(void) { return site0(0); }' >>sites.c
+gcc -O1 -fno-inline -g sites.c -o sites
+row 'trace: 5,000 sites, attached and removed, beside a second' s \
+	"$(seconds 3 "$SONDE" trace --max-probes 5000 --probe 'site* n' ./sites)" 1 1
+
+gcc -O2 -g -pthread "$BENCH/../tests/programs/hits.c" -o hits
+shown=$(command time -f %M -o kilobytes "$SONDE" trace -g --probe 'hit number' ./hits 62500 16 | grep -c number=)
+row 'trace -g, 16 threads: the hits, beside those shown' M 1 "${shown}e-6" 0.99
+row 'trace -g, 16 threads: memory, beside 150 MB' MB "$(<kilobytes)e-3" 150 1

@@ -14,6 +14,7 @@ load ../support/probed
 
 @test "later threads and children are followed, with the ids of sonde's pid namespace" {
 	need_bpf
+	need_command unshare
 	local query='[.args.text, .pid == .args.p, .tid == .args.t, .pid == .tid, .pid < 50]'
 	run -0 unshare --pid --fork --mount-proc "$SONDE" trace --engine bpf --json \
 		--probe 'say text p=$pid t=$tid' "$(emitted)" family
