@@ -1,5 +1,7 @@
 #include "backend/bpf/backend.h"
 
+#include <errno.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 #include "backend/bpf/decoder.h"
@@ -21,6 +23,7 @@
 #define MOST_HELD 4096
 
 DEFINE_VEC(hooks, struct hook)
+DEFINE_VEC(hit_rings, struct hit_ring *)
 
 struct bpf_attachment {
 	struct attachment attachment;
@@ -33,7 +36,7 @@ struct bpf_attachment {
 	struct watch_hooks watch_hooks;
 	struct kernel_reader reader;
 	struct program_setup programs;
-	struct hit_ring *ring;
+	struct hit_rings rings;
 	struct decoder decoder;
 };
 
@@ -49,12 +52,17 @@ static struct bpf_attachment *owner_of(struct feed *feed)
 
 static bool drain_feed(struct feed *feed, struct queue *queue, uint64_t *latest)
 {
-	return hit_ring_drain(owner_of(feed)->ring, queue, latest);
+	bool is_whole = true;
+	epoll_wait(feed->fd, (struct epoll_event[HIT_KINDS]){ 0 }, HIT_KINDS, 0);
+	vec_each (ring, &owner_of(feed)->rings)
+		is_whole &= hit_ring_drain(*ring, queue, latest);
+	return is_whole;
 }
 
 static void finish_feed(struct feed *feed, struct queue *queue)
 {
-	hit_ring_finish(owner_of(feed)->ring, queue);
+	vec_each (ring, &owner_of(feed)->rings)
+		hit_ring_finish(*ring, queue);
 }
 
 static void close_hooks(struct hooks *hooks)
@@ -77,7 +85,10 @@ static void decode_feed(struct feed *feed, struct bytes bytes, struct record *ou
 static bool take(struct attachment *attachment, const struct record *record, struct raw_hit *out)
 {
 	struct bpf_attachment *self = own(attachment);
-	attachment->gap_end = self->plan->calls.count ? hit_ring_gap_end(self->ring) : 0;
+	vec_each (ring, &self->rings) {
+		uint64_t gap_end = hit_ring_gap_end(*ring);
+		attachment->gap_end = MAX(attachment->gap_end, gap_end);
+	}
 	if (record->type != PERF_RECORD_SAMPLE ||
 	    record->event->index - self->first_request >= self->request_count)
 		return false;
@@ -107,13 +118,10 @@ static uint32_t find_call_state_size(const struct plan *plan)
 			  MIN(kept, MOST_KEPT) * sizeof(uint64_t));
 }
 
-static struct error *make_maps(struct bpf_attachment *self)
+static struct error *make_hit_maps(struct bpf_attachment *self, int *maps)
 {
-	struct program_setup *programs = &self->programs;
-	programs->call_state_size = find_call_state_size(self->plan);
-	programs->held_calls = holding_choose(self->session.arena, self->plan);
-	programs->dispatch.ring_size = choose_ring_size(self);
-	const struct map_shape shapes[] = {
+	const struct program_setup *programs = &self->programs;
+	const struct map_shape shapes[HIT_MAP_COUNT] = {
 		[MAP_RING] = { "sonde_hits", BPF_MAP_TYPE_RINGBUF,
 			       .count = programs->dispatch.ring_size },
 		[MAP_LOSSES] = { "sonde_losses", BPF_MAP_TYPE_ARRAY, sizeof(uint32_t),
@@ -123,13 +131,34 @@ static struct error *make_maps(struct bpf_attachment *self)
 				self->plan->calls.count ? MOST_CALLS : 1 },
 		[MAP_HELD] = { "sonde_held", BPF_MAP_TYPE_HASH, sizeof(struct call_id), HELD_SIZE,
 			       programs->held_calls ? MOST_HELD : 1 },
-		[MAP_PER_CPU] = { "sonde_per_cpu", BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
-				  sizeof(uint64_t), 1 },
 	};
 	for (size_t map = 0; map < COUNT(shapes); map++)
-		TRY(loader_make_map(shapes[map], &programs->maps[map]));
-	return hit_ring_open(programs->maps, programs->dispatch.ring_size,
-			     self->session.options->clock, &self->ring);
+		TRY(loader_make_map(shapes[map], &maps[map]));
+	struct hit_ring *ring;
+	TRY(hit_ring_open(maps, programs->dispatch.ring_size, self->session.options->clock,
+			  self->feed.fd, &ring));
+	vec_push(&self->rings, ring);
+	return NULL;
+}
+
+static struct error *make_maps(struct bpf_attachment *self)
+{
+	struct program_setup *programs = &self->programs;
+	programs->call_state_size = find_call_state_size(self->plan);
+	programs->held_calls = holding_choose(self->session.arena, self->plan);
+	programs->dispatch.ring_size = choose_ring_size(self);
+	self->feed.fd = epoll_create1(EPOLL_CLOEXEC);
+	if (self->feed.fd < 0)
+		return error_errno(errno, "cannot wait for hits");
+	vec_each (breakpoint, &self->plan->breakpoints) {
+		bool in_kernel = site_class_of(*breakpoint) >= KERNEL_SITES;
+		int *maps = programs->hit_maps[in_kernel ? KERNEL_HITS : USER_HITS];
+		if (maps[MAP_RING] < 0)
+			TRY(make_hit_maps(self, maps));
+	}
+	return loader_make_map((struct map_shape){ "sonde_per_cpu", BPF_MAP_TYPE_PERCPU_ARRAY,
+						   sizeof(uint32_t), sizeof(uint64_t), 1 },
+			       &programs->per_cpu_map);
 }
 
 static struct error *learn_kernel(struct bpf_attachment *self)
@@ -138,7 +167,7 @@ static struct error *learn_kernel(struct bpf_attachment *self)
 	struct kernel_reader *reader = &self->reader;
 	TRY(kernel_types_open(&kernel->types));
 	TRY(kernel_reader_open(kernel->types, reader));
-	kernel->per_cpu_word = kernel_per_cpu_value(reader, self->programs.maps[MAP_PER_CPU]);
+	kernel->per_cpu_word = kernel_per_cpu_value(reader, self->programs.per_cpu_map);
 	kernel->pid_namespace = kernel_pid_namespace(reader, &kernel->pid_level);
 	if (self->hooks.count)
 		self->programs.dispatch.active_events =
@@ -173,8 +202,6 @@ static struct error *attach(struct attachment *attachment, struct source *live)
 	struct event *const *events = &live->recording->events.at[self->first_request];
 	decoder_init(&self->decoder, self->programs.kernel.types, events[self->request_count - 1],
 		     events[0]);
-	self->feed = (struct feed){ hit_ring_fd(self->ring), drain_feed, finish_feed, close_feed,
-				    decode_feed };
 	live_take_feed(live, &self->feed);
 	return NULL;
 }
@@ -212,9 +239,15 @@ static void release(struct attachment *attachment)
 	close_hooks(&self->later_hooks);
 	close_hooks(&self->hooks);
 	probes_sweep(self->session.tracefs, true);
-	hit_ring_free(self->ring);
-	for (size_t map = 0; map < COUNT(self->programs.maps); map++)
-		fd_drop(&self->programs.maps[map]);
+	vec_each (ring, &self->rings)
+		hit_ring_free(*ring);
+	hit_rings_drop(&self->rings);
+	fd_drop(&self->feed.fd);
+	for (size_t kind = 0; kind < HIT_KINDS; kind++) {
+		for (size_t map = 0; map < HIT_MAP_COUNT; map++)
+			fd_drop(&self->programs.hit_maps[kind][map]);
+	}
+	fd_drop(&self->programs.per_cpu_map);
 	kernel_reader_drop(&self->reader);
 	kernel_types_free(self->programs.kernel.types);
 	decoder_drop(&self->decoder);
@@ -265,10 +298,12 @@ static struct error *prepare(const struct plan *plan, const struct backend_setup
 	self->attachment = (struct attachment){
 		.attach = attach, .take = take, .extend = extend, .release = release
 	};
+	self->feed = (struct feed){ -1, drain_feed, finish_feed, close_feed, decode_feed };
 	self->plan = plan;
 	self->session = *setup;
 	self->programs.sent_actions = &self->decoder.actions;
-	memset(self->programs.maps, -1, sizeof self->programs.maps);
+	memset(self->programs.hit_maps, -1, sizeof self->programs.hit_maps);
+	self->programs.per_cpu_map = -1;
 	*out = &self->attachment;
 
 	if (!setup->options->has_clock) {

@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/file.h"
 #include "kernel/feed.h"
 
 #define CLOCK_PRECISION_NS 500
@@ -20,7 +19,6 @@
 /* libbpf has a reader, but it neither stops while records keep coming, nor tells of one that is
  * still being written, which holds up all the later ones. */
 struct hit_ring {
-	int poller;
 	const int *maps;
 	size_t page_size, size;
 	uint64_t *consumed; /* the kernel's positions, each in a page of its own */
@@ -36,19 +34,20 @@ static size_t mapping_size(const struct hit_ring *ring)
 	return ring->page_size + 2 * ring->size;
 }
 
-struct error *hit_ring_open(const int *maps, uint32_t size, clockid_t clock, struct hit_ring **out)
+struct error *hit_ring_open(const int *maps, uint32_t size, clockid_t clock, int poller,
+			    struct hit_ring **out)
 {
 	int map = maps[MAP_RING];
 	AUTO(hit_ring) *ring = NEW(struct hit_ring);
-	*ring = (struct hit_ring){ epoll_create1(EPOLL_CLOEXEC), maps, (size_t)getpagesize(), size,
-				   .clock = clock };
+	*ring = (struct hit_ring){ maps, (size_t)getpagesize(), size, .clock = clock };
 	ring->consumed = mmap(NULL, ring->page_size, PROT_READ | PROT_WRITE, MAP_SHARED, map, 0);
 	ring->mapping =
 		mmap(NULL, mapping_size(ring), PROT_READ, MAP_SHARED, map, (off_t)ring->page_size);
-	/* The map itself is readable whenever it holds a record; this only after a wake-up. */
+	/* The map itself is readable whenever it holds a record; the poller only after a wake-up.
+	 */
 	struct epoll_event wakeups = { .events = EPOLLIN | EPOLLET };
 	if (ring->consumed == MAP_FAILED || ring->mapping == MAP_FAILED ||
-	    epoll_ctl(ring->poller, EPOLL_CTL_ADD, map, &wakeups) != 0)
+	    epoll_ctl(poller, EPOLL_CTL_ADD, map, &wakeups) != 0)
 		return error_errno(errno, "cannot read the BPF ring buffer");
 	*out = TAKE(ring);
 	return NULL;
@@ -62,13 +61,7 @@ void hit_ring_free(struct hit_ring *ring)
 		munmap(ring->consumed, ring->page_size);
 	if (ring->mapping != MAP_FAILED)
 		munmap(ring->mapping, mapping_size(ring));
-	fd_drop(&ring->poller);
 	free(ring);
-}
-
-int hit_ring_fd(const struct hit_ring *ring)
-{
-	return ring->poller;
 }
 
 /* Programs have the monotonic clock. Another one may drift from it, or be set. */
@@ -108,7 +101,6 @@ static uint64_t add_hit(const struct hit_ring *ring, struct queue *queue, struct
 
 bool hit_ring_drain(struct hit_ring *ring, struct queue *queue, uint64_t *latest)
 {
-	epoll_wait(ring->poller, &(struct epoll_event){ 0 }, 1, 0);
 	compare_clocks(ring);
 	uint64_t produced = __atomic_load_n((uint64_t *)(void *)ring->mapping, __ATOMIC_ACQUIRE);
 	uint64_t at = *ring->consumed;

@@ -1,4 +1,4 @@
-/* backend/bpf/hit_ring.h: empties the BPF ring buffer into a session's queue. */
+/* backend/bpf/hit_ring.h: empties a BPF ring buffer into a session's queue. */
 #pragma once
 
 #include <time.h>
@@ -17,14 +17,14 @@ struct sent_loss {
 
 struct hit_ring;
 
-/* Borrows the session's `maps`. Times are turned into those of `clock`. */
-MUST_USE struct error *hit_ring_open(const int *maps, uint32_t size, clockid_t clock,
+/* Borrows a set of maps. Times are turned into those of `clock`. Wake-ups go to the epoll
+ * descriptor `poller`. */
+MUST_USE struct error *hit_ring_open(const int *maps, uint32_t size, clockid_t clock, int poller,
 				     struct hit_ring **out);
 void hit_ring_free(struct hit_ring *ring); /* accepts NULL */
 DEFINE_DROP(hit_ring)
 
-/* As the `fd`, `drain` and `finish` of a feed. */
-int hit_ring_fd(const struct hit_ring *ring);
+/* As the `drain` and `finish` of a feed. */
 bool hit_ring_drain(struct hit_ring *ring, struct queue *queue, uint64_t *latest);
 void hit_ring_finish(struct hit_ring *ring, struct queue *queue);
 

@@ -175,7 +175,10 @@ static struct error *make_maps(struct builder *builder, uint32_t workspace_count
 		[MAP_WORKSPACES] = { "sonde_work", BPF_MAP_TYPE_ARRAY, sizeof(uint32_t),
 				     emitter_workspace_size(&builder->emitter), workspace_count },
 	};
-	memcpy(builder->maps, builder->setup->maps, sizeof builder->setup->maps);
+	const struct program_setup *setup = builder->setup;
+	memcpy(builder->maps, setup->hit_maps[builder->emitter.in_kernel ? KERNEL_HITS : USER_HITS],
+	       sizeof *setup->hit_maps);
+	builder->maps[MAP_PER_CPU] = setup->per_cpu_map;
 	for (int map = MAP_SITES; map < MAP_COUNT; map++)
 		TRY(loader_make_map(shapes[map], &builder->maps[map]));
 	return fill_maps(builder);

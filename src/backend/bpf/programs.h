@@ -9,7 +9,7 @@
 struct program_setup {
 	struct kernel_facts kernel;
 	struct dispatch_options dispatch;
-	int maps[MAP_SITES];
+	int hit_maps[HIT_KINDS][HIT_MAP_COUNT], per_cpu_map;
 	uint32_t call_state_size;
 	const bool *held_calls; /* from holding_choose */
 	struct actions

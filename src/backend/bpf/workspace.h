@@ -9,11 +9,13 @@
 #include "value/snapshot.h"
 
 enum map_number {
-	/* Those of the session. */
+	/* Those that carry hits. A kernel probe can fire while a user probe's program holds the
+	 * lock of a map, so each of the two kinds has a set of its own. */
 	MAP_RING,
 	MAP_LOSSES, /* one struct losses */
 	MAP_CALLS, /* struct call_id to struct call_state */
 	MAP_HELD, /* struct call_id to HELD_SIZE bytes that start with a record: see holding.h */
+	/* That of the session. */
 	MAP_PER_CPU, /* a word for each CPU, whose address tells where the CPU's variables are */
 	/* Those of one program. */
 	MAP_SITES, /* the kernel's name for a breakpoint to its struct site_entry */
@@ -21,6 +23,9 @@ enum map_number {
 	MAP_WORKSPACES,
 	MAP_COUNT,
 };
+
+#define HIT_MAP_COUNT MAP_PER_CPU
+enum { USER_HITS, KERNEL_HITS, HIT_KINDS };
 
 struct losses {
 	uint64_t hits;

@@ -26,6 +26,14 @@ load ../../support/emitted
 	[[ $output == '["memfd:cold",10]' ]]
 }
 
+@test "a kernel probe may fire while a user probe's program holds a lock" {
+	grep -q ' _raw_spin_unlock_irqrestore$' /proc/kallsyms || skip "needs unlocking out of line"
+	run -0 answers 'select(.event == "say__return") | .args.text' \
+		--probe '_raw_spin_unlock_irqrestore' \
+		-x "$(emitted)" --probe 'say%return text' "$(emitted)" cold
+	[[ $output == '"untouched"' ]]
+}
+
 # bats test_tags=long
 @test "-a, -C and -G choose among all processes" {
 	local probe=(-x "$(emitted)" --probe 'say text')
