@@ -66,3 +66,14 @@ load queries
 	sonde script --no-inline >"$GUEST_OUT/archived.txt"
 	sonde archive -o "$GUEST_OUT/archive.tar.bz2"
 }
+
+@test "thread-locals and errno are found in a program and in a library that it loads" {
+	local model
+	for model in global-dynamic initial-exec; do
+		local library=$SONDE_PREBUILT/lib$model.so
+		output=$(sonde trace -q --json -x locals --probe 'try_open%return own_number small errno' \
+			-x "$library" --probe 'library_work%return shared_count own_state.depth errno' \
+			"$SONDE_PREBUILT/locals" "$library" | jq -c '[.args[]]' | paste -sd' ')
+		has '[1,"b",2] [101,201,31] [2,"c",20] [102,202,32]'
+	done
+}
