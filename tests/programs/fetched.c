@@ -22,6 +22,7 @@ struct texts {
 
 static size_t page;
 static int null;
+static volatile long seen;
 
 PROBED void number(const long *at)
 {
@@ -33,7 +34,7 @@ PROBED void text(const char *at)
 }
 PROBED void many(const struct texts *texts, int turn)
 {
-	__asm__ volatile("" ::"r"(texts), "r"(turn));
+	seen = (long)texts + turn;
 }
 
 static char *map(size_t pages, int protection)
@@ -94,7 +95,7 @@ static void *long_texts(void *first)
 
 PROBED void sized(const char *text, const int *numbers, int count)
 {
-	__asm__ volatile("" ::"r"(text), "r"(numbers), "r"(count) : "memory");
+	seen = text[0] + numbers[0] + count;
 }
 
 static void sizes(void)

@@ -1,6 +1,7 @@
 #include "backend/tracefs/fetches.h"
 
 #include <inttypes.h>
+#include <sys/utsname.h>
 
 #include "backend/placement.h"
 #include "backend/tracefs/filter.h"
@@ -175,12 +176,22 @@ static void plan_inputs(struct planner *planner, const struct needs *needs)
 	}
 }
 
+/* Whether the kernel is told that the stretch is in a program's memory. It then refuses arrays.
+ * Where bytes must be read one by one, it had better tell by the address, as it can since 5.8. */
+static bool is_marked_as_user(const struct planner *planner, const struct stretch *stretch)
+{
+	struct utsname system;
+	return stretch->in_user_memory && !is_user_probe(planner) &&
+	       (!arch_host()->copies_whole_words || uname(&system) != 0 ||
+		strverscmp(system.release, "5.8") < 0);
+}
+
 static struct fetch fetch_within(struct planner *planner, const struct stretch *stretch,
 				 int64_t offset)
 {
 	const struct term *address = term_offset(planner->fetcher.arena, stretch->address, offset);
 	return fetch_memory(&planner->fetcher, placed(planner, address),
-			    stretch->in_user_memory && !is_user_probe(planner));
+			    is_marked_as_user(planner, stretch));
 }
 
 /* Sets the stretch's reason if the kernel cannot fetch it. */
@@ -225,10 +236,9 @@ static bool is_surely_readable(const struct planner *planner, const struct stret
 	       is_in_section(planner->fetcher.probed->bin, base->number, stretch->size);
 }
 
-/* The kernel has no arrays of what a kernel probe reads from a program. */
 static uint32_t most_elements(const struct planner *planner, const struct stretch *stretch)
 {
-	return stretch->in_user_memory && !is_user_probe(planner) ? 1 : MAX_ELEMENTS;
+	return is_marked_as_user(planner, stretch) ? 1 : MAX_ELEMENTS;
 }
 
 /* Words cost least, but not every copy gives the start of one in which memory ends. */
