@@ -109,6 +109,10 @@ at 2, events are kept to user space and their names get *:u*.
 	With *-p*, also the children that those processes have already, their children and so
 	on, as for a server with workers. One that is born while sonde attaches is taken too.
 
+*--wait*
+	With *-p* _NAME_, wait for such a process, and follow it through restarts into one
+	recording. See *WAITING* in *sonde-trace*(1).
+
 *-t*, *--tid* _TID_,...; *-u*, *--uid* _USER_
 	These threads alone, or this user's processes.
 

@@ -77,6 +77,9 @@ If events come faster than they can be shown, the kernel drops some. A line
 *-a*, *-C*, *-p*, *--descendants*, *-t*, *-u*, *-G*, *--no-inherit*, *-D*, *-m*
 	Whom to watch, from when, and with what ring buffers, as in *sonde-record*(1).
 
+*--wait*
+	With *-p* _NAME_, wait for such a process, and follow it through restarts. See *WAITING*.
+
 *--filter-pids* _PID_,...
 	Leave out these processes. sonde leaves out itself, and the process that runs its
 	terminal when it shows the system calls of the whole machine there.
@@ -181,6 +184,27 @@ where a process runs another program. It needs Linux 5.13, and no root without t
   microsecond before the value is read.
 - What the kernel writes, as in *read*(2), is not seen.
 - The hardware does not tell a read from a write, so neither does a hit.
+
+# WAITING
+
+```
+$ sonde trace -s --wait -p server --probe handle
+waiting for server to start
+server: process 812; what happened in the first 0.02 s, before sonde attached, is not seen
+waiting for server to start again
+```
+
+With *--wait*, the trace goes on until it is interrupted, or until a _COMMAND_ ends. Each
+time that a process of the name appears, sonde plans its probes anew, so the program may have
+been rebuilt. Summaries and groups run on across restarts. No other process pays anything,
+since sonde only looks in */proc*. So it attaches some tens of milliseconds late, and says how
+late; to see a program's start, run it as the command without *--wait*.
+
+If no file of the process has the place of a probe, sonde warns, and traces nothing until a
+library that has it is loaded. With *-x* _PATH_, and after a restart, the probe is in place
+before the library is. If another process of the name starts beside those that are traced, or
+one of them loads a new build, sonde attaches to them all anew, and says how long a gap that
+left. A new build in which a glob matches other functions is not traced, with a warning.
 
 # SYSTEM CALLS
 

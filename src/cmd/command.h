@@ -24,6 +24,7 @@ enum {
 	FLAG_FILTER,
 	FLAG_MAX_STACK,
 	FLAG_NO_INHERIT,
+	FLAG_WAIT,
 
 	/* Probes */
 	FLAG_DEPTH,

@@ -26,6 +26,7 @@ static const struct flag flags[] = {
 	SESSION_EVENT_FLAGS,
 	PROBE_FLAGS,
 	SESSION_TARGET_FLAGS,
+	SESSION_WAIT_FLAG,
 	SESSION_SAMPLING_FLAGS,
 	SESSION_STACK_FLAGS,
 	{ FLAG_OFF_CPU, "off-cpu", NULL, "also record where threads block, and for how long" },
@@ -194,7 +195,7 @@ static struct error *run_session(struct invocation *call, int *status)
 
 	TRY(session_failure(call, recorder_run(&recorder)));
 	/* perf ends as its command did, and otherwise by the signal that stopped it. */
-	struct live_result result = live_result(session->live);
+	struct live_result result = session_result(session);
 	*status = result.command_status | result.ended_command_status;
 	if (result.signal && !WIFSIGNALED(*status))
 		*status = W_EXITCODE(0, result.signal);

@@ -102,6 +102,9 @@ struct error *session_flag(struct session *session, const struct given_flag *giv
 	case FLAG_DESCENDANTS:
 		target->with_descendants = true;
 		return NULL;
+	case FLAG_WAIT:
+		target->waits = true;
+		return NULL;
 	case 't':
 		return add_ids(given, &target->tids);
 	case 'u':

@@ -12,6 +12,9 @@
 	{ FLAG_DESCENDANTS, "descendants", NULL, "with -p, also those that they have started already" }, \
 	{ 't', "tid", "TID,...", "watch these threads" }
 
+#define SESSION_WAIT_FLAG \
+	{ FLAG_WAIT, "wait", NULL, "wait for the process that -p names, and follow it through restarts" }
+
 #define SESSION_EVENT_FLAGS \
 	{ 'e', "event", "EVENT,...", "the events; 'sonde list' shows them" }, \
 	{ FLAG_FILTER, "filter", "CONDITION", "keep only such hits of the -e before it" }, \

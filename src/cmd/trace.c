@@ -43,6 +43,7 @@ static const struct flag flags[] = {
 	{ FLAG_PENDING, "pending", NULL, "end with the spans and calls that are still open" },
 	{ FLAG_FAILURE, "failure", NULL, "show only the system calls that fail" },
 	SESSION_TARGET_FLAGS,
+	SESSION_WAIT_FLAG,
 	{ 'u', "uid", "USER", "watch this user's processes" },
 	{ 'G', "cgroup", "NAME", "watch only this cgroup" },
 	{ FLAG_NO_INHERIT, "no-inherit", NULL, "do not follow new threads and processes" },
@@ -206,7 +207,7 @@ static struct error *run_session(struct invocation *call, int *status)
 	TRY(session_set_target(&tracer.session, call->operands));
 	TRY(session_failure(call, tracer_run(&tracer)));
 	/* A command that was ended because sonde had seen enough has not failed. */
-	struct live_result result = live_result(tracer.session.live);
+	struct live_result result = session_result(&tracer.session);
 	*status = result.command_status | (result.signal ? result.ended_command_status : 0);
 	return NULL;
 }

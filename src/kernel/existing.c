@@ -205,6 +205,10 @@ static void add_mappings(struct existing *existing, uint32_t pid, bool with_data
 			.flags = line.flags,
 			.path = is_anonymous ? "//anon" : arena_strdup(&existing->arena, line.path),
 		};
+		struct stat file;
+		if (existing->tells_versions && line.inode && stat(line.path, &file) == 0)
+			mapping.inode_generation = hash_pair((uint64_t)file.st_mtim.tv_sec,
+							     (uint64_t)file.st_mtim.tv_nsec);
 		add_record(existing, PERF_RECORD_MMAP2,
 			   PERF_RECORD_MISC_USER | (is_code ? 0 : PERF_RECORD_MISC_MMAP_DATA), pid,
 			   pid)

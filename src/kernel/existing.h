@@ -5,6 +5,9 @@
 
 /* A zeroed one is empty. The records have no event yet, and their time is 0. */
 struct existing {
+	/* Mappings get their file's time of change as the generation of its inode, which tells a
+	 * program from the one that was copied over it. */
+	bool tells_versions;
 	struct arena arena;
 	struct {
 		struct record *at;

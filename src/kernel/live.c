@@ -63,6 +63,18 @@ static void add_last_losses(struct live *live)
 	live->result.lost = total;
 }
 
+void live_end_command(struct workload *workload, const struct live_options *options,
+		      struct interrupt cause, struct live_result *result)
+{
+	workload_finish(workload, cause,
+			options->pass_signals && signal_asks_to_end(cause.signal) ? cause.signal
+										  : SIGTERM);
+	if (workload->was_ended)
+		result->ended_command_status = workload->status;
+	else
+		result->command_status = workload->status;
+}
+
 static void finish(struct live *live)
 {
 	struct ending ending = drain_thread_ending(live->drainer);
@@ -71,17 +83,8 @@ static void finish(struct live *live)
 	live->running = false;
 	live->result.signal = interrupt.signal;
 	add_last_losses(live);
-	struct workload *workload = live->workload;
-	if (!workload)
-		return;
-	workload_finish(workload, interrupt,
-			live->options->pass_signals && signal_asks_to_end(interrupt.signal)
-				? interrupt.signal
-				: SIGTERM);
-	if (workload->was_ended)
-		live->result.ended_command_status = workload->status;
-	else
-		live->result.command_status = workload->status;
+	if (live->workload)
+		live_end_command(live->workload, live->options, interrupt, &live->result);
 }
 
 /* Counts the record. False if it is to be left out. */
@@ -182,6 +185,7 @@ struct error *live_open(struct event_requests *requests, const struct live_optio
 	live->interrupts = interrupts;
 	live->own_pid = (uint32_t)getpid();
 	live->queue = queue_new();
+	live->made_up.tells_versions = options->target.waits;
 	AUTO(source) *source = &live->source;
 	for (size_t i = 0; i < requests->count; i++) {
 		if (requests->at[i].is_internal)

@@ -64,3 +64,6 @@ struct live_result {
 };
 
 struct live_result live_result(const struct source *source);
+/* For a command that outlives one source: finishes it as the source would, and sets its status. */
+void live_end_command(struct workload *workload, const struct live_options *options,
+		      struct interrupt cause, struct live_result *result);

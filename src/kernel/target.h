@@ -12,6 +12,7 @@ struct target {
 	struct numbers pids, tids, cpus;
 	struct strings names; /* of processes, which target_search adds to `pids` */
 	bool with_descendants; /* likewise */
+	bool waits; /* for those names, so the session looks for them itself, again and again */
 	bool system_wide, no_inherit;
 	bool is_implied; /* the whole system, for want of any other target */
 	const char *user;

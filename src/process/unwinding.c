@@ -76,7 +76,6 @@ static void stage_release(struct source *source)
 	struct unwinding *stage = stage_of(source);
 	numbers_drop(&stage->chain);
 	source_free(stage->inner);
-	machine_free(stage->machine);
 	recording_free(source->recording);
 	free(stage->rules);
 	free(stage);
@@ -92,7 +91,7 @@ static void describe_plain_chains(struct perf_event_attr *attr)
 }
 
 struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule *rules,
-			      const struct strings *debug_folders)
+			      struct machine *machine)
 {
 	struct recording *recording = recording_copy(inner->recording);
 	struct unwinding *stage = NEW(struct unwinding);
@@ -104,11 +103,7 @@ struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule 
 		if (rules[i].unwind)
 			describe_plain_chains(&recording->events.at[i]->attr);
 	}
-	/* Waiting for a server would lose samples. */
-	struct machine_options options = {
-		.live = true, .search = { .debug_folders = *debug_folders, .offline = true }
-	};
-	stage->machine = machine_new(recording, &options);
+	stage->machine = machine;
 	return &stage->source;
 }
 
@@ -157,17 +152,16 @@ static struct error *add_to_cache(const struct image *image)
 	return image->bin ? cache_add_binary(image->bin, image->object.path) : NULL;
 }
 
-void unwinding_keep_files(struct source *stage, bool in_cache)
+void unwinding_keep_files(struct machine *machine, bool in_cache, struct recording *recording)
 {
-	struct images *images = machine_images(stage_of(stage)->machine);
+	struct images *images = machine_images(machine);
 	table_each (entry, &images->by_identity) {
 		struct image *image = entry->value;
 		const struct object *object = &image->object;
 		if (!image->was_sampled || !object->build_id.size)
 			continue;
-		recording_add_file_id(stage->recording,
-				      &(struct file_id){ object->path, object->build_id,
-							 object_in_kernel(object) });
+		recording_add_file_id(recording, &(struct file_id){ object->path, object->build_id,
+								    object_in_kernel(object) });
 		if (in_cache)
 			error_warn(error_wrap(add_to_cache(image), "%s is not kept for later",
 					      object->path));

@@ -12,9 +12,10 @@ struct unwinding_rule {
 /* Wraps and owns `inner`, a live source. The stage has a recording of its own, whose attributes
  * match the changed samples. It also fills in missing build ids of mappings, and keeps the files
  * that samples fall in within reach, though they be replaced or their namespace vanish.
- * `rules` has one entry an event, and is copied. `debug_folders` is borrowed. */
+ * `rules` has one entry an event, and is copied. It gives every record to `machine`, a live one,
+ * which it borrows. */
 struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule *rules,
-			      const struct strings *debug_folders);
+			      struct machine *machine);
 
 /* Later stages may leave samples out. This counts the stacks of those that come through. */
 struct stack_counts {
@@ -27,6 +28,6 @@ void stack_counts_add(struct stack_counts *counts, const struct record *sample);
 struct machine *unwinding_machine(struct source *stage); /* has seen every record so far */
 /* Says how many stacks were cut and why, if any: of those in `kept`, or of all if that is NULL. */
 void unwinding_warn_of_cuts(const struct source *stage, const struct stack_counts *kept);
-/* At the end: lists the files that samples fell in, in the stage's recording and, if asked, copies
+/* At the end: lists the files that samples fell in, in `recording` and, if asked, copies
  * them to the build-id cache. */
-void unwinding_keep_files(struct source *stage, bool in_cache);
+void unwinding_keep_files(struct machine *machine, bool in_cache, struct recording *recording);

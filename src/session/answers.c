@@ -71,6 +71,16 @@ static void take(struct item_listener *listener, const struct trace_item *item)
 		take_in_order(&answers->in_order, item);
 }
 
+static void start_nest(struct answers *answers)
+{
+	const struct session_probes *probes = answers->probes;
+	call_nest_free(TAKE(answers->nest));
+	if (probes->options.tells_beginnings)
+		answers->nest = call_nest_new(
+			(struct call_nest_options){ probes->as_tree, probes->least_duration_ns },
+			&answers->stacks, &answers->in_order);
+}
+
 void answers_start(struct answers *answers, struct session_probes *probes, struct machine *machine,
 		   struct trace_sink *sink)
 {
@@ -82,12 +92,7 @@ void answers_start(struct answers *answers, struct session_probes *probes, struc
 	answers->groups.stacks = &answers->stacks;
 	answers->intervals = answers->interval_ns > 0;
 	answers->interval_end_ns = clock_now_ns() + answers->interval_ns;
-	if (probes->options.tells_beginnings)
-		answers->nest = call_nest_new(
-			(struct call_nest_options){ probes->as_tree, probes->least_duration_ns },
-			&answers->stacks, &answers->in_order);
-	if (probes->stage && probes->with_pending)
-		hit_stage_spans(probes->stage)->stacks = &answers->stacks;
+	start_nest(answers);
 }
 
 static void show_groups(struct answers *answers)
@@ -114,18 +119,27 @@ void answers_note_loss(struct answers *answers)
 		call_nest_note_loss(answers->nest);
 }
 
-void answers_finish(struct answers *answers, uint64_t end_time)
+void answers_flush(struct answers *answers)
 {
-	AUTO(pending_items) pending = { 0 };
 	if (answers->nest)
 		call_nest_finish(answers->nest);
+}
+
+void answers_show_groups(struct answers *answers)
+{
 	if (answers->groups.tables.count)
 		show_groups(answers);
 	else if (answers->probes->options.groups_all && !answers->interval_ns)
 		log_notice("there was no hit to count");
-	if (!answers->probes->with_pending || !answers->probes->stage)
-		return;
-	call_nest_list_pending(answers->nest, &pending);
-	spans_list_pending(hit_stage_spans(answers->probes->stage), &pending);
-	trace_sink_add_pending(answers->sink, &pending, end_time);
+}
+
+void answers_show_pending(struct answers *answers, uint64_t end_time)
+{
+	AUTO(pending_items) pending = { 0 };
+	if (answers->probes->with_pending && answers->probes->stage) {
+		call_nest_list_pending(answers->nest, &pending);
+		spans_list_pending(hit_stage_spans(answers->probes->stage), &pending);
+		trace_sink_add_pending(answers->sink, &pending, end_time);
+	}
+	start_nest(answers);
 }

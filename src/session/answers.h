@@ -40,5 +40,7 @@ void answers_start(struct answers *answers, struct session_probes *probes, struc
 /* Call it often: it ends an interval when its time has come. */
 void answers_watch_clock(struct answers *answers);
 void answers_note_loss(struct answers *answers);
-/* Gives the sink what still waits, the groups, and what is pending at that time. */
-void answers_finish(struct answers *answers, uint64_t end_time);
+/* These end a run of the target, in this order. Another run may follow. */
+void answers_flush(struct answers *answers); /* gives the sink the calls that wait for a tree */
+void answers_show_groups(struct answers *answers); /* and starts them anew */
+void answers_show_pending(struct answers *answers, uint64_t end_time);

@@ -211,6 +211,7 @@ static struct error *stage_next(struct source *source, const struct record **out
 static void stage_release(struct source *source)
 {
 	struct stage *stage = stage_of(source);
+	machine_use_shadow_stack(stage->parts.machine, NULL);
 	source_free(stage->parts.inner);
 	recording_free(source->recording);
 	hit_reader_drop(&stage->reader);

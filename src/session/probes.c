@@ -3,20 +3,41 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "base/words.h"
 #include "kernel/loaded_files.h"
 #include "kernel/probes.h"
 #include "kernel/sampling.h"
 
 #define DEFAULT_MOST_SITES 16384
 
-void session_probes_drop(struct session_probes *probes)
+static void release_plan(struct session_probes *probes)
 {
 	if (probes->attachment)
 		probes->attachment->release(probes->attachment);
 	planner_drop(&probes->planner);
 	strings_drop(&probes->files);
-	probe_requests_drop(&probes->requests);
 	probe_binaries_drop(&probes->binaries);
+	probes->attachment = NULL;
+	probes->stage = NULL;
+}
+
+void session_probes_detach(struct session_probes *probes)
+{
+	vec_each (breakpoint, &probes->planner.plan.breakpoints) {
+		const struct probe_binary *probed = (*breakpoint)->probed;
+		if (probed->kind == PROBED_USER && !starts_with(probed->name, "/proc/") &&
+		    !strings_contain(&probes->earlier_files, probed->name))
+			vec_push_in(&probes->arena, &probes->earlier_files,
+				    arena_strdup(&probes->arena, probed->name));
+	}
+	release_plan(probes);
+	probes->planner.plan = (struct plan){ 0 };
+}
+
+void session_probes_drop(struct session_probes *probes)
+{
+	release_plan(probes);
+	probe_requests_drop(&probes->requests);
 	arena_drop(&probes->arena);
 	*probes = (struct session_probes){ 0 };
 }
@@ -26,6 +47,7 @@ static struct error *find_binary(struct session_probes *probes, const struct tar
 				 struct probe_binary **out)
 {
 	const char *path = NULL;
+	probes->lacks_file = true;
 	if (request->path)
 		TRY(loaded_file_named(target, &probes->files, &probes->arena, request->path,
 				      &path));
@@ -33,6 +55,7 @@ static struct error *find_binary(struct session_probes *probes, const struct tar
 		TRY(probe_binaries_get(&probes->binaries, path, request->module, out));
 	else
 		TRY(probe_binaries_search(&probes->binaries, &probes->files, spec, out));
+	probes->lacks_file = false;
 	log_debug("%s is in %s", spec->point_text, (*out)->name);
 	return NULL;
 }
@@ -101,19 +124,20 @@ static struct error *plan(struct session_probes *probes, struct session *session
 	probes->binaries.options.debug_folders = session->debug_folders;
 	probes->planner = (struct planner){ &probes->arena, &probes->options, &probes->binaries,
 					    &probes->files };
-	struct spec *specs = ARENA_ARRAY(&probes->arena, struct spec, probes->requests.count);
+	struct spec *specs = probes->specs;
 	bool must_search = false;
-	for (size_t i = 0; i < probes->requests.count; i++) {
-		const struct probe_request *request = &probes->requests.at[i];
+	vec_each (request, &probes->requests)
 		must_search |= request->path ? is_short_name(request->path) : !request->module;
-		TRY((request->is_watch ? spec_parse_watch : spec_parse)(&probes->arena,
-									request->text, &specs[i]));
-	}
 	/* Tail calls lead into the target's other files too. */
 	struct error *err = loaded_files(&session->options.target, &probes->arena, &probes->files);
 	if (err && must_search)
 		return err;
 	error_tolerate(err);
+	/* A library that an earlier run loaded late can be probed before this one does. */
+	vec_each (file, &probes->earlier_files) {
+		if (!strings_contain(&probes->files, *file))
+			vec_push(&probes->files, *file);
+	}
 	probes->binaries.options.libraries = probes->files;
 	const struct probe_request *requests = probes->requests.at;
 	for (size_t i = 0; i < probes->requests.count; i++) {
@@ -177,11 +201,25 @@ static struct error *provide_for_requests(const struct session_probes *probes,
 	return NULL;
 }
 
-struct error *session_probes_prepare(struct session_probes *probes, struct session *session)
+struct error *session_probes_check(struct session_probes *probes, struct session *session)
 {
+	if (probes->specs)
+		return NULL;
 	if (!probe_requests_finish(&probes->requests))
 		return error_new(ERR_USAGE, "no --probe follows the last -x or --module");
 	TRY(provide_for_requests(probes, session));
+	probes->specs = ARENA_ARRAY(&probes->arena, struct spec, probes->requests.count);
+	for (size_t i = 0; i < probes->requests.count; i++) {
+		const struct probe_request *request = &probes->requests.at[i];
+		TRY((request->is_watch ? spec_parse_watch : spec_parse)(
+			&probes->arena, request->text, &probes->specs[i]));
+	}
+	return NULL;
+}
+
+struct error *session_probes_prepare(struct session_probes *probes, struct session *session)
+{
+	TRY(session_probes_check(probes, session));
 	if (!probes->requests.count)
 		return NULL;
 	TRY(plan(probes, session));
@@ -217,6 +255,8 @@ struct error *session_probes_attach(struct session_probes *probes, struct sessio
 	};
 	struct error *err = hit_stage_wrap(&parts, &probes->stage);
 	session->source = probes->stage;
+	if (!err)
+		hit_stage_spans(probes->stage)->stacks = probes->span_stacks;
 	return err;
 }
 

@@ -18,10 +18,14 @@ struct session_probes {
 	struct plan_options options;
 	const char *engine; /* NULL is "auto" */
 	bool as_tree, with_pending;
+	struct stack_store *span_stacks; /* keeps those of open spans; or NULL */
 	uint64_t least_duration_ns;
 	bool for_recording;
 
+	struct spec *specs; /* one for each request */
 	struct strings files;
+	struct strings earlier_files; /* that were probed before session_probes_detach */
+	bool lacks_file; /* planning failed to find the file of a request */
 	struct planner planner;
 	bool hides_stacks;
 	struct attachment *attachment; /* NULL without probes */
@@ -31,6 +35,8 @@ struct session_probes {
 
 void session_probes_drop(struct session_probes *probes);
 
+/* Finds the faults that show without a look at the target. session_probes_prepare calls it. */
+MUST_USE struct error *session_probes_check(struct session_probes *probes, struct session *session);
 /* Once the session has its target: plans the probes, and adds a back end's events to the session.
  */
 MUST_USE struct error *session_probes_prepare(struct session_probes *probes,
@@ -38,6 +44,8 @@ MUST_USE struct error *session_probes_prepare(struct session_probes *probes,
 /* Wraps the session's source. */
 MUST_USE struct error *session_probes_attach(struct session_probes *probes,
 					     struct session *session);
+/* Once the stage has been freed: forgets the plan, so that the probes can be prepared again. */
+void session_probes_detach(struct session_probes *probes);
 /* The calls of a probe that began, and that no hit shows the end of. */
 uint64_t session_probes_unfinished(const struct session_probes *probes,
 				   const struct probe_plan *probe);

@@ -49,10 +49,12 @@ static struct error *check_rate(const struct recorder *recorder)
 }
 
 /* Opens the pipeline, up to the writer. */
-static struct error *open_stages(struct session *session, const struct record_options *options)
+static struct error *open_stages(struct round_hooks *hooks)
 {
+	struct recorder *recorder = CONTAINER_OF(hooks, struct recorder, hooks);
+	struct session *session = &recorder->session;
+	const struct record_options *options = &recorder->options;
 	struct live_options *live = &session->options;
-	live->target.output_to_stderr = is_pipe_mode(options);
 	if (!options->off_cpu)
 		return session_open(session);
 	if (session->all_user || live->toggle_ms.count > 1)
@@ -103,19 +105,10 @@ static struct error *copy_records(struct session *session, const struct record_o
 			log_notice("[ perf record: perf size limit reached (%" PRIu64
 				   " KB), stopping session ]",
 				   writer_size(writer) >> 10);
-			live_stop(session->live);
+			session_stop(session);
 			full = true;
 		}
 	}
-}
-
-static void keep_files(struct session *session, bool in_cache)
-{
-	unwinding_keep_files(session->unwinding, in_cache);
-	struct recording *written = session->source->recording,
-			 *own = session->unwinding->recording;
-	for (size_t i = 0; written != own && i < own->file_ids.count; i++)
-		recording_add_file_id(written, &own->file_ids.at[i]);
 }
 
 struct error *recorder_run(struct recorder *recorder)
@@ -126,9 +119,9 @@ struct error *recorder_run(struct recorder *recorder)
 	TRY(check_rate(recorder));
 	TRY(check_output(options));
 	probes->for_recording = true;
-	TRY(session_probes_prepare(probes, session));
-	TRY(open_stages(session, options));
-	TRY(session_probes_attach(probes, session));
+	session->options.target.output_to_stderr = is_pipe_mode(options);
+	recorder->hooks.open = open_stages;
+	TRY(rounds_open(session, probes, &recorder->hooks));
 	struct recording *recording = session->source->recording;
 	for (char *const *argv = options->command_line; *argv; argv++)
 		vec_push(&recording->command_line, *argv);
@@ -140,7 +133,7 @@ struct error *recorder_run(struct recorder *recorder)
 	TRY(copy_records(session, options, writer, &totals));
 	log_notice("[ perf record: Woken up %" PRIu64 " times to write data ]", totals.flushes);
 	if (!options->no_build_ids)
-		keep_files(session, !options->no_cache);
+		unwinding_keep_files(session->machine, !options->no_cache, recording);
 	TRY(writer_finish(writer));
 	session_report_losses(session, &totals.kept);
 	session_probes_report(probes);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "perfdata/writer.h"
-#include "session/probes.h"
+#include "session/rounds.h"
 
 struct record_options {
 	struct writer_options file;
@@ -14,6 +14,7 @@ struct record_options {
 struct recorder {
 	struct session session;
 	struct session_probes probes;
+	struct round_hooks hooks;
 	struct record_options options;
 };
 

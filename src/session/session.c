@@ -9,6 +9,8 @@
 void session_drop(struct session *session)
 {
 	source_free(session->source);
+	machine_free(session->machine);
+	recording_free(session->here);
 	target_watch_drop(&session->target_watch);
 	if (session->has_probes)
 		probes_sweep(session->tracefs, true);
@@ -68,6 +70,9 @@ struct error *session_set_target(struct session *session, char *const *command)
 	bool has_processes = target->pids.count || target->names.count;
 	if (target->with_descendants && !has_processes)
 		return error_new(ERR_USAGE, "--descendants needs -p");
+	if (target->waits && (!target->names.count || target->pids.count || target->tids.count))
+		return error_new(ERR_USAGE,
+				 "--wait needs -p with the name of a process, and no ids");
 	if (target->user && (has_processes || target->tids.count))
 		return error_new(ERR_USAGE, "-u cannot be used with -p or -t");
 	if (target->system_wide && target_names_threads(target))
@@ -76,7 +81,7 @@ struct error *session_set_target(struct session *session, char *const *command)
 		target->command = command;
 	else if (target_is_command(target))
 		target->system_wide = target->is_implied = true;
-	return target_search(target);
+	return target->waits ? NULL : target_search(target);
 }
 
 void session_settle_events(struct session *session)
@@ -94,6 +99,16 @@ void session_settle_events(struct session *session)
 struct error *session_hold_interrupts(struct session *session)
 {
 	return session->interrupts ? NULL : interrupts_open(&session->interrupts);
+}
+
+static struct machine *provide_machine(struct session *session)
+{
+	/* Waiting for a server would lose samples. */
+	struct machine_options options = {
+		.live = true, .search = { .debug_folders = session->debug_folders, .offline = true }
+	};
+	session->here = session->here ?: recording_new_here();
+	return session->machine = session->machine ?: machine_new(session->here, &options);
 }
 
 struct error *session_open(struct session *session)
@@ -114,9 +129,25 @@ struct error *session_open(struct session *session)
 	}
 	struct source *watched = target_watch_wrap(&session->target_watch, session->live, target);
 	session->source = session->unwinding =
-		unwinding_wrap(watched, rules, &session->debug_folders);
-	live_tell_mappings(session->live, machine_listener(unwinding_machine(session->unwinding)));
+		unwinding_wrap(watched, rules, provide_machine(session));
+	live_tell_mappings(session->live, machine_listener(session->machine));
 	return NULL;
+}
+
+void session_stop(struct session *session)
+{
+	session->is_stopped = true;
+	if (session->live)
+		live_stop(session->live);
+}
+
+struct live_result session_result(const struct session *session)
+{
+	if (!session->live)
+		return session->past;
+	struct live_result result = live_result(session->live);
+	result.lost += session->past.lost;
+	return result;
 }
 
 struct thread_states *session_follow_threads(struct session *session)
@@ -128,6 +159,8 @@ struct thread_states *session_follow_threads(struct session *session)
 
 void session_report_losses(const struct session *session, const struct kept_counts *kept)
 {
+	if (!session->live)
+		return;
 	struct live_result result = live_result(session->live);
 	if (result.lost) {
 		uint64_t taken = result.lost + result.samples;

@@ -34,6 +34,10 @@ struct session {
 	 * wraps `source` in another stage stores that one here, to be freed with the session.
 	 */
 	struct source *live, *unwinding, *source;
+	struct machine *machine; /* the unwinding stage keeps it up to date */
+	struct recording *here; /* describes the host to `machine` */
+	struct live_result past; /* of the rounds that have ended; see session/rounds.h */
+	bool is_stopped;
 };
 
 void session_drop(struct session *session);
@@ -52,6 +56,9 @@ void session_settle_events(struct session *session);
 MUST_USE struct error *session_hold_interrupts(struct session *session);
 /* With no request, samples CPU cycles, or the CPU clock where they cannot be counted. */
 MUST_USE struct error *session_open(struct session *session);
+/* These are live_stop and live_result, for all the rounds of a session that waits. */
+void session_stop(struct session *session);
+struct live_result session_result(const struct session *session);
 /* Adds the stage that knows each thread's state, after those that are there. */
 struct thread_states *session_follow_threads(struct session *session);
 

@@ -98,7 +98,7 @@ static void check_running_processes(struct target_watch *watch)
 			is_loaded |= check_process(file, *pid);
 		vec_each (tid, &target->tids)
 			is_loaded |= check_process(file, *tid);
-		if (!is_loaded)
+		if (!is_loaded && !target->waits)
 			log_warning(
 				"no watched process has %s loaded: its probes are hit only if one loads it, or starts a program that does",
 				file->name);
@@ -136,7 +136,12 @@ static void take_mapping(struct target_watch *watch, const struct record *record
 	vec_each (file, &watch->files) {
 		if (must_look && !file->was_warned_of)
 			check_process(file, mmap->pid);
-		if (file->was_warned_of || !is_other_copy(mmap, file))
+		if (!is_other_copy(mmap, file))
+			continue;
+		/* What was there from the start has no time, and was no cause to probe that copy.
+		 */
+		watch->is_outdated |= watch->target->waits && record->time;
+		if (file->was_warned_of || watch->is_outdated)
 			continue;
 		file->was_warned_of = true;
 		log_warning(

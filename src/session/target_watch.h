@@ -38,6 +38,7 @@ struct target_watch {
 	struct programs_by_thread starting; /* from an exec until its first mapping */
 	struct strings privileged; /* the programs that were warned of */
 	uint64_t next_look_ns;
+	bool is_outdated; /* a target that waits has loaded a new build of a probed file */
 };
 
 /* Tells it of a user probe. Call it before target_watch_wrap. */

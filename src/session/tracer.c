@@ -80,8 +80,38 @@ static struct error *settle_options(struct tracer *tracer)
 	if (probes->with_pending) {
 		live->has_clock = true;
 		live->clock = CLOCK_MONOTONIC;
+		probes->span_stacks = &tracer->answers.stacks;
 	}
 	return NULL;
+}
+
+static struct error *open_round(struct round_hooks *hooks)
+{
+	struct tracer *tracer = CONTAINER_OF(hooks, struct tracer, hooks);
+	vec_each (request, &tracer->session.requests)
+		request->cgroup = tracer->cgroup;
+	return session_open(&tracer->session);
+}
+
+static void finish_calls(struct tracer *tracer, bool with_groups)
+{
+	if (tracer->pairing)
+		syscall_pairing_flush(tracer->pairing);
+	answers_flush(&tracer->answers);
+	if (with_groups)
+		answers_show_groups(&tracer->answers);
+	answers_show_pending(&tracer->answers, live_result(tracer->session.live).end_time);
+	vec_each (probe, &tracer->probes.planner.plan.probes) {
+		if ((*probe)->role < ROLE_SPAN_END)
+			trace_sink_add_probe(tracer->sink, (*probe)->index, (*probe)->name,
+					     session_probes_unfinished(&tracer->probes, *probe));
+	}
+}
+
+/* Groups go on counting through restarts. */
+static void end_round(struct round_hooks *hooks)
+{
+	finish_calls(CONTAINER_OF(hooks, struct tracer, hooks), false);
 }
 
 static struct error *open_stages(struct tracer *tracer)
@@ -90,14 +120,11 @@ static struct error *open_stages(struct tracer *tracer)
 	const struct target *target = &session->options.target;
 	TRY(settle_options(tracer));
 	TRY(request_syscalls(tracer));
-	TRY(session_probes_prepare(&tracer->probes,
-				   session)); /* last: its stage renumbers later events */
-	vec_each (request, &session->requests)
-		request->cgroup = tracer->cgroup;
 	session->options.exclude_self = session->options.pass_signals = true;
 	session->options.extra_sample_type = PERF_SAMPLE_CPU;
-	TRY(session_open(session));
-	TRY(session_probes_attach(&tracer->probes, session));
+	tracer->hooks = (struct round_hooks){ open_round, end_round };
+	/* Last, since the probes' stage renumbers later events. */
+	TRY(rounds_open(session, &tracer->probes, &tracer->hooks));
 
 	/* perf writes to standard error, and scripts that call sonde by its name look there. */
 	if (tracer->options.as_perf && !tracer->path)
@@ -124,7 +151,7 @@ static struct error *open_stages(struct tracer *tracer)
 /* A record of a loss may be about mappings, which costs no hit. */
 static void note_losses(struct tracer *tracer)
 {
-	uint64_t lost = live_result(tracer->session.live).lost;
+	uint64_t lost = session_result(&tracer->session).lost;
 	if (lost == tracer->lost)
 		return;
 	if (tracer->pairing)
@@ -162,7 +189,8 @@ struct error *tracer_run(struct tracer *tracer)
 	struct session *session = &tracer->session;
 	TRY(open_stages(tracer));
 	TRY(live_start(session->live));
-	if (!session->options.target.command && !tracer->options.as_perf)
+	if (!session->options.target.command && !session->options.target.waits &&
+	    !tracer->options.as_perf)
 		log_notice("tracing; Ctrl-C ends it");
 	for (bool stopped = false;;) {
 		const struct record *record;
@@ -175,18 +203,14 @@ struct error *tracer_run(struct tracer *tracer)
 						: output_drain(&tracer->output));
 		if (!stopped && trace_sink_is_full(tracer->sink)) {
 			TRY(output_flush(&tracer->output));
-			live_stop(session->live);
+			session_stop(session);
 			stopped = true;
 		}
 	}
-	if (tracer->pairing)
-		syscall_pairing_flush(tracer->pairing);
-	answers_finish(&tracer->answers, live_result(session->live).end_time);
-	vec_each (probe, &tracer->probes.planner.plan.probes) {
-		if ((*probe)->role < ROLE_SPAN_END)
-			trace_sink_add_probe(tracer->sink, (*probe)->index, (*probe)->name,
-					     session_probes_unfinished(&tracer->probes, *probe));
-	}
+	if (session->live)
+		finish_calls(tracer, true);
+	else
+		answers_show_groups(&tracer->answers);
 	trace_sink_finish(tracer->sink);
 	TRY(output_flush(&tracer->output));
 	session_report_losses(session, NULL);

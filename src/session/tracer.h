@@ -3,6 +3,7 @@
 #pragma once
 
 #include "session/answers.h"
+#include "session/rounds.h"
 #include "syscall/pairing.h"
 #include "text/trace_sink.h"
 #include "value/event_fields.h"
@@ -23,6 +24,7 @@ struct tracer {
 	struct numbers unwanted_pids;
 
 	/* The state of the run. */
+	struct round_hooks hooks;
 	struct output output;
 	struct trace_sink *sink;
 	struct syscall_pairing *pairing; /* NULL without system calls */

@@ -75,7 +75,7 @@ void trace_summary_add_probe(struct trace_summary *summary, size_t probe_index, 
 {
 	struct tally *tally = tally_of(summary, ITEM_PROBE, probe_index, event, NULL);
 	tally->count += unfinished;
-	tally->unfinished = unfinished;
+	tally->unfinished += unfinished;
 }
 
 static const struct thread_tally *count_for_thread(struct trace_summary *summary,

@@ -77,3 +77,80 @@ RELEASE=(-- sh -c 'touch gate; exec sleep 20')
 	await test -s count
 	[[ $(jq .pid hits | wc -l) == "$(<count)" && $(jq .pid hits | sort -u | wc -l) == "$(<count)" ]]
 }
+
+ticker() { build ticker gcc -O2 -g ticker.c; }
+rebuilt() { build ticker_rebuilt gcc -O0 -g -DREBUILT ticker.c; }
+plugin() { build libplugin.so gcc -O2 -g -shared -fPIC -DLIBRARY ticker.c; }
+
+# wait_for COMMAND [OPTION...]: starts sonde, with its notices in the file log.
+wait_for() {
+	"$SONDE" "$1" --wait -p "$NAME" "${@:2}" >out 2>log 3>&- &
+	SONDE_PID=$!
+	STARTED+=("$SONDE_PID")
+	await grep -q 'waiting for' log
+}
+
+has_attached() { (($(grep -c "^$NAME: process" log) >= $1)); }
+attached() { await has_attached "$1" >&2; }
+has_idled() { (($(grep -c 'start again' log) >= $1)); }
+
+stop_waiting() {
+	await has_idled "$1"
+	kill -INT "$SONDE_PID"
+	wait "$SONDE_PID" || true
+	cat log
+}
+
+@test "--wait follows restarts, also of a rebuilt file, and the summary runs on" {
+	need_uprobes
+	local engine
+	for engine in auto tracefs; do
+		install "$(ticker)" "$NAME"
+		wait_for trace --engine "$engine" -g -S --json --probe 'tick number'
+		{ attached 1 && echo 1; } | "./$NAME" >/dev/null
+		install "$(rebuilt)" "$NAME"
+		{ attached 2 && echo 2; } | "./$NAME" >/dev/null
+		await has_idled 2
+		cp "$(ticker)" "$NAME" # the same inode
+		{ attached 3 && echo 3; } | "./$NAME" >/dev/null
+		stop_waiting 3
+		[[ $(jq -r '.args.number // .count' out | xargs) == '1 2 3 3' ]]
+		[[ $(jq -r '.stack[0:2][]?.function' out | xargs) == 'tick main tick main tick main' ]]
+		[[ $(grep -c 'before sonde attached, is not seen' log) == 3 ]]
+	done
+}
+
+@test "--wait takes in a library that is loaded later, and after a restart from its first call" {
+	need_uprobes
+	install "$(ticker)" "$NAME"
+	wait_for trace --json --probe 'plugged number'
+	{ await grep -q 'until more is loaded' log && echo 1 && attached 1 && echo 2; } | "./$NAME" "$(plugin)"
+	{ attached 2 && echo 3; } | "./$NAME" "$(plugin)"
+	stop_waiting 2
+	[[ $(jq .args.number out | xargs) == '2 3' ]]
+}
+
+@test "--wait takes in a second process of the name, and records all in one file" {
+	need_uprobes
+	install "$(ticker)" "$NAME"
+	wait_for record --probe 'tick number'
+	{ attached 1 && echo 1 && attached 2 && echo 2; } | "./$NAME" >first &
+	await test -s first
+	{ attached 2 && echo 3; } | "./$NAME" >/dev/null
+	stop_waiting 1
+	grep -q 'attaching anew missed' log
+	[[ $(sonde script | grep -o 'number=.*' | sort | xargs) == 'number=1 number=2 number=3' ]]
+}
+
+@test "--wait ends with a command, and refuses at once what can never work" {
+	need_uprobes
+	run -255 sonde trace --wait -p "$NAME" --probe tick true
+	has "the wait for $NAME ended before anything was traced"
+	run -129 sonde trace --wait -p 1 --probe tick
+	has 'needs -p with the name'
+	run ! sonde trace --wait -p "$NAME" --probe 'tick number['
+	install "$(ticker)" "$NAME"
+	# shellcheck disable=SC2016 # for the inner shell
+	run -7 sh -c '"$0" trace --wait -p "$1" --probe "tick number" -- sh -c "{ until grep -q attached log; do sleep 0.02; done; echo 5; } | ./$1; exit 7" 2>log' "$SONDE" "$NAME"
+	has number=5
+}
