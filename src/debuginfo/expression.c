@@ -268,6 +268,19 @@ static const struct term *indirect_constant(const struct run *run, const struct 
 	return term_constant(arena, cursor_unsigned(&c, c.left));
 }
 
+/* gfortran's way to a string's length, before DWARF 5. */
+static const struct term *value_of_variable(struct run *run, const struct code *code, Dwarf_Op *op)
+{
+	struct arena *arena = run->site->arena;
+	struct die variable, type;
+	Dwarf_Word size;
+	if (!operand_die(code, op, &variable) || !die_reference(&variable, DW_AT_type, &type) ||
+	    dwarf_aggregate_size(LIBDW(&type), &size) != 0 || size > sizeof(uint64_t))
+		return term_unknown(arena, NOT_UNDERSTOOD);
+	return location_read(arena, arch_of(run), locate(run, &variable, size, false), 0,
+			     8 * (unsigned)size);
+}
+
 static const struct term *load(const struct run *run, struct state *state, uint64_t size)
 {
 	const struct term *address = pop(run, state).term;
@@ -305,6 +318,8 @@ static const struct term *pushed_word(struct run *run, const struct code *code, 
 		return frame_address(run);
 	case DW_OP_push_object_address:
 		return run->object;
+	case DW_OP_GNU_variable_value:
+		return value_of_variable(run, code, op);
 	case DW_OP_addr:
 		return term_address(arena, op->number);
 	case DW_OP_addrx:

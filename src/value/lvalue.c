@@ -182,6 +182,12 @@ const struct term *lvalue_stride(const struct value_context *context, struct lva
 	const struct type *type = type_complete(element.type);
 	if (element.dimension)
 		return element.dimension->stride;
+	/* The rows that C's int (*p)[n] points to. */
+	const struct dimension *row = type->is_dynamic && type->language == LANGUAGE_C
+					      ? first_element(context, element).dimension
+					      : NULL;
+	if (row && row->length)
+		return term_operation(context->arena, OP_MULTIPLY, row->length, row->stride);
 	if (!type->size && (type->kind == TYPE_ARRAY || type->is_declaration))
 		return term_unknown(context->arena, "past elements of an unknown size");
 	return term_constant(context->arena, type->size);

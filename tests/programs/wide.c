@@ -26,7 +26,8 @@ __attribute__((noipa)) int sent(const struct packet *packet)
 	int squares[packet->count];
 	for (int i = 0; i < packet->count; i++)
 		squares[i] = i * i;
-	return squares[1]; /* filled */
+	const int(*rows)[packet->count - 2] = (void *)squares;
+	return rows[1][0]; /* filled */
 }
 
 int main(void)

@@ -24,6 +24,9 @@ wide() { build wide gcc -g wide.c; }
 	is 'open=[8, 6, 4, 2] grid=[[11, 21], [12, 22], [13, 23]] n=3'
 	run ! sonde trace --probe "$at grid(1)" "$(fortran)"
 	has 'has too few subscripts'
+	run -0 shown --probe "$at name grown" \
+		"$(build bounds_dwarf4 in_folder gfortran -gdwarf-4 "$PROGRAMS/bounds.f90")"
+	is 'name="hello" grown="grown"'
 }
 
 @test "Fortran's elements are those that gdb finds" {
@@ -83,7 +86,7 @@ wide() { build wide gcc -g wide.c; }
 }
 
 @test "a C array of variable length has its length, and a flexible one takes a slice" {
-	need_uprobes
-	run -0 shown --probe "$(filled wide.c) squares squares[3] packet->items[0..packet->count]" "$(wide)"
-	is 'squares=[0, 1, 4] squares_1=<out of range> items=[10, 11, 12]'
+	need_bpf
+	run -0 shown --probe "$(filled wide.c) squares squares[3] rows[2][0] packet->items[0..packet->count]" "$(wide)"
+	is 'squares=[0, 1, 4] squares_1=<out of range> rows=4 items=[10, 11, 12]'
 }
