@@ -2,11 +2,11 @@ sonde-export(1)
 
 # NAME
 
-sonde-export - write a flame graph, folded stacks, or a pprof or Firefox profile
+sonde-export - write a flame graph, folded stacks, a timeline, or a pprof or Firefox profile
 
 # SYNOPSIS
 
-*sonde export* [*--format* folded|svg|pprof|firefox] [*-i* _FILE_] [*-o* _FILE_] [_OPTION_...]
+*sonde export* [*--format* folded|svg|pprof|firefox|timeline] [*-i* _FILE_] [*-o* _FILE_] [_OPTION_...]
 
 # DESCRIPTION
 
@@ -44,6 +44,11 @@ default is *folded*, or *svg* with *--diff*.
 	thread. Hits of probes and tracepoints are markers, with their values and stacks,
 	and waits are intervals. This format alone needs memory for each sample: 24 bytes.
 
+*timeline* (.trace, .perfetto; also called *perfetto* and *chrome*)
+	The hits of probes and tracepoints with their values, in the JSON of the Trace Event
+	Format, which Perfetto opens. Calls from *record --tree* or *--duration* are nested
+	slices of their threads, and spans from *--until* have tracks of their own.
+
 # OPTIONS
 
 *-i*, *--input* _FILE_; *-o*, *--output* _FILE_
@@ -56,7 +61,7 @@ default is *folded*, or *svg* with *--diff*.
 *-c*, *-C*, *--pid*, *--tid*, *--time*, *--max-stack*, *--no-inline*
 	Filters, as in *sonde-report*(1).
 
-*-k*, *--kallsyms*, *--symfs*, *--debug-dir*, *--no-demangle*, *-f*, *-q*, *-v*
+*--weight*, *-k*, *--kallsyms*, *--symfs*, *--debug-dir*, *--no-demangle*, *-f*, *-q*, *-v*
 	As in *sonde-report*(1).
 
 ## For folded and svg
@@ -88,6 +93,9 @@ sonde record -g --off-cpu ./shop 2
 sonde export --diff perf.data.old -o change.svg
 sonde export -e offcpu-time -o waits.svg
 sonde export -o cpu.pb.gz   # for go tool pprof
+sonde record -g --tree --probe 'sell item' --probe charge ./shop
+sonde export -o calls.trace   # for Perfetto
+sonde export -e '*:charge' --weight '$duration' -o time.svg
 ```
 
 # DIFFERENCES FROM PERF

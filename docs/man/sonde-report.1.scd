@@ -79,6 +79,11 @@ follows the number of distinct stacks, and a stack keeps its innermost 8192 fram
 *--max-stack* _N_
 	Use the innermost _N_ frames of each stack, not counting inlined ones.
 
+*--weight* _VALUE_
+	Weigh each sample by this value of it, in place of its period: a value of a probe or
+	tracepoint, *$retval*, *$duration*, or an expression over them. A sample in which it is
+	negative or unavailable is left out, and counted in a warning.
+
 *--no-inline*
 	Leave out inlined calls.
 

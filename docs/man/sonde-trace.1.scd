@@ -71,6 +71,15 @@ If events come faster than they can be shown, the kernel drops some. A line
 	Show only calls that take at least this long, such as *0.5*; *0* shows all. A probe
 	on a function then pairs its entry with its return, and misses inlined copies.
 
+*--by* _VALUE_, *--measure* _VALUE_, *--top* _N_, *--interval* _SECONDS_
+	Count hits in groups instead of showing each. See *GROUPS*.
+
+*--until* _SPEC_, *--key* _VALUE_, *--pending*
+	Time from one place to another, and list what never ended. See *SPANS*.
+
+*--within* _FUNCTION_, *--tree*
+	Keep the hits on one path; or show calls one within another. See *PATHS AND TREES*.
+
 *--failure*
 	Of system calls, show only those that fail.
 
@@ -155,6 +164,92 @@ or the rest of a cut string, is neither true nor false; *&&* and *||* still deci
 their other side is enough. The kernel applies as much of a condition as its filters can
 express, which saves the cost of passing on the hit. The hits that stay undecided are left
 out, and counted in a warning. A condition has at most 512 parts.
+
+# GROUPS
+
+```
+$ sonde trace --probe handle --by 'r->verb' --measure 'r->size' ./server
+
+ handle: 1000 hits in 3 groups, measuring size
+
+   count   share     sum    mean   p50   p90   p99   max  histogram           verb
+     300   30.0%  300000  1000.0  1000  1000  1000  1000  |               #|  "PUT"
+     700   70.0%  180200   257.4   248   528   592   600  |.......::--+*#: |  "GET"
+```
+
+*--by* counts the hits that have the same value as one group, and prints the groups at
+the end. It may be repeated, for a key of several values. *--by '$caller'* groups by the
+calling function; with *-g*, each whole stack is a group. *--measure* sums an integer
+for each group, and shows its spread. *$duration* is the time of the call or span, in
+nanoseconds. Without *--by* there is one group.
+
+Both belong to the *--probe* or *-e* before them, and take any value that a probe can
+show, with an optional name: *--by 'big=r->size > 500'*. After the *-e* of system calls or
+tracepoints, their operands are the names that the trace would show, *$retval* and
+*$duration*.
+
+Groups come largest first: by their sums if there is a measure, else by their counts.
+The share is of the sum, or of the count if a measure is negative. *--top* keeps the first _N_.
+*--interval* prints the groups so often, and starts them afresh; on a terminal the table is
+redrawn in place. With either, a probe that has no *--by* is one group.
+
+Counts, sums and extremes are exact. A percentile is off by at most 3.2%. A hit whose key is
+unavailable is grouped by the reason, and one whose measure is unavailable is counted but not
+measured. After 262,144 groups, further keys share one group, which is marked.
+
+# SPANS
+
+```
+$ sonde trace --probe 'submit ticket' --until 'complete ticket status' --key ticket --pending ./server
+    21.023 server/812 submit (server.c:44) ticket=5 until complete ticket=5 status=200 in 21.02 ms
+
+ 1 pending of submit:
+     0.000 server/811 submit (server.c:44) ticket=2 pending for 21.25 ms
+```
+
+A span lasts from a hit of a *--probe* to the next hit of the *--until* after it, and is
+shown when it ends. Without *--key*, both must be in one thread, and the latest span that is
+open there ends first. With *--key*, both must have the same value of the key, in any thread of one
+process, or in any process if either place is in the kernel. The key is a value that both specs
+name, or an expression that holds at both places. If a key begins a second span before its first
+has ended, the first is dropped and counted in a warning.
+
+*--duration*, *--by* and *--measure* apply to spans, and can use the values of both ends. A
+*--filter* belongs to the end that it follows. The stack of a span is that of its start.
+
+*--pending* ends the trace with the spans that are still open, oldest first. In text they are
+gathered by their stacks, which makes this a search for leaks:
+
+```
+sonde trace -g -s --probe 'malloc%return size=bytes p=$retval' --until 'free p=mem' --key p --pending ./server
+```
+
+Without *--until*, it lists the calls that have not ended: what is stuck. Only what began
+while sonde was tracing is known. A span or call that was open when events were lost is marked
+as doubtful, since its true end may have been among them.
+
+# PATHS AND TREES
+
+*--within* _FUNCTION_ keeps the hits of the *--probe* before it that are called from that
+function, however indirectly. If it is repeated, all of the functions must be on the path. An
+inlined function counts, and so does one that has left by a tail call. A hit whose stack is
+cut before the function is found is left out, and counted in a warning.
+
+```
+$ sonde trace --tree --probe 'parse_* $params' --probe 'lookup key' ./server
+     0.000 server/812 parse_line (server.c:112) words=2 -> 5 in 32.79 ms
+     0.005 server/812   parse_word (server.c:105) key=1 -> 2 in 2.58 ms
+     0.007 server/812     lookup (server.c:88) key=1 -> 1 in 2.62 us
+     2.609 server/812   parse_word (server.c:105) key=2 -> 3 in 30.17 ms
+```
+
+*--tree* times the calls of all probes, and shows them in the order in which they began,
+indented within their thread or goroutine. So a call is shown only once the outermost one
+around it has ended, or once 500,000 calls are waiting. *--duration* leaves out the shorter
+calls. A call's time includes the cost of the probes within it.
+
+*sonde record* takes *--until*, *--key*, *--within*, *--duration* and *--tree* too, and
+*sonde-export*(1) makes a timeline of such a recording.
 
 # WATCHPOINTS
 
@@ -266,6 +361,17 @@ Each object has a *kind*. Those of kind *probe*, *syscall* and *event* have thes
 	*inlined*, *object* and the *address* in that object. *stack_cut* is present if the
 	stack ends before its root.
 
+An object of kind *span* has the keys of its start's hit, with *end_event*, *end_args* and
+*duration_ns*. One of kind *pending* has its age as *duration_ns*. Either has *doubtful* if
+events were lost meanwhile. Under *--tree*, a call has its *depth*, from 0, and *unfinished* if
+it was not seen to return.
+
+An object of kind *group* has *event*, *count*, and *key*: an object with a member for each
+*--by*, named as values are. With a measure it has *sum*, *min*, *max*, *p50*, *p90*, *p99*, a
+*histogram* of *from*, *below* and *count*, and *unmeasured* if some hits had no measure. It
+has *stack* under *-g*, the number of its *interval* under *--interval*, and *rest* if it is
+the group of all further keys.
+
 An object of kind *lost* has the *count* of events that are missing there. One of kind
 *summary* has *event* and *count*; for timed calls *total_ns*, *min_ns*, *max_ns* and a
 *histogram* of *from_ns*, *below_ns* and *count*; and for a system call *pid*, *tid*,
@@ -293,6 +399,8 @@ sonde warns of each of these.
 ```
 sonde trace -g --probe 'charge *order' --filter 'order->count < 0' ./shop
 sonde trace --duration 100 --probe 'charge order->item' ./shop
+sonde trace --probe charge --by 'order->item' --measure '$duration' ./shop
+sonde trace --tree --probe 'sell item' --probe charge ./shop
 sonde trace -e openat,write ./shop
 ```
 
