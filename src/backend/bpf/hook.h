@@ -5,8 +5,8 @@
  * inherited, since the end of an heir would detach the program. */
 #pragma once
 
-#include "backend/bpf/kernel_objects.h"
 #include "backend/bpf/programs.h"
+#include "ebpf/kernel_objects.h"
 #include "kernel/target.h"
 
 /* Set the first two, and zero the rest. */

@@ -3,6 +3,7 @@
 
 #include "backend/bpf/emitter.h"
 #include "base/words.h"
+#include "ebpf/kernel_objects.h"
 
 static const struct cell scratch = { FRAME, -8, sizeof(uint64_t) };
 
@@ -18,13 +19,6 @@ static void read_to_scratch(struct code *code, int32_t offset, unsigned size)
 	asm_point(code, R1, FRAME, scratch.offset);
 }
 
-static void emit_kernel_number(struct code *code, int32_t offset, uint8_t size)
-{
-	read_to_scratch(code, offset, size);
-	asm_helper(code, BPF_FUNC_probe_read_kernel);
-	asm_load(code, R0, (struct cell){ FRAME, scratch.offset, size });
-}
-
 void emit_kernel_word(struct emitter *emitter, int32_t offset)
 {
 	emit_kernel_number(emitter->code, offset, sizeof(uint64_t));
@@ -36,16 +30,9 @@ void emit_task_word(struct emitter *emitter, const char *path)
 	emit_kernel_word(emitter, offset_of(emitter, path));
 }
 
-/* The verifier forgets that a word is a pointer once it has been in a map. */
 void emit_per_cpu_offset(struct emitter *emitter, struct label *unknown)
 {
-	struct code *code = emitter->code;
-	struct cell index = { FRAME, scratch.offset, sizeof(uint32_t) };
-	asm_store_constant(code, index, 0);
-	asm_lookup(code, MAP_PER_CPU, index, unknown);
-	asm_store(code, word_at(R0, 0), R0);
-	asm_load(code, R0, word_at(R0, 0));
-	asm_op_constant(code, BPF_SUB, R0, emitter->kernel->per_cpu_word);
+	emit_cpu_offset(emitter->code, MAP_PER_CPU, emitter->kernel->per_cpu_word, unknown);
 }
 
 /* A 32-bit x86 program's is the base of its first segment descriptor. */

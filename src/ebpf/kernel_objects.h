@@ -1,4 +1,4 @@
-/* backend/bpf/kernel_objects.h: the addresses of the kernel's own objects behind sonde's
+/* ebpf/kernel_objects.h: the addresses of the kernel's own objects behind sonde's
  * descriptors, which the emitted programs go by. A small BPF program reads them. */
 #pragma once
 
@@ -30,3 +30,12 @@ uint64_t kernel_active_events(struct kernel_reader *reader, int event);
  * for a kernel probe that of the probed instruction. It stops after `most`. */
 void kernel_probe_sites(struct kernel_reader *reader, int event, bool in_kernel, size_t most,
 			struct numbers *out);
+
+/* Code for other programs. Each leaves its result in R0, and uses the word at FRAME - 8. */
+
+/* The number at R0 + `offset` in the kernel's memory; 0 if it cannot be read. */
+void emit_kernel_number(struct code *code, int32_t offset, uint8_t size);
+/* What turns a per-CPU pointer into an address on the current CPU. `map` is a per-CPU array of one
+ * word, and `per_cpu_value` what kernel_per_cpu_value gives for it. */
+void emit_cpu_offset(struct code *code, unsigned map, uint64_t per_cpu_value,
+		     struct label *unknown);

@@ -1,4 +1,4 @@
-#include "backend/bpf/kernel_objects.h"
+#include "ebpf/kernel_objects.h"
 
 #include <bpf/bpf.h>
 
@@ -120,4 +120,24 @@ void kernel_probe_sites(struct kernel_reader *reader, int event, bool in_kernel,
 	     node = read_word(reader, node), most--)
 		vec_push(out, in_kernel ? member(reader, node - link, "trace_kprobe.rp.kp.addr")
 					: node - link);
+}
+
+void emit_kernel_number(struct code *code, int32_t offset, uint8_t size)
+{
+	asm_point(code, R3, R0, offset);
+	asm_set(code, R2, size);
+	asm_point(code, R1, FRAME, -8);
+	asm_helper(code, BPF_FUNC_probe_read_kernel);
+	asm_load(code, R0, (struct cell){ FRAME, -8, size });
+}
+
+/* The verifier forgets that a word is a pointer once it has been in a map. */
+void emit_cpu_offset(struct code *code, unsigned map, uint64_t per_cpu_value, struct label *unknown)
+{
+	struct cell index = { FRAME, -8, sizeof(uint32_t) };
+	asm_store_constant(code, index, 0);
+	asm_lookup(code, map, index, unknown);
+	asm_store(code, word_at(R0, 0), R0);
+	asm_load(code, R0, word_at(R0, 0));
+	asm_op_constant(code, BPF_SUB, R0, per_cpu_value);
 }
