@@ -7,17 +7,9 @@
 #pragma once
 
 #include "backend/bpf/workspace.h"
-#include "ebpf/kernel_types.h"
+#include "ebpf/current_task.h"
 #include "ebpf/loader.h"
 #include "plan/plan.h"
-
-/* What all programs of a session know of the running kernel. */
-struct kernel_facts {
-	struct kernel_types *types;
-	uint64_t per_cpu_word; /* MAP_PER_CPU's, before a CPU's offset is added */
-	uint64_t pid_namespace; /* the address of sonde's */
-	uint32_t pid_level; /* and its depth */
-};
 
 /* A number that may be unknown. */
 struct variable_cells {

@@ -1,23 +1,7 @@
 /* The code for what a term starts from: registers, addresses, and facts about the thread. */
-#include <elf.h>
-
 #include "backend/bpf/emitter.h"
 #include "base/words.h"
 #include "ebpf/kernel_objects.h"
-
-static const struct cell scratch = { FRAME, -8, sizeof(uint64_t) };
-
-static int32_t offset_of(const struct emitter *emitter, const char *path)
-{
-	return kernel_offset(emitter->kernel->types, path);
-}
-
-static void read_to_scratch(struct code *code, int32_t offset, unsigned size)
-{
-	asm_point(code, R3, R0, offset);
-	asm_set(code, R2, size);
-	asm_point(code, R1, FRAME, scratch.offset);
-}
 
 void emit_kernel_word(struct emitter *emitter, int32_t offset)
 {
@@ -26,8 +10,7 @@ void emit_kernel_word(struct emitter *emitter, int32_t offset)
 
 void emit_task_word(struct emitter *emitter, const char *path)
 {
-	asm_helper(emitter->code, BPF_FUNC_get_current_task);
-	emit_kernel_word(emitter, offset_of(emitter, path));
+	emit_current_word(emitter->code, emitter->kernel->types, path);
 }
 
 void emit_per_cpu_offset(struct emitter *emitter, struct label *unknown)
@@ -35,91 +18,16 @@ void emit_per_cpu_offset(struct emitter *emitter, struct label *unknown)
 	emit_cpu_offset(emitter->code, MAP_PER_CPU, emitter->kernel->per_cpu_word, unknown);
 }
 
-/* A 32-bit x86 program's is the base of its first segment descriptor. */
-static void emit_segment_base(struct emitter *emitter)
-{
-	struct code *code = emitter->code;
-	emit_task_word(emitter, "task_struct.thread.tls_array");
-	asm_move(code, R1, R0);
-	asm_op_constant(code, BPF_RSH, R1, 56);
-	asm_op_constant(code, BPF_LSH, R1, 24);
-	asm_op_constant(code, BPF_RSH, R0, 16);
-	asm_op_constant(code, BPF_AND, R0, 0xffffff);
-	asm_op(code, BPF_OR, R0, R1);
-}
-
-/* On s390x the kernel's copy dates from when the thread last slept, maybe in an earlier program.
- * A true thread pointer points at itself. */
-static void emit_access_registers(struct emitter *emitter, struct label *unknown)
-{
-	struct code *code = emitter->code;
-	emit_task_word(emitter, "task_struct.thread.acrs");
-	asm_store(code, WS(result), R0);
-	read_to_scratch(code, 0, sizeof(uint64_t));
-	emit_read(emitter, emitter_memory_flags(emitter, true), unknown);
-	asm_load(code, R0, scratch);
-	asm_load(code, R1, WS(result));
-	asm_if(code, R0, BPF_JNE, R1, unknown);
-}
-
 void emit_thread_pointer(struct emitter *emitter, const struct arch *arch, struct label *unknown)
 {
-	switch (arch->elf_machine) {
-	case EM_X86_64:
-		emit_task_word(emitter, "task_struct.thread.fsbase");
-		break;
-	case EM_386:
-		emit_segment_base(emitter);
-		break;
-	case EM_AARCH64: /* 0 from an exec until the thread first sleeps */
-		emit_task_word(emitter, "task_struct.thread.uw.tp_value");
-		break;
-	case EM_PPC64:
-		emit_task_word(emitter, "task_struct.thread.regs");
-		emit_kernel_word(emitter, kernel_register_offset(emitter->kernel->types, "gpr13"));
-		break;
-	default:
-		emit_access_registers(emitter, unknown);
-	}
-	asm_if_constant(emitter->code, R0, BPF_JEQ, 0, unknown);
-}
-
-/* 0 for a thread that is outside sonde's pid namespace, as in the kernel's own records. */
-static void emit_id_in_namespace(struct emitter *emitter, enum context which)
-{
-	struct code *code = emitter->code;
-	const struct kernel_facts *kernel = emitter->kernel;
-	struct label outside = { 0 }, done = { 0 };
-	int32_t entry = offset_of(emitter, "pid.numbers") +
-			(int32_t)kernel->pid_level * kernel_size(kernel->types, "upid");
-	asm_helper(code, BPF_FUNC_get_current_task);
-	if (which == CONTEXT_PID)
-		emit_kernel_word(emitter, offset_of(emitter, "task_struct.group_leader"));
-	emit_kernel_word(emitter, offset_of(emitter, "task_struct.thread_pid"));
-	asm_store(code, WS(result), R0);
-	emit_kernel_number(code, offset_of(emitter, "pid.level"), sizeof(uint32_t));
-	asm_if_constant(code, R0, BPF_JLT, kernel->pid_level, &outside);
-	asm_load(code, R0, WS(result));
-	emit_kernel_word(emitter, entry + offset_of(emitter, "upid.ns"));
-	asm_if_constant(code, R0, BPF_JNE, kernel->pid_namespace, &outside);
-	asm_load(code, R0, WS(result));
-	emit_kernel_number(code, entry + offset_of(emitter, "upid.nr"), sizeof(uint32_t));
-	asm_goto(code, &done);
-	asm_place(code, &outside);
-	asm_set(code, R0, 0);
-	asm_place(code, &done);
+	emit_current_thread_pointer(emitter->code, emitter->kernel->types, arch, WS(result),
+				    unknown);
 }
 
 void emit_thread_id(struct emitter *emitter, enum context which)
 {
-	if (emitter->kernel->pid_level) {
-		emit_id_in_namespace(emitter, which);
-		return;
-	}
-	asm_helper(emitter->code, BPF_FUNC_get_current_pid_tgid);
-	if (which == CONTEXT_TID)
-		asm_op_constant(emitter->code, BPF_LSH, R0, 32);
-	asm_op_constant(emitter->code, BPF_RSH, R0, 32);
+	emit_current_id(emitter->code, emitter->kernel,
+			which == CONTEXT_PID ? ID_OF_PROCESS : ID_OF_THREAD, WS(result));
 }
 
 static const struct arch *probed_arch(const struct emitter *emitter)
