@@ -19,7 +19,7 @@ no other target it watches the whole system. With both, the command only sets ho
 long to record.
 
 It ends when the command or the watched processes do, or on SIGINT, SIGTERM or
-another signal that would kill it. SIGUSR2 does nothing, as in perf.
+another signal that would kill it. SIGUSR2 does nothing, unless an option below uses it.
 A command that still runs then gets SIGTERM. The exit status is the
 command's; if a signal ended the command, or else the session, sonde ends by it.
 Another signal, two seconds or more after the first, ends sonde at once.
@@ -157,8 +157,49 @@ at 2, events are kept to user space and their names get *:u*.
 *-q*, *--quiet*; *-v*, *--verbose*
 	Print no notices and warnings, or more.
 
-*-T*, *--sample-identifier*, *--buildid-mmap* and *--no-bpf-event* are accepted:
-they ask for what sonde does anyway.
+*-T*, *--sample-identifier*, *--buildid-mmap*, *--no-bpf-event*, *--no-no-buildid* and
+*--no-no-buildid-cache* are accepted: they ask for what sonde does anyway.
+
+## Several files, and the flight recorder
+
+Each file is complete: it can be read alone, with stacks and names. It is written as
+_FILE_, and then renamed to _FILE_._TIMESTAMP_, such as perf.data.2025013109150042, which
+is the local time to a hundredth of a second. A _TIME_ ends in ms, s, m, h or d, and a
+_SIZE_ in B, K, M or G.
+
+*--switch-output*[=*signal*|_SIZE_|_TIME_]
+	Go on in a new file on SIGUSR2 (the default), at this size, or this often. Every
+	sample is in exactly one file. With *--overwrite*, write a snapshot instead.
+
+*--switch-output-event* _EVENT_,...
+	Also switch when this event comes, or on SIGUSR2. The event is not recorded.
+	A *--filter* may follow it.
+
+*--switch-max-files* _N_
+	Remove the oldest of this run's files with a timestamp, so that _N_ are left.
+
+*--timestamp-filename*
+	Give the last or only file a timestamp too. The first two options imply it.
+
+*--overwrite*
+	Keep only the latest events, in memory. SIGUSR2 writes a snapshot of them to a file
+	with a timestamp, while recording goes on. At the end they are written to _FILE_.
+
+*--keep* _TIME_|_SIZE_
+	How much to keep; implies *--overwrite*. The default is 64M. A _TIME_ is kept within
+	256M, unless another *--keep* gives a size; sonde warns if it did not fit.
+	While a snapshot is being written, memory can reach twice the size.
+
+*--snapshot-on* _SPEC_
+	Write a snapshot when this probe hits; implies *--overwrite*. It is recorded as a
+	*--probe* is, and takes the same options after it, such as *--filter*. A *--duration*
+	after it holds for this probe alone: the snapshot is taken when a call that long
+	returns. With no *-e* and no *--probe*, the CPU is sampled as usual.
+
+A file ends 50 ms after the hit or event that asked for it, so that a burst makes one file.
+Snapshots are spaced so that they write at most 20 MB a second on average; a request that
+comes sooner is put off, not dropped. A snapshot that cannot be written gives a warning.
+A wait of *--off-cpu* is in the file in which it ends. Groups with *:S* are refused.
 
 # LIMITS
 
@@ -209,8 +250,10 @@ kill $!
 - *--off-cpu* needs no BPF, and gives each wait when it ends, not sums at the end.
 - There is no *dummy* event in the file, and no *-D -1*.
 - A command that outlives SIGTERM by three seconds is left running, with a warning.
-- Branch stacks, hardware traces, overwrite and snapshot modes, *--switch-output*,
-  *--control* and *--threads* are refused by name.
+- *--overwrite* keeps what *--keep* says, not what fits in *-m*. A snapshot does not empty
+  it, so two that are close in time overlap.
+- *--switch-output* still lists and caches build ids, unless *-B* or *-N* is given.
+- Branch stacks, hardware traces, *--snapshot*, *--control* and *--threads* are refused by name.
 
 # SEE ALSO
 

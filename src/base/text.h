@@ -31,6 +31,11 @@ static inline char *text_string(struct text *text)
 	return text->at;
 }
 
+static inline struct bytes text_bytes(const struct text *text)
+{
+	return (struct bytes){ (const uint8_t *)text->at, text->count };
+}
+
 PRINTF(2, 3) void text_printf(struct text *text, const char *format, ...);
 void text_add_repeated(struct text *text, char c, size_t count);
 /* Adds spaces until the text has `size` bytes. */

@@ -16,6 +16,19 @@ static struct error *set_duration(const struct given_flag *given, uint64_t *out)
 	return NULL;
 }
 
+/* After a --snapshot-on it is that probe's alone, so that the others still record every hit. */
+static struct error *take_duration(struct session_probes *probes, const struct given_flag *given)
+{
+	struct question *latest =
+		probes->takes_filter ? vec_last(&probes->requests)->question : NULL;
+	if (latest && latest->takes_snapshots) {
+		latest->has_own_duration = true;
+		return set_duration(given, &latest->least_duration_ns);
+	}
+	probes->options.timing = TIME_ALWAYS;
+	return set_duration(given, &probes->least_duration_ns);
+}
+
 /* One of the flags that add to the latest --probe. */
 static struct error *extend_probe(struct session_probes *probes, const struct given_flag *given)
 {
@@ -48,11 +61,14 @@ struct error *probe_flag(struct session_probes *probes, struct session *session,
 		probes->takes_filter = false;
 		return session_flag(session, given);
 	case FLAG_PROBE:
+	case FLAG_SNAPSHOT_ON:
 	case FLAG_WATCH:
 		probes->takes_filter = true;
 		probe_requests_add(&probes->requests, given->value);
 		vec_last(&probes->requests)->question = ARENA_NEW(&probes->arena, struct question);
 		vec_last(&probes->requests)->is_watch = given->id == FLAG_WATCH;
+		vec_last(&probes->requests)->question->takes_snapshots =
+			given->id == FLAG_SNAPSHOT_ON;
 		break;
 	case FLAG_WATCH_READS:
 		probes->options.sites.watches_reads = true;
@@ -62,8 +78,7 @@ struct error *probe_flag(struct session_probes *probes, struct session *session,
 	case FLAG_WITHIN:
 		return extend_probe(probes, given);
 	case FLAG_DURATION:
-		probes->options.timing = TIME_ALWAYS;
-		return set_duration(given, &probes->least_duration_ns);
+		return take_duration(probes, given);
 	case FLAG_TREE:
 		probes->options.timing = TIME_ALWAYS;
 		probes->as_tree = true;

@@ -6,6 +6,7 @@
 #include "cmd/commands.h"
 #include "cmd/ending.h"
 #include "cmd/probe_flags.h"
+#include "cmd/switch_flags.h"
 #include "kernel/sampling.h"
 #include "session/recorder.h"
 
@@ -13,7 +14,7 @@
 #define MAX_DELAY_MS INT32_MAX
 
 enum {
-	FLAG_SWITCH_EVENTS = FLAG_FIRST_LONG,
+	FLAG_SWITCH_EVENTS = FLAG_AFTER_SWITCHING,
 	FLAG_OFF_CPU,
 	FLAG_MAX_SIZE,
 	FLAG_SAMPLE_CPU,
@@ -35,6 +36,7 @@ static const struct flag flags[] = {
 	{ 'o', "output", "FILE", "write here (default perf.data); - is standard output" },
 	{ 'z', "compression-level", "[LEVEL]", "compress with zstd, at level 1 to 22 (default 1)" },
 	{ FLAG_MAX_SIZE, "max-size", "SIZE", "stop once the file has this size, such as 100M" },
+	SWITCH_FLAGS,
 	{ 'k', "clockid", "CLOCK", "time records by monotonic, monotonic_raw, realtime, ..." },
 	{ FLAG_SWITCH_EVENTS, "switch-events", NULL, "record each context switch" },
 	{ 'R', "raw-samples", NULL, "record the raw data and the CPU of each sample" },
@@ -55,6 +57,8 @@ static const struct flag flags[] = {
 	{ FLAG_ALWAYS_SO, "sample-identifier", NULL, NULL },
 	{ FLAG_ALWAYS_SO, "buildid-mmap", NULL, NULL },
 	{ FLAG_ALWAYS_SO, "no-bpf-event", NULL, NULL },
+	{ FLAG_ALWAYS_SO, "no-no-buildid", NULL, NULL },
+	{ FLAG_ALWAYS_SO, "no-no-buildid-cache", NULL, NULL },
 };
 
 static struct error *set_clock(const char *name, struct live_options *options)
@@ -134,12 +138,12 @@ static struct error *take_flag(struct recorder *recorder, const struct given_fla
 	uint64_t level = 1;
 	switch (given->id) {
 	case 'o':
-		settings->file.path = given->value;
+		settings->output.file.path = given->value;
 		break;
 	case 'z':
 		if (given->value)
 			TRY(flag_number(given, 0, MAX_COMPRESSION_LEVEL, &level));
-		settings->file.compression_level = (int)level;
+		settings->output.file.compression_level = (int)level;
 		break;
 	case FLAG_MAX_SIZE:
 		return flag_size(given, &settings->max_size);
@@ -157,17 +161,17 @@ static struct error *take_flag(struct recorder *recorder, const struct given_fla
 		options->exclude_self = true;
 		break;
 	case 'N':
-		settings->no_cache = true;
+		settings->output.no_cache = true;
 		break;
 	case 'B':
-		settings->no_build_ids = true;
+		settings->output.no_build_ids = true;
 		break;
 	case FLAG_OFF_CPU:
 		settings->off_cpu = true;
 		break;
 	default:
 		options->extra_sample_type |= sample_fields_of(given->id);
-		return probe_flag(&recorder->probes, &recorder->session, given);
+		return switch_flag(recorder, given);
 	}
 	return NULL;
 }
@@ -175,7 +179,7 @@ static struct error *take_flag(struct recorder *recorder, const struct given_fla
 /* `*status` is as from waitpid. */
 static struct error *run_session(struct invocation *call, int *status)
 {
-	AUTO(recorder) recorder = { .options = { .file.path = "perf.data",
+	AUTO(recorder) recorder = { .options = { .output.file.path = "perf.data",
 						 .command_line = call->argv },
 				    .probes.options.limits.as_members = true };
 	struct session *session = &recorder.session;
@@ -185,6 +189,7 @@ static struct error *run_session(struct invocation *call, int *status)
 		dry_run |= given->id == FLAG_DRY_RUN;
 		TRY(take_flag(&recorder, given));
 	}
+	TRY(switch_flags_settle(&recorder));
 	TRY(session_set_target(session, call->operands));
 	if (strict_frequency && session->options.frequency > sampling_max_frequency())
 		return error_new(ERR_USAGE,
@@ -224,10 +229,9 @@ const struct command command_record = {
 		"-S --snapshot --affinity --aio --all-cgroups --aux-sample --buildid-all "
 		"--code-page-size --control --data-page-size --debuginfod --kcore "
 		"--kernel-callchains --mmap-flush --namespaces --no-buffering "
-		"--num-thread-synthesize --overwrite --per-thread --phys-data --proc-map-timeout "
-		"--running-time --setup-filter --switch-max-files --switch-output "
-		"--switch-output-event --synth --tail-synthesize --threads --timestamp-boundary "
-		"--timestamp-filename --transaction --user-callchains --user-regs",
+		"--num-thread-synthesize --per-thread --phys-data --proc-map-timeout "
+		"--running-time --setup-filter --synth --tail-synthesize --threads --timestamp-boundary "
+		"--transaction --user-callchains --user-regs",
 	.runs_command = true,
 	.run = run,
 };

@@ -48,6 +48,18 @@ struct interrupt interrupts_take(struct interrupts *interrupts)
 	return (struct interrupt){ (int)info.ssi_signo, info.ssi_code == SI_KERNEL };
 }
 
+void interrupts_expect_requests(struct interrupts *interrupts)
+{
+	sigemptyset(&interrupts->requests);
+	sigaddset(&interrupts->requests, SIGUSR2);
+	pthread_sigmask(SIG_BLOCK, &interrupts->requests, NULL);
+}
+
+bool interrupts_take_request(struct interrupts *interrupts)
+{
+	return sigtimedwait(&interrupts->requests, NULL, &(struct timespec){ 0 }) > 0;
+}
+
 void interrupts_release(struct interrupts *interrupts)
 {
 	while (interrupts_take(interrupts).signal)

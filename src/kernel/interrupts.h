@@ -10,7 +10,7 @@
  * do. Faults, SIGPIPE, SIGXFSZ and SIGUSR2 are left alone. */
 struct interrupts {
 	int fd;
-	sigset_t mask_before;
+	sigset_t mask_before, requests;
 };
 
 struct interrupt {
@@ -20,6 +20,9 @@ struct interrupt {
 
 MUST_USE struct error *interrupts_open(struct interrupts **out);
 struct interrupt interrupts_take(struct interrupts *interrupts);
+/* From here on, SIGUSR2 is kept for interrupts_take_request. Call it before starting threads. */
+void interrupts_expect_requests(struct interrupts *interrupts);
+bool interrupts_take_request(struct interrupts *interrupts); /* does not wait */
 /* Lets later signals through to the calling thread. */
 void interrupts_release(struct interrupts *interrupts);
 void interrupts_free(struct interrupts *interrupts); /* accepts NULL */

@@ -212,3 +212,13 @@ struct error *record_encode(const struct event *event, const struct record *reco
 				 event->name, RECORD_MAX_SIZE);
 	return NULL;
 }
+
+struct error *record_store(const struct recording *recording, const struct record *record,
+			   struct text *out)
+{
+	if (!record->bytes.size)
+		return record_encode(recording->events.at[record->event ? record->event->index : 0],
+				     record, out);
+	text_add_bytes(out, record->bytes.at, record->bytes.size);
+	return NULL;
+}

@@ -110,6 +110,9 @@ uint64_t record_time(const struct recording *recording, struct bytes bytes);
  * sample, MMAP, MMAP2, COMM, FORK, EXIT, LOST, LOST_SAMPLES, SWITCH, SWITCH_CPU_WIDE or KSYMBOL. */
 MUST_USE struct error *record_encode(const struct event *event, const struct record *record,
 				     struct text *out);
+/* The same for a record of `recording`, or its `bytes` if it has them. */
+MUST_USE struct error *record_store(const struct recording *recording, const struct record *record,
+				    struct text *out);
 
 /* One counter's reading in a sample's `counts`. */
 struct sample_count {

@@ -26,7 +26,7 @@ struct writer {
 	bool failed; /* the file ends in a torn record: nothing may follow it */
 	struct text batch, packed;
 	ZSTD_CCtx *compressor; /* or NULL */
-	uint64_t size, unpacked_size;
+	uint64_t size, unpacked_size, samples;
 	struct file_section attrs, data;
 	struct written_facts facts;
 };
@@ -273,19 +273,32 @@ struct error *writer_flush(struct writer *writer)
 
 struct error *writer_add(struct writer *writer, const struct record *record)
 {
-	if (record->bytes.size) {
-		text_add_bytes(&writer->batch, record->bytes.at, record->bytes.size);
-	} else {
-		size_t index = record->event ? record->event->index : 0;
-		TRY(record_encode(writer->recording->events.at[index], record, &writer->batch));
-	}
+	TRY(record_store(writer->recording, record, &writer->batch));
 	if (record->type == PERF_RECORD_SAMPLE) {
 		struct written_facts *facts = &writer->facts;
+		writer->samples++;
 		if (!facts->first_sample_time)
 			facts->first_sample_time = record->time;
 		facts->last_sample_time = MAX(facts->last_sample_time, record->time);
 	}
 	return writer->batch.count < BATCH_SIZE ? NULL : writer_flush(writer);
+}
+
+struct error *writer_add_encoded(struct writer *writer, struct bytes records)
+{
+	while (records.size) {
+		struct perf_event_header header = stored_header(records, false);
+		struct record record = { header.type, .bytes = { records.at, header.size } };
+		record.time = record_time(writer->recording, record.bytes);
+		TRY(writer_add(writer, &record));
+		records = (struct bytes){ records.at + header.size, records.size - header.size };
+	}
+	return NULL;
+}
+
+uint64_t writer_samples(const struct writer *writer)
+{
+	return writer->samples;
 }
 
 uint64_t writer_size(const struct writer *writer)

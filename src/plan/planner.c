@@ -100,7 +100,8 @@ static bool is_timed(struct planner *planner, const struct probe_order *order,
 {
 	const struct spec *spec = order->spec;
 	enum call_timing timing =
-		order->role == ROLE_PLAIN ? planner->options->timing : TIME_IF_ASKED;
+		order->question->has_own_duration ? TIME_ALWAYS : planner->options->timing;
+	timing = order->role == ROLE_PLAIN ? timing : TIME_IF_ASKED;
 	bool is_asked =
 		timing == TIME_ALWAYS || order->role == ROLE_PATH || needs_timing(condition, order);
 	vec_each (argument, &spec->arguments)

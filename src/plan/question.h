@@ -20,6 +20,9 @@ DEFINE_VEC(asked_list, struct asked)
 struct question {
 	struct asked_list asked;
 	bool is_grouped; /* its hits are counted, and not shown */
+	bool takes_snapshots; /* --snapshot-on */
+	bool has_own_duration; /* its calls are timed, and those shorter than this left out: */
+	uint64_t least_duration_ns;
 	bool has_spans; /* --until */
 	bool is_across_processes; /* they begin or end in the kernel, whose keys all processes share
 				   */

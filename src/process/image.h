@@ -44,7 +44,7 @@ struct image {
 	struct object object;
 	enum image_kind kind;
 	struct identity identity;
-	bool was_sampled;
+	bool was_sampled, was_kept;
 
 	struct binary *bin;
 	struct rules *rules;

@@ -158,8 +158,9 @@ void unwinding_keep_files(struct machine *machine, bool in_cache, struct recordi
 	table_each (entry, &images->by_identity) {
 		struct image *image = entry->value;
 		const struct object *object = &image->object;
-		if (!image->was_sampled || !object->build_id.size)
+		if (!image->was_sampled || image->was_kept || !object->build_id.size)
 			continue;
+		image->was_kept = true;
 		recording_add_file_id(recording, &(struct file_id){ object->path, object->build_id,
 								    object_in_kernel(object) });
 		if (in_cache)

@@ -120,6 +120,12 @@ static const struct probe_plan *end_span(struct stage *stage, const struct probe
 	return span.probe;
 }
 
+static uint64_t least_duration_ns(const struct stage *stage, const struct probe_plan *probe)
+{
+	return probe->question->has_own_duration ? probe->question->least_duration_ns
+						 : stage->parts.least_duration_ns;
+}
+
 /* The end of a call is at its return address, and has the stack of its entry. False if the hit goes
  * no further. */
 static bool make_sample(struct stage *stage, const struct paired_hit *paired)
@@ -156,7 +162,7 @@ static bool make_sample(struct stage *stage, const struct paired_hit *paired)
 		spans_begin(&stage->spans, probe, &start);
 		return false;
 	}
-	if (!probe || (hit->is_call && hit->duration_ns < stage->parts.least_duration_ns))
+	if (!probe || (hit->is_call && hit->duration_ns < least_duration_ns(stage, probe)))
 		return false;
 	if (stage->parts.for_recording) {
 		hit_format_write(probe, record, &stage->raw);

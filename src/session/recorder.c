@@ -1,42 +1,71 @@
 #include "session/recorder.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <unistd.h>
+#include <time.h>
 
-#include "base/file.h"
 #include "base/log.h"
-#include "base/words.h"
 #include "process/off_cpu.h"
 #include "process/unwinding.h"
+#include "session/record_files.h"
 
-static bool is_pipe_mode(const struct record_options *options)
+static bool has_plain_probes(const struct recorder *recorder)
 {
-	return !strcmp(options->file.path, "-");
+	vec_each (request, &recorder->probes.requests) {
+		if (!request->question->takes_snapshots)
+			return true;
+	}
+	return false;
 }
 
-/* The file is made only once the command runs, and by then it is late to refuse. */
-static struct error *check_output(const struct record_options *options)
+/* The events that only ask for a switch go last, since the first carries the side band. They are
+ * no reason to leave out the default event, and nor are the probes that ask for snapshots. */
+static struct error *set_triggers_aside(struct recorder *recorder)
 {
-	const char *path = options->file.path;
-	if (is_pipe_mode(options))
-		return isatty(STDOUT_FILENO)
-			       ? error_new(ERR_USAGE, "will not write a recording to a terminal")
-			       : NULL;
-	struct stat info;
-	bool exists = stat(path, &info) == 0;
-	if (exists && S_ISDIR(info.st_mode))
-		return error_errno(EISDIR, "cannot write %s", path);
-	AUTO(arena) scratch = { 0 };
-	const char *needed = exists && !S_ISREG(info.st_mode) ? path : path_folder(&scratch, path);
-	return eaccess(needed, W_OK) == 0 ? NULL : error_errno(errno, "cannot write %s", path);
+	struct event_requests *requests = &recorder->session.requests;
+	size_t recorded = 0;
+	vec_each (request, requests) {
+		if (request->is_internal)
+			vec_push(&recorder->triggers, *request);
+		else
+			requests->at[recorded++] = *request;
+	}
+	requests->count = recorded;
+	if (recorded || has_plain_probes(recorder) ||
+	    (!recorder->triggers.count && !recorder->probes.requests.count))
+		return NULL;
+	return session_add_events(&recorder->session, SESSION_DEFAULT_EVENT);
+}
+
+static bool cuts_stream(const struct recorder *recorder)
+{
+	return recorder->options.output.switches || recorder->options.output.overwrites;
+}
+
+/* What it takes for files to start and end in the middle of the stream. */
+static struct error *prepare_cuts(struct recorder *recorder)
+{
+	struct session *session = &recorder->session;
+	vec_each (request, &session->requests) {
+		if (request->reads_group)
+			return error_new(
+				ERR_USAGE,
+				"the counts of :S run from the start, so they need one whole file");
+	}
+	/* The kernel's own clock cannot be read, to tell which records came before a signal. */
+	if (!session->options.has_clock)
+		session->options.clock = CLOCK_MONOTONIC;
+	session->options.has_clock = true;
+	TRY(session_hold_interrupts(session));
+	if (recorder->options.switching.on_signal)
+		interrupts_expect_requests(session->interrupts);
+	return NULL;
 }
 
 /* A probe's hits are paired and filtered after the kernel, so it must report every one. */
 static struct error *check_rate(const struct recorder *recorder)
 {
 	const struct live_options *live = &recorder->session.options;
-	if (!recorder->probes.requests.count || (live->period <= 1 && !live->frequency))
+	if (!has_plain_probes(recorder) || (live->period <= 1 && !live->frequency))
 		return NULL;
 	if (live->period && !recorder->session.requests.count)
 		return error_hint(
@@ -55,6 +84,9 @@ static struct error *open_stages(struct round_hooks *hooks)
 	struct session *session = &recorder->session;
 	const struct record_options *options = &recorder->options;
 	struct live_options *live = &session->options;
+	recorder->first_trigger = session->requests.count;
+	vec_each (trigger, &recorder->triggers)
+		vec_push(&session->requests, *trigger);
 	if (!options->off_cpu)
 		return session_open(session);
 	if (session->all_user || live->toggle_ms.count > 1)
@@ -74,39 +106,81 @@ static struct error *open_stages(struct round_hooks *hooks)
 	return NULL;
 }
 
-struct totals {
-	struct kept_counts kept;
-	uint64_t flushes;
-};
+/* Leaves out of the files' events those that only ask for a switch. */
+static void describe_files(struct recorder *recorder)
+{
+	const struct recording *given = recorder->session.source->recording;
+	struct recording *recording = recorder->recording = recording_copy(given);
+	for (char *const *argv = recorder->options.command_line; *argv; argv++)
+		vec_push(&recording->command_line, *argv);
+	vec_each (event, &recording->events)
+		vec_push(&recorder->stored_events, *event);
+	for (size_t i = 0; i < recorder->triggers.count; i++) {
+		const struct event *opened =
+			recorder->session.live->recording->events.at[recorder->first_trigger + i];
+		struct event *trigger =
+			*events_by_id_find(&recording->events_by_id, opened->ids.at[0]);
+		recorder->stored_events.at[trigger->index] = NULL;
+		numbers_drop(&trigger->ids);
+	}
+	recording->events.count = 0;
+	vec_each (event, &recorder->stored_events) {
+		if (!*event)
+			continue;
+		(*event)->index = recording->events.count;
+		vec_push(&recording->events, *event);
+	}
+}
+
+static bool asks_for_snapshot(const struct recorder *recorder, const struct record *sample)
+{
+	const struct hit *hit = sample->sample.hit;
+	return hit &&
+	       recorder->probes.planner.plan.probes.at[hit->probe_index]->question->takes_snapshots;
+}
+
+static struct error *take_record(struct recorder *recorder, struct switching *switching,
+				 const struct record *record)
+{
+	if (cuts_stream(recorder))
+		TRY(switching_advance(switching, record));
+	if (record->type == RECORD_IDLE)
+		return record_output_flush(switching->output);
+	struct record stored = *record;
+	stored.event = recorder->stored_events.at[record->event ? record->event->index : 0];
+	if (record->type == PERF_RECORD_SAMPLE) {
+		if (!stored.event || asks_for_snapshot(recorder, record))
+			switching_note_trigger(switching, record->time);
+		if (stored.event) {
+			recorder->kept.samples++;
+			stack_counts_add(&recorder->kept.stacks, record);
+		}
+	}
+	return stored.event ? record_output_add(switching->output, &stored) : NULL;
+}
 
 /* Copies records until the source ends. Those that come once the file is full are left out. */
-static struct error *copy_records(struct session *session, const struct record_options *options,
-				  struct writer *writer, struct totals *totals)
+static struct error *copy_records(struct recorder *recorder, struct record_output *output)
 {
-	bool unflushed = false, full = false;
-	for (;;) {
+	struct session *session = &recorder->session;
+	const struct record_options *options = &recorder->options;
+	struct switching switching = { &options->switching, output, session->interrupts,
+				       session->options.clock };
+	for (bool full = false;;) {
 		const struct record *record;
 		TRY(session->source->next(session->source, &record));
-		if (record && record->type != RECORD_IDLE && !full) {
-			TRY(writer_add(writer, record));
-			if (record->type == PERF_RECORD_SAMPLE) {
-				totals->kept.samples++;
-				stack_counts_add(&totals->kept.stacks, record);
-			}
-			unflushed = true;
-		} else if (unflushed) {
-			TRY(writer_flush(writer));
-			totals->flushes++;
-			unflushed = false;
-		}
 		if (!record)
-			return NULL;
-		if (!full && options->max_size && writer_size(writer) >= options->max_size) {
+			return switching_finish(&switching, session_result(session).end_time);
+		if (full)
+			continue;
+		TRY(take_record(recorder, &switching, record));
+		full = options->max_size && record_output_size(output) >= options->max_size;
+		if (full) {
 			log_notice("[ perf record: perf size limit reached (%" PRIu64
 				   " KB), stopping session ]",
-				   writer_size(writer) >> 10);
+				   record_output_size(output) >> 10);
+			TRY(record_output_flush(output));
 			session_stop(session);
-			full = true;
 		}
 	}
 }
@@ -115,31 +189,26 @@ struct error *recorder_run(struct recorder *recorder)
 {
 	struct session *session = &recorder->session;
 	struct session_probes *probes = &recorder->probes;
-	const struct record_options *options = &recorder->options;
+	const struct output_options *options = &recorder->options.output;
+	TRY(set_triggers_aside(recorder));
 	TRY(check_rate(recorder));
-	TRY(check_output(options));
+	TRY(record_path_check(options->file.path));
+	if (cuts_stream(recorder))
+		TRY(prepare_cuts(recorder));
 	probes->for_recording = true;
-	session->options.target.output_to_stderr = is_pipe_mode(options);
+	session->options.target.output_to_stderr = strcmp(options->file.path, "-") == 0;
 	recorder->hooks.open = open_stages;
 	TRY(rounds_open(session, probes, &recorder->hooks));
-	struct recording *recording = session->source->recording;
-	for (char *const *argv = options->command_line; *argv; argv++)
-		vec_push(&recording->command_line, *argv);
+	describe_files(recorder);
 	TRY(live_start(session->live));
 
-	AUTO(writer) *writer = NULL;
-	struct totals totals = { 0 };
-	TRY(writer_open(recording, &options->file, &writer));
-	TRY(copy_records(session, options, writer, &totals));
-	log_notice("[ perf record: Woken up %" PRIu64 " times to write data ]", totals.flushes);
-	if (!options->no_build_ids)
-		unwinding_keep_files(session->machine, !options->no_cache, recording);
-	TRY(writer_finish(writer));
-	session_report_losses(session, &totals.kept);
+	AUTO(record_output) *output = NULL;
+	TRY(record_output_open(options, recorder->recording, session->machine, &output));
+	TRY(copy_records(recorder, output));
+	TRY(record_output_finish(output));
+	session_report_losses(session, &recorder->kept);
 	session_probes_report(probes);
-	log_notice("[ perf record: Captured and wrote %.3f MB %s (%" PRIu64 " samples) ]",
-		   (double)writer_size(writer) / (1 << 20), options->file.path,
-		   totals.kept.samples);
+	record_output_summarize(output);
 	return NULL;
 }
 
@@ -148,4 +217,7 @@ void recorder_drop(struct recorder *recorder)
 	source_free(TAKE(recorder->session.source)); /* a probe that is in use cannot be removed */
 	session_probes_drop(&recorder->probes);
 	session_drop(&recorder->session);
+	event_requests_drop(&recorder->triggers);
+	events_drop(&recorder->stored_events);
+	recording_free(recorder->recording);
 }

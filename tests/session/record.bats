@@ -87,7 +87,7 @@ lost_in_file() {
 		-G a|must follow an event
 		-e duration_time|can only be counted
 		--strict-freq -F 99999999|perf_event_max_sample_rate
-		--overwrite|not supported
+		--snapshot|not supported
 	EOF
 }
 
