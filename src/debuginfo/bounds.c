@@ -96,7 +96,7 @@ static const struct location *run_attribute(const struct measuring *m, const str
 	const struct term *term = found.location->at->term;
 	/* The function's body fills the slots that hold bounds. */
 	if (!term || (scope ? scope->at_entry && found.is_fixed_slot
-			    : term_part_of_kind(term, TERM_REGISTER) != NULL))
+			    : term->kind == TERM_UNKNOWN || term_part_of_kind(term, TERM_REGISTER)))
 		return location_unknown(m->arena, NO_BOUNDS);
 	return found.location;
 }

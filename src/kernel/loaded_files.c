@@ -304,10 +304,10 @@ static struct error *explain_absence(const struct target *target, const struct s
 struct error *loaded_file_named(const struct target *target, const struct strings *files,
 				struct arena *arena, const char *name, const char **out)
 {
-	if (!is_short_name(name)) {
-		*out = loaded_copy_of(target, arena, name);
+	/* A file that was deleted from the current folder has what looks like a short name. */
+	*out = loaded_copy_of(target, arena, name);
+	if (*out != name || !is_short_name(name))
 		return NULL;
-	}
 	AUTO(strings) found = { 0 };
 	AUTO(strings) installed = { 0 };
 	find_best_fits(files, arena, name, &found);

@@ -43,7 +43,8 @@ struct fetch fetch_word(const struct fetcher *fetcher, const struct term *term)
 		return (struct fetch){ term->name };
 	case TERM_CONTEXT:
 		if (term->number == CONTEXT_TLS_BLOCK)
-			return out_of_reach("thread-local, out of a probe's reach");
+			return (struct fetch){ .reason = "thread-local, out of a probe's reach",
+					       .is_thread_local = true };
 		return fetch_refusal("a fact about the thread, which the kernel cannot fetch");
 	case TERM_LOAD:
 		if (term->width != 64)
@@ -139,7 +140,7 @@ struct fetch fetch_memory(const struct fetcher *fetcher, const struct term *addr
 	if (offset != (int32_t)offset)
 		return out_of_reach("too far from its pointer");
 	struct fetch fetch = fetch_word(fetcher, base);
-	fetch.is_beyond_trace = !fetch.text;
+	fetch.is_beyond_trace = !fetch.text && !fetch.is_thread_local;
 	if (fetch.text)
 		fetch.text =
 			arena_printf(fetcher->arena, "%c%s%" PRIu64 "(%s)", offset < 0 ? '-' : '+',

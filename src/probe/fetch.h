@@ -19,6 +19,7 @@ struct fetch {
 	const char *reason; /* completes "the value is ..." */
 	const char *field_type; /* that the event's field gets; all sites must agree on it */
 	bool is_beyond_trace; /* not even a raw fetch would give it */
+	bool is_thread_local; /* so that the kernel finds no address for it */
 };
 
 static inline struct fetch fetch_refusal(const char *reason)

@@ -96,7 +96,7 @@ static struct error *explain_refusal(const struct lookup *lookup, const struct p
 				    : "";
 	bool is_about_type = starts_with(reason, "of type");
 	struct error *err;
-	if (location_missing_reason(lvalue.location))
+	if (location_missing_reason(lvalue.location) || fetch.is_thread_local)
 		err = error_new(
 			ERR_NOT_FOUND,
 			"Failed to find the location of the '%s' variable at this address%s: it is %s.",

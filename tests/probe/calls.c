@@ -528,12 +528,13 @@ TEST(a_go_result_takes_a_register_for_each_field)
 	static const struct {
 		const char *function;
 		unsigned offset, bits;
-		int reg; /* -1 if it is not known */
+		int reg; /* -1 for the stack, above the return address */
 	} rows[] = {
-		{ "main.number", 0, 64, RAX }, { "main.defers", 0, 64, RAX },
-		{ "main.text", 0, 64, RAX },   { "main.text", 64, 64, RBX },
-		{ "main.fields", 0, 8, RAX },  { "main.fields", 64, 64, RBX },
-		{ "main.array", 0, 64, -1 },   { "main.several", 0, 8, -1 },
+		{ "main.number", 0, 64, RAX },	{ "main.defers", 0, 64, RAX },
+		{ "main.text", 0, 64, RAX },	{ "main.text", 64, 64, RBX },
+		{ "main.fields", 0, 8, RAX },	{ "main.fields", 64, 64, RBX },
+		{ "main.array", 0, 64, -1 },	{ "main.array", 64, 64, -1 },
+		{ "main.several", 0, 64, RAX }, { "main.several", 64, 8, RBX },
 	};
 	AUTO(built) built = { 0 };
 	build_go(&built);
@@ -546,12 +547,14 @@ TEST(a_go_result_takes_a_register_for_each_field)
 		const struct term *value =
 			location_read(arena, arch, prototype_result(arena, arch, &prototype),
 				      rows[i].offset, rows[i].bits);
-		if (rows[i].reg < 0
-			    ? value->kind != TERM_UNKNOWN
-			    : !term_equal(value,
-					  term_bits(arena,
-						    term_register(arena, (uint64_t)rows[i].reg), 0,
-						    rows[i].bits)))
+		const struct term *slot =
+			term_offset(arena, term_register(arena, arch->sp), 8 + rows[i].offset / 8);
+		const struct term *expected =
+			rows[i].reg < 0
+				? term_load(arena, slot, rows[i].bits)
+				: term_bits(arena, term_register(arena, (uint64_t)rows[i].reg), 0,
+					    rows[i].bits);
+		if (!term_equal(value, expected))
 			fail_msg("row %zu", i);
 	}
 }

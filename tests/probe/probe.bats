@@ -151,7 +151,8 @@ load ../support/probed
 	refused 234 'on_conn c->bias' 'signed bitfield' 'sonde trace'
 	refused 234 'spent:4 ticket' 'what the function was called with' 'live on these lines of spent: 0-2'
 	refused 254 'scale d' 'float or vector register' "'d'"
-	refused 254 'in_thread worker_id' thread-local worker_id
+	refused 254 'in_thread worker_id' thread-local 'sonde trace'
+	refused 234 'on_conn strlen(c->name)' 'never calls' 'its own are'
 	refused 237 on_con "Probe point 'on_con' not found" 'did you mean: on_conn'
 	refused 237 shadow:3 'no code begins on that line' 'nearest lines with code are 2 and 4'
 	refused 237 shadow:84 'no code begins' 'write values.c:84'
@@ -197,8 +198,8 @@ load ../support/probed
 	echo 'int cell(int n, int m[][n]) { return m[1][1]; } int main(void) {}' >rows.c
 	gcc -g rows.c -o rows
 	run -0 sonde probe -x rows -D 'cell x=m[0][1]'
-	run ! sonde probe -x rows -D 'cell x=m[1][1]'
-	has 'past elements of an unknown size'
+	run -254 sonde probe -x rows -D 'cell x=m[1][1]'
+	has 'whose bounds are not known'
 }
 
 @test "under the name perf, hints give way to perf's closing line" {

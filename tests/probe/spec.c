@@ -77,7 +77,7 @@ TEST(mistakes_are_named)
 		{ "f a - b", "put the whole of it in parentheses" },
 		{ "f a == b", "put the whole of it in parentheses" },
 		{ "f a && b", "put the whole of it in parentheses" },
-		{ "f strlen(p->name)", "never calls" },
+		{ "f n=getpid()", "never calls" },
 		{ "f a, b", "not commas" },
 		{ "f p ->a", "leave it out" },
 		{ "f %return", "no space" },

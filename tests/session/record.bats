@@ -166,8 +166,10 @@ lost_in_file() {
 		# shellcheck disable=SC2086 # a mode is several words
 		sonde record -q $mode -e "{$HIT,page-faults}" "$(hits)" 20 2
 		[[ $("$PERF" script -G -F tid,time,event | xargs) == "$(sonde script -G -F tid,time,event | xargs)" ]]
-		hits=$("$PERF" script --no-inline -F ip,sym | grep -cw hit)
-		((hits == $(sonde script --no-inline -F ip,sym | grep -cw hit)))
+		"$PERF" script --no-inline -F ip,sym >theirs
+		sonde script --no-inline -F ip,sym >ours
+		hits=$(grep -cw hit theirs || true)
+		((hits == $(grep -cw hit ours)))
 		[[ $mode == *'-m 16' ]] || ((hits >= 40)) # such small rings may lose some
 	done
 }
