@@ -281,6 +281,18 @@ static const struct term *value_of_variable(struct run *run, const struct code *
 			     8 * (unsigned)size);
 }
 
+/* The other way: a call of the variable's own expression, which leaves its address. */
+static const struct term *address_of_variable(struct run *run, const struct code *code,
+					      Dwarf_Op *op)
+{
+	struct arena *arena = run->site->arena;
+	struct die variable;
+	if (!operand_die(code, op, &variable) || die_tag(&variable) == DW_TAG_dwarf_procedure)
+		return term_unknown(arena, NOT_UNDERSTOOD);
+	return location_address(arena, locate(run, &variable, arch_of(run)->word_size, false), 0, 0)
+		       ?: term_unknown(arena, OPTIMISED_OUT);
+}
+
 static const struct term *load(const struct run *run, struct state *state, uint64_t size)
 {
 	const struct term *address = pop(run, state).term;
@@ -320,6 +332,8 @@ static const struct term *pushed_word(struct run *run, const struct code *code, 
 		return run->object;
 	case DW_OP_GNU_variable_value:
 		return value_of_variable(run, code, op);
+	case DW_OP_call4:
+		return address_of_variable(run, code, op);
 	case DW_OP_addr:
 		return term_address(arena, op->number);
 	case DW_OP_addrx:

@@ -16,14 +16,14 @@ static void release(struct history_block *block)
 		free(block);
 }
 
-static void release_all(struct stretches *stretches)
+static void release_all(struct record_runs *stretches)
 {
 	vec_each (stretch, stretches)
 		release(stretch->block);
-	stretches_drop(stretches);
+	record_runs_drop(stretches);
 }
 
-static struct bytes bytes_of(const struct stretch *stretch)
+static struct bytes bytes_of(const struct record_run *stretch)
 {
 	return (struct bytes){ stretch->block->bytes + stretch->start,
 			       stretch->end - stretch->start };
@@ -45,7 +45,7 @@ static void forget_oldest(struct history *history)
 	uint64_t time = record_time(history->recording, bytes);
 	history->forgotten_time = MAX(history->forgotten_time, time);
 	history->size -= bytes.size;
-	struct stretch *first = history->stretches.at;
+	struct record_run *first = history->stretches.at;
 	first->start += bytes.size;
 	if (first->start < first->end)
 		return;
@@ -55,7 +55,7 @@ static void forget_oldest(struct history *history)
 
 void history_add(struct history *history, struct bytes record)
 {
-	struct stretches *stretches = &history->stretches;
+	struct record_runs *stretches = &history->stretches;
 	while (history->size && history->size + record.size > history->most_bytes) {
 		forget_oldest(history);
 		history->crowded_out_time = history->forgotten_time;
@@ -63,9 +63,9 @@ void history_add(struct history *history, struct bytes record)
 	if (!stretches->count || vec_last(stretches)->end + record.size > BLOCK_SIZE) {
 		struct history_block *block = memory_resize(NULL, 1, sizeof *block);
 		block->references = 1;
-		vec_push(stretches, (struct stretch){ block });
+		vec_push(stretches, (struct record_run){ block });
 	}
-	struct stretch *last = vec_last(stretches);
+	struct record_run *last = vec_last(stretches);
 	memcpy(last->block->bytes + last->end, record.at, record.size);
 	last->end += record.size;
 	history->size += record.size;

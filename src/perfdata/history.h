@@ -6,12 +6,12 @@
 #include "perfdata/writer.h"
 
 /* A stretch of records within one block of memory. */
-struct stretch {
+struct record_run {
 	struct history_block *block;
 	size_t start, end;
 };
 
-DEFINE_VEC(stretches, struct stretch)
+DEFINE_VEC(record_runs, struct record_run)
 
 /* Set the first three, and zero the rest. */
 struct history {
@@ -19,7 +19,7 @@ struct history {
 	struct preamble *preamble; /* borrowed: it is given each record that is forgotten */
 	uint64_t most_bytes;
 
-	struct stretches stretches; /* oldest first */
+	struct record_runs stretches; /* oldest first */
 	uint64_t size;
 	uint64_t forgotten_time; /* of the latest record that was forgotten */
 	uint64_t crowded_out_time; /* the same, of those that went for lack of room; or 0 */
@@ -34,7 +34,7 @@ void history_drop(struct history *history);
 /* A zeroed one is empty. Any thread may write it, but only the history's may drop it. */
 struct excerpt {
 	struct text preamble;
-	struct stretches stretches;
+	struct record_runs stretches;
 };
 
 void history_excerpt(struct history *history, struct excerpt *out);

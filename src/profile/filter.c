@@ -40,14 +40,14 @@ static const char *cut(struct arena *arena, const char *text, char separator, co
 }
 
 static struct error *add_numbers(struct arena *arena, const char *list, const char *what,
-				 struct spans *out)
+				 struct intervals *out)
 {
 	AUTO(strings) items = { 0 };
 	string_split(arena, list, ", ", &items);
 	bool valid = items.count > 0;
 	vec_each (item, &items) {
 		const char *last, *first = cut(arena, *item, '-', &last);
-		struct span span = { 0 };
+		struct interval span = { 0 };
 		valid &= string_to_unsigned(first, &span.first) &&
 			 string_to_unsigned(last ? last : first, &span.last) &&
 			 span.first <= span.last;
@@ -93,10 +93,10 @@ static bool parse_fixed(const char *text, unsigned decimals, const char *unit, u
 	}
 }
 
-static bool parse_times(struct arena *arena, const char *text, struct span *out)
+static bool parse_times(struct arena *arena, const char *text, struct interval *out)
 {
 	const char *stop, *start = cut(arena, text, ',', &stop);
-	*out = (struct span){ 0 };
+	*out = (struct interval){ 0 };
 	if ((*start && !parse_fixed(start, SECOND_DECIMALS, "", &out->first)) ||
 	    (stop && *stop && !parse_fixed(stop, SECOND_DECIMALS, "", &out->last)))
 		return false;
@@ -104,7 +104,7 @@ static bool parse_times(struct arena *arena, const char *text, struct span *out)
 	return out->first <= out->last;
 }
 
-static bool parse_share(struct arena *arena, const char *text, struct span *out)
+static bool parse_share(struct arena *arena, const char *text, struct interval *out)
 {
 	const char *second, *first = cut(arena, text, '-', &second);
 	if (second)
@@ -117,7 +117,7 @@ static bool parse_share(struct arena *arena, const char *text, struct span *out)
 	    (second && !string_to_unsigned(second, &slice)) || !size || !slice ||
 	    slice > WHOLE / size)
 		return false;
-	*out = (struct span){ size * (slice - 1), size * slice };
+	*out = (struct interval){ size * (slice - 1), size * slice };
 	return true;
 }
 
@@ -130,7 +130,7 @@ struct error *filter_add_times(struct filter *filter, const char *text)
 	AUTO(strings) items = { 0 };
 	string_split(arena, text, in_shares ? "," : is_single ? "" : " ", &items);
 	vec_each (item, &items) {
-		struct span span;
+		struct interval span;
 		if (!(in_shares ? parse_share : parse_times)(arena, *item, &span))
 			return error_hint(
 				error_new(ERR_INVALID, "Invalid time string '%s'", text),
@@ -171,13 +171,13 @@ struct error *filter_prepare(struct filter *filter, const struct recording *reco
 		/* A sample on the edge between two slices belongs to the later one. */
 		uint64_t end = time_at_share(recording, share->last) - (share->last < WHOLE);
 		vec_push(&filter->times,
-			 (struct span){ time_at_share(recording, share->first), end });
+			 (struct interval){ time_at_share(recording, share->first), end });
 	}
 	filter->time_shares.count = 0;
 	return NULL;
 }
 
-static bool is_allowed(const struct spans *spans, uint64_t value)
+static bool is_allowed(const struct intervals *spans, uint64_t value)
 {
 	vec_each (span, spans) {
 		if (value >= span->first && value <= span->last)
@@ -197,10 +197,10 @@ bool filter_accepts(const struct filter *filter, const struct record *record, co
 void filter_drop(struct filter *filter)
 {
 	strings_drop(&filter->comms);
-	spans_drop(&filter->pids);
-	spans_drop(&filter->tids);
-	spans_drop(&filter->cpus);
-	spans_drop(&filter->times);
-	spans_drop(&filter->time_shares);
+	intervals_drop(&filter->pids);
+	intervals_drop(&filter->tids);
+	intervals_drop(&filter->cpus);
+	intervals_drop(&filter->times);
+	intervals_drop(&filter->time_shares);
 	arena_drop(&filter->arena);
 }

@@ -3,18 +3,18 @@
 
 #include "perfdata/record.h"
 
-struct span {
+struct interval {
 	uint64_t first, last; /* both included */
 };
 
-DEFINE_VEC(spans, struct span)
+DEFINE_VEC(intervals, struct interval)
 
 /* A zeroed filter lets everything through, and so does each empty list. */
 struct filter {
 	struct arena arena;
 	struct strings comms;
-	struct spans pids, tids, cpus, times;
-	struct spans time_shares; /* in millionths, until filter_prepare makes times of them */
+	struct intervals pids, tids, cpus, times;
+	struct intervals time_shares; /* in millionths, until filter_prepare makes times of them */
 };
 
 /* These take an option's value, and add to what earlier calls gave. */
