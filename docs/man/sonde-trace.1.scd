@@ -197,6 +197,15 @@ Counts, sums and extremes are exact. A percentile is off by at most 3.2%. A hit 
 unavailable is grouped by the reason, and one whose measure is unavailable is counted but not
 measured. After 262,144 groups, further keys share one group, which is marked.
 
+With the BPF engine, from Linux 6.1, a probe's groups are counted in the kernel. Only the first
+hit of each key is sent to sonde (with a measure, the first of each size), so a fast program
+loses none. Each hit is still sent for spans, watchpoints, *-g*, *--within*, *--tree*,
+*--pending*, *-s*, *-S*, *--max-events* and *--filter-pids*; for a key that is a list; for a
+condition on *$caller*; and for the calls of a function that makes a tail call through a pointer,
+or to itself. *-v* says which way each probe goes. A call is also sent if its key has over 300
+bytes from its entry, and so are new keys once the kernel holds 524,288 counts. The answers are
+the same either way.
+
 # SPANS
 
 ```

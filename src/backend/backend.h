@@ -11,7 +11,7 @@
 #pragma once
 
 #include "kernel/live.h"
-#include "plan/plan.h"
+#include "plan/hits.h"
 #include "value/snapshot.h"
 
 struct backend_setup {
@@ -34,6 +34,9 @@ struct attachment {
 	 * no stack, and it may share its address with an earlier one. */
 	MUST_USE struct error *(*extend)(struct attachment *attachment,
 					 const struct breakpoint *breakpoint, uint32_t pid);
+	/* NULL unless some probe `is_counted_in_kernel`. Gives what was counted since the last
+	 * call, for the hits that `take` has given since then; the rest comes with a later call. */
+	void (*collect)(struct attachment *attachment, struct kernel_counts *out);
 	void (*release)(struct attachment *attachment);
 	/* Kept up by `take`: hits from the time of the latest record until this one may be missing,
 	 * so no call that was under way meanwhile can be trusted. It stays 0 for a back end that
@@ -46,7 +49,8 @@ struct backend {
 	/* What this machine or user lacks for that plan, in a sentence that names the kernel's
 	 * feature; NULL if nothing. Without a plan, for probes in user space. */
 	const char *(*obstacle)(struct arena *arena, const struct plan *plan);
-	/* `*out` is to be released even after an error. */
+	/* It sets `is_counted_in_kernel` in the probes whose groups it takes on. `*out` is to be
+	 * released even after an error. */
 	MUST_USE struct error *(*prepare)(const struct plan *plan,
 					  const struct backend_setup *setup,
 					  struct attachment **out);

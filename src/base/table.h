@@ -14,6 +14,16 @@ struct digest {
 
 struct digest digest_bytes(const void *bytes, size_t size);
 
+static inline uint64_t hash_digest(struct digest digest)
+{
+	return digest.low;
+}
+
+static inline bool equal_digests(struct digest a, struct digest b)
+{
+	return a.low == b.low && a.high == b.high;
+}
+
 static inline uint64_t hash_number(uint64_t number)
 {
 	__uint128_t product =

@@ -58,7 +58,7 @@ void asm_store_constant(struct code *code, struct cell to, int32_t constant);
 /* These two pass through R5. */
 void asm_copy(struct code *code, struct cell to, struct cell from);
 void asm_update(struct code *code, uint8_t op, struct cell cell, int32_t constant);
-/* `op` is BPF_ADD or BPF_XCHG. */
+/* `op` is BPF_ADD, with or without BPF_FETCH; BPF_XCHG; or BPF_CMPXCHG, which goes by R0. */
 void asm_atomic(struct code *code, int op, struct cell cell, enum bpf_register reg);
 
 /* `test` is BPF_JEQ or the like. */

@@ -127,8 +127,9 @@ struct error *loader_load(const struct program_parts *parts, int *out)
 
 struct error *loader_make_map(struct map_shape shape, int *out)
 {
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = shape.flags);
 	*out = bpf_map_create(shape.type, shape.name, shape.key_size, shape.value_size, shape.count,
-			      NULL);
+			      &options);
 	return *out < 0 ? error_errno(-*out, "cannot make the BPF map %s", shape.name) : NULL;
 }
 

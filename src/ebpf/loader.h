@@ -27,6 +27,7 @@ struct map_shape {
 	const char *name;
 	enum bpf_map_type type;
 	uint32_t key_size, value_size, count;
+	uint32_t flags; /* BPF_F_* */
 };
 
 MUST_USE struct error *loader_make_map(struct map_shape shape, int *out);

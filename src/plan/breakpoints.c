@@ -81,6 +81,7 @@ static void slide(const struct planner *planner, struct breakpoint *breakpoint)
 void planner_finish(struct planner *planner)
 {
 	planner->plan.max_bytes = planner->options->limits.bytes;
+	planner->plan.least_duration_ns = planner->options->least_duration_ns;
 	vec_each (breakpoint, &planner->plan.breakpoints) {
 		sort_actions((*breakpoint)->actions.at, (*breakpoint)->actions.count);
 		slide(planner, *breakpoint);

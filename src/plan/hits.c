@@ -48,6 +48,22 @@ static struct call_counts *counts_of(struct hit_reader *reader, const struct pro
 	return &reader->counts.at[probe->index];
 }
 
+void kernel_counts_drop(struct kernel_counts *counts)
+{
+	hit_tallies_drop(&counts->tallies);
+	call_counts_list_drop(&counts->calls);
+}
+
+void hit_reader_add_counts(struct hit_reader *reader, const struct kernel_counts *counts)
+{
+	vec_grow_to(&reader->counts, counts->calls.count);
+	for (size_t i = 0; i < counts->calls.count; i++) {
+		reader->counts.at[i].begun += counts->calls.at[i].begun;
+		reader->counts.at[i].ended += counts->calls.at[i].ended;
+	}
+	reader->undecided += counts->undecided;
+}
+
 static struct outcome evaluate_optional(struct evaluation *evaluation, const struct term *term)
 {
 	return term ? evaluate_number(evaluation, term)
@@ -199,7 +215,8 @@ static bool show(struct hit_reader *reader, struct evaluation *evaluation,
 	reader->hit.address =
 		(call ? call->snapshot.bias : evaluation->snapshot->bias) + display->address;
 	reader->hit.is_call = probe->is_timed;
-	reader->hit.duration_ns = evaluation->duration.number;
+	reader->hit.duration_ns = call ? evaluation->duration.number : reader->raw.duration_ns;
+	reader->hit.tally = reader->raw.tally;
 	reader->hit.is_inherited = call && call->is_inherited;
 	if (call && probe->is_return)
 		out->entry_chain = (struct chain){ call->chain.at, call->chain.count };

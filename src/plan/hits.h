@@ -19,6 +19,15 @@ struct call_counts {
 
 DEFINE_VEC(call_counts_list, struct call_counts)
 
+/* What a back end counted of the hits that it did not yield. A zeroed one is empty. */
+struct kernel_counts {
+	struct hit_tallies tallies;
+	struct call_counts_list calls; /* by probe */
+	uint64_t undecided;
+};
+
+void kernel_counts_drop(struct kernel_counts *counts);
+
 /* Hears of calls that go on in code whose returns have no breakpoints. Embed it. */
 struct blind_listener {
 	/* True if the breakpoint at that return address is known to be in place. */
@@ -47,6 +56,7 @@ void hit_reader_drop(struct hit_reader *reader);
 
 /* Give it every record, in order, with the attachment's `gap_end` after it. */
 void hit_reader_note(struct hit_reader *reader, const struct record *record, uint64_t gap_end);
+void hit_reader_add_counts(struct hit_reader *reader, const struct kernel_counts *counts);
 /* Borrows both, until hit_reader_next gives false. */
 void hit_reader_feed(struct hit_reader *reader, const struct raw_hit *raw,
 		     const struct record *sample);

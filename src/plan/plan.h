@@ -24,6 +24,8 @@ struct probe_plan {
 	bool is_timed; /* and each has a result and a duration */
 	bool tells_beginnings; /* a call makes a hit as it begins too, so its entry must not wait */
 	bool with_stack;
+	bool needs_only_totals; /* of its groups: no stage looks at a hit by itself */
+	bool is_counted_in_kernel; /* set by a back end that then yields few of its hits */
 	enum probe_role role;
 	const struct question *question; /* both ends of a span have the same */
 	const char *path; /* with ROLE_PATH, the function as the question names it */
@@ -96,6 +98,7 @@ struct plan {
 	struct call_plans calls;
 	/* As the user set it; else 0, and a back end that pays for each byte may cut text short. */
 	uint32_t max_bytes;
+	uint64_t least_duration_ns; /* a shorter call is not counted */
 };
 
 /* What a back end yields: the actions of one breakpoint that one snapshot serves. */
@@ -103,4 +106,20 @@ struct raw_hit {
 	struct action *const *actions;
 	size_t action_count;
 	const struct snapshot *snapshot;
+	/* Of a probe that is counted in the kernel, a hit may come with its call already paired. */
+	uint64_t duration_ns;
+	uint32_t tally; /* that has further hits of the same group, numbered from 1; or 0 */
 };
+
+#define TALLY_BITS 5
+
+/* Hits that were counted in the kernel. Their measures share their sign and their top TALLY_BITS
+ * bits. */
+struct hit_tally {
+	uint32_t number;
+	bool is_measured;
+	uint64_t count;
+	__int128_t sum, least, most;
+};
+
+DEFINE_VEC(hit_tallies, struct hit_tally)

@@ -60,6 +60,9 @@ static struct error *plan_event(struct planner *planner, const struct probe_even
 		.question = order->question,
 		.path = order->path,
 	};
+	probe.needs_only_totals = options->takes_totals && probe.role == ROLE_PLAIN &&
+				  (probe.question->is_grouped || options->groups_all) &&
+				  !probe.with_stack && !probe.tells_beginnings;
 	order->question->is_across_processes |= event->probed->kind != PROBED_USER;
 	settle_span(arena, &probe, order->question);
 	vec_push_in(arena, &planner->plan.probes, ARENA_COPY(arena, &probe, 1));

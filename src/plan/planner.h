@@ -17,6 +17,8 @@ struct plan_options {
 	bool kernel_returns; /* user functions too get the kernel's return probe */
 	bool tells_beginnings; /* of timed calls */
 	bool groups_all; /* no hit is shown by itself */
+	bool takes_totals; /* and no hit of a group need be seen by itself */
+	uint64_t least_duration_ns;
 	bool with_stacks;
 	bool stacks_at_entry; /* the stack of a call is that of its entry, not of its end */
 };

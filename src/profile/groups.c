@@ -21,6 +21,7 @@ void groups_drop(struct groups *groups)
 	group_tables_by_event_drop(&groups->by_event);
 	interner_drop(&groups->keys);
 	group_list_drop(&groups->by_key);
+	tally_owners_drop(&groups->tally_owners);
 	arena_drop(&groups->scratch);
 	text_drop(&groups->key);
 	*groups = (struct groups){ groups->stacks };
@@ -96,7 +97,28 @@ struct group *groups_add(struct groups *groups, const struct question *question,
 	group->count++;
 	if (value_is_integer(&measure))
 		histogram_add(&group->measured, value_integer(&measure));
+	if (item->hit->tally) {
+		vec_grow_to(&groups->tally_owners, item->hit->tally + 1);
+		groups->tally_owners.at[item->hit->tally] = (struct tally_owner){ table, group };
+	}
 	return group;
+}
+
+_Static_assert(TALLY_BITS > HISTOGRAM_STEP_BITS, "a tally must lie within one bucket");
+
+void groups_add_tallies(struct groups *groups, const struct hit_tallies *tallies)
+{
+	vec_each (tally, tallies) {
+		struct tally_owner owner = groups->tally_owners.at[tally->number];
+		struct histogram *measured = &owner.group->measured;
+		owner.table->count += tally->count;
+		owner.group->count += tally->count;
+		if (!tally->is_measured)
+			continue;
+		histogram_add_totals(measured, tally->count, tally->sum, tally->least, tally->most);
+		histogram_add_to_bucket(measured, histogram_bucket_of(tally->least), tally->count);
+	}
+	groups->tally_owners.count = 0;
 }
 
 static int compare_groups(struct group *const *a, struct group *const *b)

@@ -1,7 +1,7 @@
 /* profile/groups.h: the answer to --by and --measure: hits counted by their keys. */
 #pragma once
 
-#include "plan/question.h"
+#include "plan/plan.h"
 #include "profile/histogram.h"
 #include "profile/kept_items.h"
 
@@ -28,6 +28,12 @@ struct group_table {
 	struct group *rest; /* or NULL */
 };
 
+struct tally_owner {
+	struct group_table *table;
+	struct group *group;
+};
+
+DEFINE_VEC(tally_owners, struct tally_owner)
 DEFINE_VEC(group_tables, struct group_table *)
 DEFINE_NUMBER_TABLE(group_tables_by_event, struct group_table *)
 
@@ -39,6 +45,7 @@ struct groups {
 	struct group_tables_by_event by_event;
 	struct interner keys;
 	struct group_list by_key;
+	struct tally_owners tally_owners; /* by number */
 	struct arena scratch;
 	struct text key;
 };
@@ -49,6 +56,8 @@ void groups_drop(struct groups *groups);
 /* Counts the item, and gives its group. `question` must outlive `groups`. */
 struct group *groups_add(struct groups *groups, const struct question *question,
 			 const struct trace_item *item);
+/* Adds each to the group of the hit that had its number. The numbers then start anew. */
+void groups_add_tallies(struct groups *groups, const struct hit_tallies *tallies);
 /* Puts the largest first: by sum if there is a measure, else by count. The rest comes last. */
 void groups_sort(struct groups *groups);
 /* A record with a member for each --by. */

@@ -21,16 +21,6 @@ DEFINE_TABLE(tally_indexes, struct tally_key, uint32_t, hash_key, equal_keys)
 
 /* All that tells a sample apart, before inlined calls are expanded, in 128 bits. Finding its tally
  * by that touches one line of memory, where comparing the stack itself would touch several. */
-static uint64_t hash_digest(struct digest digest)
-{
-	return digest.low;
-}
-
-static bool equal_digests(struct digest a, struct digest b)
-{
-	return a.low == b.low && a.high == b.high;
-}
-
 DEFINE_TABLE(digests, struct digest, uint32_t, hash_digest, equal_digests)
 
 /* A sample's code. */

@@ -5,16 +5,6 @@
 #include "plan/plan.h"
 #include "profile/kept_items.h"
 
-static inline uint64_t hash_digest(struct digest digest)
-{
-	return digest.low;
-}
-
-static inline bool equal_digests(struct digest a, struct digest b)
-{
-	return a.low == b.low && a.high == b.high;
-}
-
 DEFINE_TABLE(spans_by_key, struct digest, struct span *, hash_digest, equal_digests)
 
 /* Set `stacks` if open spans are to be listed, and zero the rest. */

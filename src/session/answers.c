@@ -54,6 +54,8 @@ static void take_in_order(struct item_listener *listener, const struct trace_ite
 	}
 	bool is_counted = item->part != PART_ENTRY &&
 			  (item->part != PART_ONLY_ENTRY || item->kind == ITEM_SYSCALL);
+	/* A call that forks ends in both processes, and counts in the one that made it. */
+	is_counted &= item->kind != ITEM_PROBE || !item->hit->is_call || !item->hit->is_inherited;
 	if (!is_counted || !trace_sink_count(answers->sink, item))
 		return;
 	size_t tables = answers->groups.tables.count;
@@ -95,6 +97,13 @@ void answers_start(struct answers *answers, struct session_probes *probes, struc
 	start_nest(answers);
 }
 
+static void collect_tallies(struct answers *answers)
+{
+	AUTO(kernel_counts) counts = { 0 };
+	session_probes_collect(answers->probes, &counts);
+	groups_add_tallies(&answers->groups, &counts.tallies);
+}
+
 static void show_groups(struct answers *answers)
 {
 	groups_sort(&answers->groups);
@@ -107,6 +116,7 @@ void answers_watch_clock(struct answers *answers)
 	uint64_t now = answers->interval_ns ? clock_now_ns() : 0;
 	if (!now || now < answers->interval_end_ns)
 		return;
+	collect_tallies(answers);
 	show_groups(answers);
 	uint64_t passed = (now - answers->interval_end_ns) / answers->interval_ns + 1;
 	answers->intervals += passed;
@@ -121,6 +131,7 @@ void answers_note_loss(struct answers *answers)
 
 void answers_flush(struct answers *answers)
 {
+	collect_tallies(answers);
 	if (answers->nest)
 		call_nest_finish(answers->nest);
 }

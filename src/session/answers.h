@@ -41,6 +41,6 @@ void answers_start(struct answers *answers, struct session_probes *probes, struc
 void answers_watch_clock(struct answers *answers);
 void answers_note_loss(struct answers *answers);
 /* These end a run of the target, in this order. Another run may follow. */
-void answers_flush(struct answers *answers); /* gives the sink the calls that wait for a tree */
+void answers_flush(struct answers *answers); /* takes in what waits in the kernel, or for a tree */
 void answers_show_groups(struct answers *answers); /* and starts them anew */
 void answers_show_pending(struct answers *answers, uint64_t end_time);

@@ -320,7 +320,7 @@ struct error *hit_stage_wrap(const struct hit_stage_parts *parts, struct source 
 	return replace_events(stage);
 }
 
-const struct hit_reader *hit_stage_reader(const struct source *stage)
+struct hit_reader *hit_stage_reader(const struct source *stage)
 {
 	return &stage_of(stage)->reader;
 }

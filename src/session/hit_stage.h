@@ -22,6 +22,6 @@ struct hit_stage_parts {
 
 MUST_USE struct error *hit_stage_wrap(const struct hit_stage_parts *parts, struct source **out);
 /* These take the result of hit_stage_wrap. */
-const struct hit_reader *hit_stage_reader(const struct source *stage);
+struct hit_reader *hit_stage_reader(const struct source *stage);
 struct spans *hit_stage_spans(struct source *stage);
 const struct call_paths *hit_stage_paths(const struct source *stage);

@@ -184,6 +184,19 @@ static void log_plan(const struct plan *plan, const struct backend *backend,
 		  passed_over ?: "");
 }
 
+static void log_counting(const struct plan *plan)
+{
+	vec_each (each, &plan->probes) {
+		const struct probe_plan *probe = *each;
+		if (probe->role < ROLE_SPAN_END &&
+		    (probe->question->is_grouped || probe->needs_only_totals))
+			log_debug("%s: %s", probe->name,
+				  probe->is_counted_in_kernel
+					  ? "its groups are counted in the kernel"
+					  : "each hit is sent to be counted");
+	}
+}
+
 /* Watchpoints need to know the target's addresses, and only probes on code need tracefs. */
 static struct error *provide_for_requests(const struct session_probes *probes,
 					  struct session *session)
@@ -237,6 +250,7 @@ struct error *session_probes_prepare(struct session_probes *probes, struct sessi
 	struct backend_setup setup = { &probes->arena, &session->options, session->tracefs,
 				       &session->requests };
 	TRY(backend->prepare(planned, &setup, &probes->attachment));
+	log_counting(planned);
 	probes->event_count = session->requests.count - probes->first_event;
 	return NULL;
 }
@@ -258,6 +272,14 @@ struct error *session_probes_attach(struct session_probes *probes, struct sessio
 	if (!err)
 		hit_stage_spans(probes->stage)->stacks = probes->span_stacks;
 	return err;
+}
+
+void session_probes_collect(struct session_probes *probes, struct kernel_counts *out)
+{
+	if (!probes->stage || !probes->attachment->collect)
+		return;
+	probes->attachment->collect(probes->attachment, out);
+	hit_reader_add_counts(hit_stage_reader(probes->stage), out);
 }
 
 uint64_t session_probes_unfinished(const struct session_probes *probes,

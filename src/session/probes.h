@@ -46,6 +46,8 @@ MUST_USE struct error *session_probes_attach(struct session_probes *probes,
 					     struct session *session);
 /* Once the stage has been freed: forgets the plan, so that the probes can be prepared again. */
 void session_probes_detach(struct session_probes *probes);
+/* Takes what the kernel has counted, as an attachment's `collect` does. */
+void session_probes_collect(struct session_probes *probes, struct kernel_counts *out);
 /* The calls of a probe that began, and that no hit shows the end of. */
 uint64_t session_probes_unfinished(const struct session_probes *probes,
 				   const struct probe_plan *probe);

@@ -75,7 +75,11 @@ static struct error *settle_options(struct tracer *tracer)
 		probes->options.timing = TIME_IF_POSSIBLE;
 	probes->options.tells_beginnings = probes->as_tree || probes->with_pending;
 	probes->options.groups_all = tracer->answers.top || tracer->answers.interval_ns;
-	tracer->options.least_duration_ns = probes->least_duration_ns;
+	probes->options.takes_totals = !tracer->options.only_summary &&
+				       !tracer->options.with_summary &&
+				       !tracer->options.max_events && !tracer->unwanted_pids.count;
+	probes->options.least_duration_ns = tracer->options.least_duration_ns =
+		probes->least_duration_ns;
 	/* An age counts until the end, which only a clock can tell. */
 	if (probes->with_pending) {
 		live->has_clock = true;

@@ -4,8 +4,6 @@
 #include "base/words.h"
 #include "binary/symbols.h"
 
-#define NULL_POINTER "behind a null pointer"
-#define NEEDS_THE_REST "decided by more of a text than was read"
 #define MAX_PACKED_SIZE 256
 
 static struct outcome failure(const char *reason)
@@ -103,7 +101,7 @@ static struct outcome operation(struct evaluation *evaluation, const struct term
 	struct outcome b = evaluate_number(evaluation, term->b);
 	if (!b.reason && !term_apply(term->op, a.number, b.number, &b.number))
 		b.reason = term->op == OP_REAL_TO_SIGNED ? "a float that no integer can hold"
-							 : "computed by a division by zero";
+							 : DIVISION_BY_ZERO;
 	return b;
 }
 

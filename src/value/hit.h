@@ -37,6 +37,7 @@ struct hit {
 	bool is_doubtful; /* hits were lost, so it may have ended at another time */
 
 	const struct value *asked; /* one for each in its probe's question; or NULL */
+	uint32_t tally; /* in which the kernel counts further hits like it; or 0 */
 	enum hit_phase phase;
 	struct call_position position;
 };

@@ -7,6 +7,9 @@
 /* No page is smaller. Nothing is mapped in the first, so a back end need not try it. */
 #define SMALLEST_PAGE 4096
 
+#define NULL_POINTER "behind a null pointer"
+#define DIVISION_BY_ZERO "computed by a division by zero"
+#define NEEDS_THE_REST "decided by more of a text than was read"
 #define BAD_POINTER "behind a bad pointer"
 #define ENTRY_NOT_SEEN "known only from the function's entry, which was not seen"
 

@@ -95,12 +95,45 @@ static void emit_kept_numbers(struct emitter *emitter, const struct terms *kept)
 	struct code *code = emitter->code;
 	asm_store_constant(code, WS(call.known), 0);
 	for (size_t i = 0; i < MIN(kept->count, MOST_KEPT); i++) {
-		struct label unknown = { 0 };
+		struct label unknown = { 0 }, known = { 0 };
 		emit_number(emitter, kept->at[i], &unknown);
-		asm_store(code, word_at(WORKSPACE, WS_OFFSET(call.kept) + 8 * (int)i), R0);
 		asm_update(code, BPF_OR, WS(call.known), (int32_t)(UINT32_C(1) << i));
+		asm_goto(code, &known);
 		asm_place(code, &unknown);
+		asm_load(code, R0, WS(reason));
+		asm_place(code, &known);
+		asm_store(code, word_at(WORKSPACE, WS_OFFSET(call.kept) + 8 * (int)i), R0);
 	}
+}
+
+/* It goes on only if the call must be sent after all. */
+static void emit_counted_entry(struct emitter *emitter, const struct action *action,
+			       struct label *skip)
+{
+	struct code *code = emitter->code;
+	struct label too_long = { 0 };
+	if (action->call->has_exits) {
+		emit_entry_notes(emitter, &too_long);
+		emit_probe_count(emitter, COUNT_BEGUN);
+	}
+	set_call(code, CALL_IS_OPEN | CALL_IS_COUNTED);
+	asm_goto(code, skip);
+	asm_place(code, &too_long);
+}
+
+/* It goes on only for a call whose entry was sent, or not seen. */
+static void emit_counted_return(struct emitter *emitter, struct label *skip, struct label *lost)
+{
+	struct code *code = emitter->code;
+	struct label is_sent = { 0 };
+	unless_call_is(code, CALL_IS_COUNTED, &is_sent);
+	emit_end_of_noted_call(emitter, emitter->action->kind == ACTION_RETURN ? &is_sent : skip);
+	emit_call(code, ROUTINE_END_CALL);
+	emit_probe_count(emitter, COUNT_ENDED);
+	emitter->knows_duration = emitter->action->probe->is_timed;
+	emit_counted_hit(emitter, skip, lost);
+	emitter->knows_duration = false;
+	asm_place(code, &is_sent);
 }
 
 static void emit_entry(struct emitter *emitter, const struct action *action, struct label *skip)
@@ -117,7 +150,8 @@ static void emit_entry(struct emitter *emitter, const struct action *action, str
 	}
 	emit_send_held(emitter); /* of an earlier call, which never ended */
 	emit_kept_numbers(emitter, &action->call->kept);
-	emit_test(emitter, action->filter, &unwanted);
+	if (!emitter->counted || !action->display)
+		emit_test(emitter, action->filter, &unwanted);
 	asm_goto(code, &wanted);
 
 	/* A call that ends together with a wanted one is sent all the same. */
@@ -129,6 +163,8 @@ static void emit_entry(struct emitter *emitter, const struct action *action, str
 	asm_goto(code, skip);
 
 	asm_place(code, &wanted);
+	if (emitter->counted && !action->display)
+		emit_counted_entry(emitter, action, skip);
 	set_call(code, CALL_IS_OPEN);
 }
 
@@ -154,18 +190,37 @@ static void emit_within_call(struct emitter *emitter, const struct action *actio
 		asm_update(code, BPF_AND, WS(call.flags), ~CALL_REENTERS);
 		change_call(code, BPF_OR,
 			    CALL_IS_HANDED_OVER | (action->reenters ? CALL_REENTERS : 0));
+		if_call_is(code, CALL_IS_COUNTED, skip);
 		break;
 	case ACTION_TAIL_RETURN:
 		unless_call_is(code, CALL_IS_HANDED_OVER, skip);
 		FALLTHROUGH;
 	case ACTION_RETURN:
+		if (emitter->counted)
+			emit_counted_return(emitter, skip, lost);
 		emit_return(emitter, action, skip);
 		break;
 	default:
+		if (emitter->counted)
+			emit_counted_hit(emitter, skip, lost);
 		emit_test(emitter, action->filter, skip);
 	}
 	if_call_is(code, CALL_IS_UNWANTED, skip);
 	if_call_is(code, CALL_IS_LOST, lost);
+}
+
+/* No later stage can leave out what has been counted. */
+static void emit_counted_guard(struct emitter *emitter, const struct action *action,
+			       struct label *skip)
+{
+	if (emitter->counting->ignored_pid) {
+		emit_thread_id(emitter, CONTEXT_PID);
+		asm_if_constant(emitter->code, R0, BPF_JEQ, emitter->counting->ignored_pid, skip);
+	}
+	if (action->guard) {
+		emit_number(emitter, action->guard, skip);
+		asm_if_constant(emitter->code, R0, BPF_JEQ, 0, skip);
+	}
 }
 
 void emit_action(struct emitter *emitter, const struct action *action, struct code *out)
@@ -173,19 +228,25 @@ void emit_action(struct emitter *emitter, const struct action *action, struct co
 	struct code *code = emitter->code = out;
 	struct label skip = { 0 }, lost = { 0 };
 	emitter->action = action;
+	emitter->counted = counting_of(emitter->counting, action);
 	emitter->scope = (struct emitter_scope){ .texts_end = emitter->texts_start };
 	emitter->loop_count = 0;
 	emit_function_start(code);
 	asm_if_cell(code, WS(resume), BPF_JNE, 0, &emitter->later_loops);
-	emit_test(emitter, action->guard, &skip);
+	if (emitter->counted)
+		emit_counted_guard(emitter, action, &skip);
+	else
+		emit_test(emitter, action->guard, &skip);
 	if (action->call)
 		emit_call_key(emitter, &action->frame);
-	if (!action->call)
-		emit_test(emitter, action->filter, &skip);
-	else if (action->kind == ACTION_ENTRY)
+	if (action->call && action->kind == ACTION_ENTRY)
 		emit_entry(emitter, action, &skip);
-	else
+	else if (action->call)
 		emit_within_call(emitter, action, &skip, &lost);
+	else if (!emitter->counted)
+		emit_test(emitter, action->filter, &skip);
+	if (emitter->counted && action->display && (!action->call || action->kind == ACTION_ENTRY))
+		emit_counted_hit(emitter, &skip, &lost);
 	emit_needs(emitter, &action->needs);
 	if (emitter->in_kernel)
 		asm_store_constant(code, WS(hit.bias), 0);
@@ -195,4 +256,5 @@ void emit_action(struct emitter *emitter, const struct action *action, struct co
 	asm_place(code, &emitter->later_loops);
 	asm_place(code, &skip);
 	asm_return(code, VERDICT_SKIP);
+	emitter->counted = NULL;
 }

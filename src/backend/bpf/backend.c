@@ -37,6 +37,7 @@ struct bpf_attachment {
 	struct kernel_reader reader;
 	struct program_setup programs;
 	struct hit_rings rings;
+	struct counting counting;
 	struct decoder decoder;
 };
 
@@ -109,13 +110,19 @@ static uint32_t choose_ring_size(const struct bpf_attachment *self)
 	return RING_SIZE;
 }
 
-static uint32_t find_call_state_size(const struct plan *plan)
+static uint32_t find_call_state_size(const struct bpf_attachment *self)
 {
-	size_t kept = 0;
-	vec_each (action, &plan->actions)
-		kept = MAX(kept, (*action)->call ? (*action)->call->kept.count : 0);
-	return (uint32_t)(offsetof(struct call_state, kept) +
-			  MIN(kept, MOST_KEPT) * sizeof(uint64_t));
+	size_t most = 0;
+	vec_each (action, &self->plan->actions) {
+		const struct call_plan *call = (*action)->call;
+		const struct counted_action *counted = counting_of(&self->counting, *action);
+		if (!call)
+			continue;
+		size_t size = MIN(call->kept.count, MOST_KEPT) * sizeof(uint64_t) +
+			      (counted && call->has_exits ? entry_notes_size(counted) : 0);
+		most = MAX(most, size);
+	}
+	return (uint32_t)(offsetof(struct call_state, kept) + most);
 }
 
 static struct error *make_hit_maps(struct bpf_attachment *self, int *maps)
@@ -144,7 +151,7 @@ static struct error *make_hit_maps(struct bpf_attachment *self, int *maps)
 static struct error *make_maps(struct bpf_attachment *self)
 {
 	struct program_setup *programs = &self->programs;
-	programs->call_state_size = find_call_state_size(self->plan);
+	programs->call_state_size = find_call_state_size(self);
 	programs->held_calls = holding_choose(self->session.arena, self->plan);
 	programs->dispatch.ring_size = choose_ring_size(self);
 	self->feed.fd = epoll_create1(EPOLL_CLOEXEC);
@@ -156,9 +163,12 @@ static struct error *make_maps(struct bpf_attachment *self)
 		if (maps[MAP_RING] < 0)
 			TRY(make_hit_maps(self, maps));
 	}
+	if (self->counting.is_used)
+		TRY(tally_maps_open(self->plan->probes.count, programs->session_maps,
+				    &self->decoder.tallies));
 	return loader_make_map((struct map_shape){ "sonde_per_cpu", BPF_MAP_TYPE_PERCPU_ARRAY,
 						   sizeof(uint32_t), sizeof(uint64_t), 1 },
-			       &programs->per_cpu_map);
+			       &programs->session_maps[MAP_PER_CPU]);
 }
 
 static struct error *learn_kernel(struct bpf_attachment *self)
@@ -167,7 +177,8 @@ static struct error *learn_kernel(struct bpf_attachment *self)
 	struct kernel_reader *reader = &self->reader;
 	TRY(kernel_types_open(&kernel->types));
 	TRY(kernel_reader_open(kernel->types, reader));
-	kernel->per_cpu_word = kernel_per_cpu_value(reader, self->programs.per_cpu_map);
+	kernel->per_cpu_word =
+		kernel_per_cpu_value(reader, self->programs.session_maps[MAP_PER_CPU]);
 	kernel->pid_namespace = kernel_pid_namespace(reader, &kernel->pid_level);
 	if (self->hooks.count)
 		self->programs.dispatch.active_events =
@@ -233,6 +244,11 @@ static struct error *extend(struct attachment *attachment, const struct breakpoi
 	return err && err->kind != ERR_NOT_FOUND ? TAKE(err) : NULL;
 }
 
+static void collect(struct attachment *attachment, struct kernel_counts *out)
+{
+	tally_maps_collect(own(attachment)->decoder.tallies, out);
+}
+
 static void release(struct attachment *attachment)
 {
 	struct bpf_attachment *self = own(attachment);
@@ -247,9 +263,10 @@ static void release(struct attachment *attachment)
 		for (size_t map = 0; map < HIT_MAP_COUNT; map++)
 			fd_drop(&self->programs.hit_maps[kind][map]);
 	}
-	fd_drop(&self->programs.per_cpu_map);
+	fd_drop(&self->programs.session_maps[MAP_PER_CPU]);
 	kernel_reader_drop(&self->reader);
 	kernel_types_free(self->programs.kernel.types);
+	tally_maps_free(self->decoder.tallies);
 	decoder_drop(&self->decoder);
 	free(self);
 }
@@ -303,8 +320,14 @@ static struct error *prepare(const struct plan *plan, const struct backend_setup
 	self->session = *setup;
 	self->programs.sent_actions = &self->decoder.actions;
 	memset(self->programs.hit_maps, -1, sizeof self->programs.hit_maps);
-	self->programs.per_cpu_map = -1;
+	self->programs.session_maps[MAP_PER_CPU] = -1;
 	*out = &self->attachment;
+
+	self->counting = counting_choose(setup->arena, plan);
+	self->decoder.counting = self->programs.counting = &self->counting;
+	self->attachment.collect = self->counting.is_used ? collect : NULL;
+	if (setup->options->exclude_self && target_is_cpus(&setup->options->target))
+		self->counting.ignored_pid = (uint32_t)getpid();
 
 	if (!setup->options->has_clock) {
 		setup->options->has_clock = true;

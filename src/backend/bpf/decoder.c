@@ -1,11 +1,10 @@
 #include "backend/bpf/decoder.h"
 
+#include "backend/bpf/emitter.h"
 #include "backend/bpf/hit_ring.h"
 #include "base/cursor.h"
 
 #define X86_32_BIT_CODE_SEGMENT 0x23
-
-#define NOT_RESIDENT BAD_POINTER ", or in a page that a kernel probe cannot bring in"
 
 void decoder_init(struct decoder *decoder, struct kernel_types *types,
 		  const struct event *plain_event, const struct event *stack_event)
@@ -118,22 +117,13 @@ void decoder_record(struct decoder *decoder, struct bytes bytes, struct record *
 		decode_stack(decoder, &hit, &c, &out->sample);
 }
 
-static const char *why_unknown(const struct term *input)
-{
-	if (input->kind == TERM_REGISTER)
-		return "in a register that a probe cannot read";
-	return input->kind == TERM_NAMED
-		       ? BAD_POINTER
-		       : "found through a thread pointer that the kernel has not seen";
-}
-
 static const char *why_missing(unsigned flags)
 {
 	if (flags & HIT_IS_FULL)
 		return "past the most that one hit can carry";
 	if (flags & HIT_TOOK_TOO_LONG)
 		return "past the most items that one hit can go through";
-	return "at an address that changed meanwhile, or that the kernel could not work out";
+	return NOT_WORKED_OUT;
 }
 
 static void decode_chunks(struct cursor *c, struct chunks *out)
@@ -153,18 +143,57 @@ static void decode_chunks(struct cursor *c, struct chunks *out)
 	}
 }
 
+static struct outcome decode_part(struct decoder *decoder, struct cursor *c, bool is_text,
+				  size_t index)
+{
+	uint64_t number = cursor_u64(c), state = cursor_u64(c);
+	if (state == PART_IS_UNKNOWN)
+		return (struct outcome){ .reason = decoder->counting->reasons.at[number] };
+	if (is_text)
+		vec_push(&decoder->chunks, (struct chunk){ counting_text_address(index), number,
+							   take_padded(c, number).at });
+	return (struct outcome){ number + (state == PART_IS_CUT) };
+}
+
+static struct raw_hit decode_counted(struct decoder *decoder, struct cursor *c)
+{
+	struct counted_action *counted = counting_of(decoder->counting, decoder->action);
+	struct sent_count sent;
+	memcpy(&sent, cursor_take(c, 1, sizeof sent), sizeof sent);
+	decoder->action = &counted->stand_in;
+	decoder->values.count = decoder->chunks.count = 0;
+	vec_push(&decoder->values,
+		 (struct outcome){ sent.measure.number,
+				   sent.measure.is_known ? NULL : NOT_WORKED_OUT });
+	for (size_t i = 0; i < counted->parts.count; i++)
+		vec_push(&decoder->values,
+			 decode_part(decoder, c, term_is_text(counted->parts.at[i]), i));
+	decoder->snapshot = (struct snapshot){ .inputs = &counted->stand_in.needs.inputs,
+					       .values = decoder->values.at,
+					       .chunks = decoder->chunks.at,
+					       .chunk_count = decoder->chunks.count,
+					       .why_missing = BAD_POINTER };
+	return (struct raw_hit){ &decoder->action, 1, &decoder->snapshot,
+				 .tally = tally_maps_number(decoder->tallies, &sent),
+				 .duration_ns =
+					 decoder->action->probe->is_timed ? sent.duration : 0 };
+}
+
 struct raw_hit decoder_hit(struct decoder *decoder, struct bytes raw)
 {
 	struct cursor c = cursor_over(raw, false);
 	struct sent_hit hit;
 	memcpy(&hit, cursor_take(&c, 1, sizeof hit), sizeof hit);
 	decoder->action = decoder->actions.at[hit.action];
+	if (hit.flags & HIT_IS_COUNTED)
+		return decode_counted(decoder, &c);
 	const struct needs *needs = &decoder->action->needs;
 	decoder->values.count = 0;
 	vec_each (input, &needs->inputs) {
 		uint64_t number = cursor_u64(&c), is_known = cursor_u64(&c);
-		vec_push(&decoder->values,
-			 (struct outcome){ number, is_known ? NULL : why_unknown(*input) });
+		vec_push(
+			&decoder->values,
+			(struct outcome){ number, is_known ? NULL : why_input_is_unknown(*input) });
 	}
 	struct bytes comm = take_padded(&c, needs->comm ? COMM_SIZE : 0);
 	comm.size = strnlen((const char *)comm.at, comm.size);

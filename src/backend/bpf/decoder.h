@@ -1,6 +1,8 @@
 /* backend/bpf/decoder.h: turns what the programs sent into samples, and those into snapshots. */
 #pragma once
 
+#include "backend/bpf/counting.h"
+#include "backend/bpf/tallies.h"
 #include "ebpf/kernel_types.h"
 #include "perfdata/record.h"
 #include "plan/plan.h"
@@ -12,6 +14,8 @@
 struct decoder {
 	const struct event *plain_event, *stack_event;
 	struct actions actions; /* by the ids in records */
+	const struct counting *counting;
+	struct tally_maps *tallies; /* NULL if nothing is counted */
 	int32_t register_offsets[PERF_REGISTER_BITS]; /* in pt_regs; negative if not there */
 	int32_t segment_offset; /* of x86's cs; else negative */
 

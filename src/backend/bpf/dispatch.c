@@ -2,8 +2,6 @@
 
 #include <elf.h>
 
-#include "kernel/feed.h"
-
 #define CHAIN_ROOM (PERF_MAX_STACK_DEPTH * 8)
 #define MOST_LOOP_STEPS (1 << 23) /* that the kernel allows */
 #define X86_ENDBR_SIZE 4
@@ -206,18 +204,8 @@ static void emit_send(const struct dispatcher *dispatcher, struct label *lost)
 {
 	struct code *code = dispatcher->code;
 	struct label with_stack = { 0 }, whole = { 0 };
-	asm_store_constant(code, WS(hit.type), (int32_t)FEED_RECORD);
-	asm_copy(code, WS(hit.action), WS(action.id));
 	asm_copy(code, WS(hit.ip), word_at(CONTEXT, kernel_pc_offset(dispatcher->types)));
-	emit_thread_id(dispatcher->emitter, CONTEXT_PID);
-	asm_store(code, WS(hit.pid), R0);
-	emit_thread_id(dispatcher->emitter, CONTEXT_TID);
-	asm_store(code, WS(hit.tid), R0);
-	asm_helper(code, BPF_FUNC_get_smp_processor_id);
-	asm_store(code, WS(hit.cpu), R0);
-	asm_copy(code, WS(hit.values_size), WS(end));
-	asm_update(code, BPF_SUB, WS(hit.values_size), WS_OFFSET(hit));
-	asm_store_constant(code, word_at(WORKSPACE, WS_OFFSET(hit.kernel_chain_size)), 0);
+	emit_hit_header(dispatcher->emitter);
 	if (dispatcher->options->stack.mode != STACK_NONE)
 		asm_if_cell(code, WS(action.flags), BPF_JSET, ACTION_HAS_STACK, &with_stack);
 	asm_goto(code, &whole);

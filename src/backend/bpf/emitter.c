@@ -2,6 +2,8 @@
 
 #include <elf.h>
 
+#include "kernel/feed.h"
+
 #define WAKEUPS_A_RING 8
 
 void emitter_drop(struct emitter *emitter)
@@ -50,6 +52,29 @@ void emit_call(struct code *code, unsigned function)
 {
 	asm_move(code, R1, WORKSPACE);
 	asm_call(code, function);
+}
+
+void emit_reason(const struct emitter *emitter, const char *reason)
+{
+	if (emitter->counted)
+		asm_store_constant(emitter->code, WS(reason),
+				   (int32_t)counting_reason_index(emitter->counting, reason));
+}
+
+void emit_hit_header(struct emitter *emitter)
+{
+	struct code *code = emitter->code;
+	asm_store_constant(code, WS(hit.type), (int32_t)FEED_RECORD);
+	asm_copy(code, WS(hit.action), WS(action.id));
+	emit_thread_id(emitter, CONTEXT_PID);
+	asm_store(code, WS(hit.pid), R0);
+	emit_thread_id(emitter, CONTEXT_TID);
+	asm_store(code, WS(hit.tid), R0);
+	asm_helper(code, BPF_FUNC_get_smp_processor_id);
+	asm_store(code, WS(hit.cpu), R0);
+	asm_copy(code, WS(hit.values_size), WS(end));
+	asm_update(code, BPF_SUB, WS(hit.values_size), WS_OFFSET(hit));
+	asm_store_constant(code, word_at(WORKSPACE, WS_OFFSET(hit.kernel_chain_size)), 0);
 }
 
 /* A wake-up costs the program time, so there is one only for each part of the ring that fills. */

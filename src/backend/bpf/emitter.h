@@ -6,10 +6,14 @@
  * but WORKSPACE. */
 #pragma once
 
+#include "backend/bpf/counting.h"
 #include "backend/bpf/workspace.h"
 #include "ebpf/current_task.h"
 #include "ebpf/loader.h"
 #include "plan/plan.h"
+
+#define NOT_RESIDENT BAD_POINTER ", or in a page that a kernel probe cannot bring in"
+#define NOT_WORKED_OUT "at an address that changed meanwhile, or that the kernel could not work out"
 
 /* A number that may be unknown. */
 struct variable_cells {
@@ -49,11 +53,14 @@ struct emitter {
 	struct error *error; /* the first */
 
 	const bool *held_calls; /* from holding_choose; may be set too */
+	struct counting *counting; /* must be set too */
 	bool at_watchpoint; /* it cannot sleep there either; may be set too */
 
 	/* Of the function that is being written. */
 	struct code *code;
 	const struct action *action;
+	const struct counted_action *counted; /* or NULL */
+	bool knows_duration;
 	struct emitter_scope scope;
 	struct remembered_list remembered;
 	unsigned loop_count;
@@ -71,6 +78,10 @@ uint32_t emitter_workspace_size(const struct emitter *emitter);
 /* Starts a function that is called with the workspace. */
 void emit_function_start(struct code *code);
 void emit_call(struct code *code, unsigned function);
+/* Says why the term is unknown, should the code that follows find it so. It changes no register. */
+void emit_reason(const struct emitter *emitter, const char *reason);
+/* Fills a struct sent_hit, but for its time, ip and flags. */
+void emit_hit_header(struct emitter *emitter);
 /* Sends the R9 bytes that R8 points at. R0 is 0 if they found room. */
 void emit_ring_output(struct code *code, uint32_t ring_size);
 /* Turns an offset in the workspace into a pointer, at which LONGEST_ACCESS bytes may be used. */
@@ -93,8 +104,10 @@ void emit_shared_loads(struct emitter *emitter, const struct term *term);
 
 /* operations.c: R0 becomes R0 under `op` with R1. */
 void emit_operation(struct emitter *emitter, enum term_op op, struct label *unknown);
+bool can_emit_operation(enum term_op op);
 
 /* inputs.c */
+const char *why_input_is_unknown(const struct term *input);
 void emit_input(struct emitter *emitter, const struct term *term, struct label *unknown);
 void emit_file_address(struct emitter *emitter, uint64_t address, struct label *unknown);
 /* These change no register above R5. */
@@ -110,6 +123,7 @@ struct text_cells {
 	struct cell size, is_cut;
 };
 
+uint32_t text_capacity(const struct term *term, uint32_t most);
 /* Puts the text where the result says, for as long as the scope lasts. Text in memory is cut
  * after `most` bytes, if its term does not cut it sooner. */
 struct text_cells emit_text(struct emitter *emitter, const struct term *term, uint32_t most,
@@ -123,6 +137,20 @@ void emit_count(struct emitter *emitter, const struct walk *walk, struct label *
 void emit_needs(struct emitter *emitter, const struct needs *needs);
 /* The most that this adds to a struct sent_hit, or else `limit`. */
 uint32_t needs_size(const struct needs *needs, uint32_t limit);
+
+/* keys.c, for counted actions */
+uint32_t count_record_size(const struct counted_action *counted); /* at most */
+uint32_t entry_notes_size(const struct counted_action *counted);
+void emit_entry_notes(struct emitter *emitter, struct label *too_long);
+/* Takes the call's duration, which emit_duration then gives. */
+void emit_end_of_noted_call(struct emitter *emitter, struct label *is_other);
+void emit_duration(struct emitter *emitter);
+void emit_probe_count(struct emitter *emitter, enum probe_count which); /* adds one */
+/* Tests the condition, and counts the hit. It ends at one of the labels. */
+void emit_counted_hit(struct emitter *emitter, struct label *skip, struct label *lost);
+
+/* tallying.c: writes its two of enum function_number, once all actions have been written. */
+void emit_tallying(struct emitter *emitter, uint32_t ring_size, struct code *functions);
 
 /* actions.c */
 bool emitter_holds(const struct emitter *emitter, const struct call_plan *call);

@@ -15,12 +15,15 @@ const bool *holding_choose(struct arena *arena, const struct plan *plan)
 		if (action->call && action->kind == ACTION_RETURN && action->filter)
 			held[action->call->index] |= !is_settled_at_entry(action->filter);
 	}
-	/* A stack must be unwound in its turn. Two calls that end as one each have a condition. */
+	/* A stack must be unwound in its turn, and a beginning told in its own. Two calls that end
+	 * as one each have a condition. */
 	vec_each (each, &plan->actions) {
 		const struct action *action = *each;
 		bool must_come_in_time =
-			action->kind == ACTION_ENTRY && (action->with_stack || action->display);
-		if (action->call && (must_come_in_time || action->reenters))
+			action->kind == ACTION_ENTRY &&
+			(action->with_stack || action->display || action->probe->tells_beginnings);
+		if (action->call &&
+		    (must_come_in_time || action->reenters || action->probe->is_counted_in_kernel))
 			held[action->call->index] = false;
 	}
 	return memchr(held, true, plan->calls.count) ? held : NULL;

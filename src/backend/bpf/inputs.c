@@ -126,8 +126,18 @@ static void emit_named(struct emitter *emitter, const char *name, struct label *
 		       unknown);
 }
 
+const char *why_input_is_unknown(const struct term *input)
+{
+	if (input->kind == TERM_REGISTER)
+		return "in a register that a probe cannot read";
+	return input->kind == TERM_NAMED
+		       ? BAD_POINTER
+		       : "found through a thread pointer that the kernel has not seen";
+}
+
 void emit_input(struct emitter *emitter, const struct term *term, struct label *unknown)
 {
+	emit_reason(emitter, why_input_is_unknown(term));
 	if (term->kind == TERM_REGISTER)
 		emit_register(emitter, term->number, unknown);
 	else if (term->kind == TERM_NAMED)
@@ -143,6 +153,7 @@ void emit_file_address(struct emitter *emitter, uint64_t address, struct label *
 		asm_load(emitter->code, R0, WS(hit.bias));
 		asm_op_constant(emitter->code, BPF_ADD, R0, address);
 	} else {
+		emit_reason(emitter, NOT_WORKED_OUT);
 		asm_goto(emitter->code, unknown);
 	}
 }

@@ -56,10 +56,22 @@ void emit_address(struct emitter *emitter, const struct term *term, struct label
 {
 	int64_t offset;
 	emit_number(emitter, term_base(term->a, &offset), unknown);
+	emit_reason(emitter, NULL_POINTER);
 	if ((uint64_t)offset >= SMALLEST_PAGE)
 		asm_if_constant(emitter->code, R0, BPF_JEQ, 0, unknown);
 	asm_point(emitter->code, R0, R0, offset);
 	asm_if_constant(emitter->code, R0, BPF_JLT, SMALLEST_PAGE, unknown);
+	if (!emitter->counted)
+		return;
+	struct label is_kernels = { 0 };
+	unsigned flags = emitter_memory_flags(emitter, term->in_user_memory);
+	emit_reason(emitter, BAD_POINTER);
+	if (!(flags & COPY_ONLY_RESIDENT))
+		return;
+	if (!(flags & COPY_FROM_USER))
+		asm_if_constant(emitter->code, R0, BPF_JSLT, 0, &is_kernels);
+	emit_reason(emitter, NOT_RESIDENT);
+	asm_place(emitter->code, &is_kernels);
 }
 
 static void emit_load(struct emitter *emitter, const struct term *term, struct label *unknown)
@@ -107,14 +119,19 @@ static void emit_logic(struct emitter *emitter, const struct term *term, struct 
 	bool decisive = term->kind == TERM_OR;
 	uint8_t decides = decisive ? BPF_JNE : BPF_JEQ;
 	struct cell first_is_known = emitter_take_slot(emitter);
+	struct cell first_reason = emitter_take_slot(emitter);
 	struct label second = { 0 }, decided = { 0 }, done = { 0 };
 	asm_store_constant(code, first_is_known, false);
 	emit_number(emitter, term->a, &second);
 	asm_if_constant(code, R0, decides, 0, &decided);
 	asm_store_constant(code, first_is_known, true);
 	asm_place(code, &second);
+	if (emitter->counted)
+		asm_copy(code, first_reason, WS(reason));
 	emit_number(emitter, term->b, unknown);
 	asm_if_constant(code, R0, decides, 0, &decided);
+	if (emitter->counted)
+		asm_copy(code, WS(reason), first_reason);
 	asm_if_cell(code, first_is_known, BPF_JEQ, false, unknown);
 	asm_set(code, R0, !decisive);
 	asm_goto(code, &done);
@@ -147,13 +164,19 @@ static void emit_kept(struct emitter *emitter, const struct term *term, struct l
 {
 	struct code *code = emitter->code;
 	const struct call_plan *call = emitter->action->call;
+	emit_reason(emitter, ENTRY_NOT_SEEN);
 	for (size_t i = 0; call && i < MIN(call->kept.count, MOST_KEPT); i++) {
 		if (!term_equal(call->kept.at[i], term))
 			continue;
+		struct cell kept = word_at(WORKSPACE, WS_OFFSET(call.kept) + 8 * (int)i);
+		if (emitter->counted) {
+			asm_if_cell(code, WS(call.flags), BPF_JEQ, 0, unknown);
+			asm_copy(code, WS(reason), kept);
+		}
 		asm_load(code, R0, WS(call.known));
 		asm_op_constant(code, BPF_AND, R0, UINT64_C(1) << i);
 		asm_if_constant(code, R0, BPF_JEQ, 0, unknown);
-		asm_load(code, R0, word_at(WORKSPACE, WS_OFFSET(call.kept) + 8 * (int)i));
+		asm_load(code, R0, kept);
 		return;
 	}
 	asm_goto(code, unknown);
@@ -209,6 +232,11 @@ void emit_number(struct emitter *emitter, const struct term *term, struct label 
 		emit_choice(emitter, term, unknown);
 		break;
 	default:
+		if (term->kind == TERM_DURATION && emitter->knows_duration) {
+			emit_duration(emitter);
+			break;
+		}
+		emit_reason(emitter, term->reason ?: NOT_WORKED_OUT);
 		asm_goto(code, unknown);
 	}
 	emitter->scope = scope;

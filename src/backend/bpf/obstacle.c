@@ -60,6 +60,23 @@ static struct error *try_feature(const struct feature *feature)
 	return err;
 }
 
+bool bpf_has_growing_maps(void)
+{
+	AUTO_FD map = -1;
+	AUTO_FD program = -1;
+	AUTO(code) code = { 0 };
+	asm_map(&code, R1, 0);
+	asm_return(&code, 0);
+	const struct map_shape shape = {
+		"sonde_trial",	  BPF_MAP_TYPE_HASH, sizeof(uint32_t), sizeof(uint32_t), 1,
+		BPF_F_NO_PREALLOC
+	};
+	const struct program_parts parts = { BPF_PROG_TYPE_KPROBE, .is_sleepable = true,
+					     .functions = &code, .function_count = 1,
+					     .maps = &map };
+	return error_tolerate(loader_make_map(shape, &map) ?: loader_load(&parts, &program));
+}
+
 const char *bpf_obstacle(UNUSED struct arena *arena, const struct plan *plan)
 {
 	for (size_t i = 0; plan && i < plan->breakpoints.count; i++) {

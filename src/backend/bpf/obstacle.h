@@ -5,3 +5,5 @@
 
 /* As the `obstacle` of a struct backend. */
 const char *bpf_obstacle(struct arena *arena, const struct plan *plan);
+/* Whether a sleepable program may use a hash map that allocates as it goes (Linux 6.1). */
+bool bpf_has_growing_maps(void);

@@ -151,10 +151,18 @@ static void emit_real_from_float(struct code *code)
 	asm_op(code, BPF_OR, R0, R7);
 }
 
+bool can_emit_operation(enum term_op op)
+{
+	return op <= OP_REAL_LESS || (op >= OP_REAL_FROM_FLOAT && op <= OP_REAL_FROM_UNSIGNED);
+}
+
 void emit_operation(struct emitter *emitter, enum term_op op, struct label *unknown)
 {
 	struct code *code = emitter->code;
-	if (op >= OP_DIVIDE && op <= OP_MODULO_UNSIGNED)
+	bool divides = op >= OP_DIVIDE && op <= OP_MODULO_UNSIGNED;
+	if (divides)
+		emit_reason(emitter, DIVISION_BY_ZERO);
+	if (divides)
 		emit_division(code, op, unknown);
 	else if (op <= OP_XOR)
 		asm_op(code, instructions[op], R0, R1);

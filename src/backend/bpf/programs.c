@@ -17,16 +17,6 @@
 #define WORKSPACES_SIZE (UINT32_C(8) << 20)
 #define FEWEST_SPARE_WORKSPACES 16
 
-static bool equal_digests(struct digest a, struct digest b)
-{
-	return a.low == b.low && a.high == b.high;
-}
-
-static uint64_t hash_digest(struct digest digest)
-{
-	return digest.low;
-}
-
 DEFINE_TABLE(function_numbers, struct digest, uint32_t, hash_digest, equal_digests)
 DEFINE_VEC(action_entries, struct action_entry)
 DEFINE_VEC(site_entries, struct site_entry)
@@ -101,6 +91,7 @@ static struct error *add_action(struct builder *builder, struct action *action)
 		.flags = (action->display ? ACTION_IS_SHOWN : 0U) |
 			 (action->with_stack ? ACTION_HAS_STACK : 0U) |
 			 (action->call && carries_call ? ACTION_CARRIES_CALL : 0U),
+		.probe = action->probe->index,
 	};
 	if (action->kind == ACTION_ENTRY && emitter_holds(&builder->emitter, action->call))
 		entry.flags |= ACTION_MAY_BE_HELD;
@@ -176,9 +167,9 @@ static struct error *make_maps(struct builder *builder, uint32_t workspace_count
 				     emitter_workspace_size(&builder->emitter), workspace_count },
 	};
 	const struct program_setup *setup = builder->setup;
+	memcpy(builder->maps, setup->session_maps, sizeof setup->session_maps);
 	memcpy(builder->maps, setup->hit_maps[builder->emitter.in_kernel ? KERNEL_HITS : USER_HITS],
 	       sizeof *setup->hit_maps);
-	builder->maps[MAP_PER_CPU] = setup->per_cpu_map;
 	for (int map = MAP_SITES; map < MAP_COUNT; map++)
 		TRY(loader_make_map(shapes[map], &builder->maps[map]));
 	return fill_maps(builder);
@@ -201,6 +192,8 @@ static struct error *finish(struct builder *builder, int *out)
 	uint32_t workspace_count = count_workspaces(emitter);
 	emit_routines(emitter, builder->setup->call_state_size, options.ring_size,
 		      builder->functions.at);
+	if (emitter->counting->is_used)
+		emit_tallying(emitter, options.ring_size, builder->functions.at);
 	emit_dispatch(emitter, &options, builder->class, workspace_count, &builder->functions);
 	TRY(kernel_types_check(emitter->kernel->types));
 	TRY(make_maps(builder, workspace_count));
@@ -221,7 +214,10 @@ static uint32_t find_values_limit(const struct program_setup *setup,
 	vec_each (site, sites) {
 		vec_each (action, &site->breakpoint->actions) {
 			uint32_t own = needs_size(&(*action)->needs, limit);
+			const struct counted_action *counted =
+				counting_of(setup->counting, *action);
 			size = MAX(size, own);
+			size = MAX(size, counted ? count_record_size(counted) : 0);
 		}
 	}
 	return (uint32_t)sizeof(struct workspace) + ROUND_UP(size, 8);
@@ -237,6 +233,7 @@ struct error *programs_load(const struct program_setup *setup, enum site_class c
 						       values_limit,
 						       values_limit + LONGEST_ACCESS } };
 		builder.emitter.held_calls = setup->held_calls;
+		builder.emitter.counting = setup->counting;
 		builder.emitter.at_watchpoint = class == WATCHED_SITES;
 		memset(builder.maps, -1, sizeof builder.maps);
 		vec_grow_to(&builder.functions, FIRST_ACTION_FUNCTION);

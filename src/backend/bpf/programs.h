@@ -9,7 +9,9 @@
 struct program_setup {
 	struct kernel_facts kernel;
 	struct dispatch_options dispatch;
-	int hit_maps[HIT_KINDS][HIT_MAP_COUNT], per_cpu_map;
+	int hit_maps[HIT_KINDS][HIT_MAP_COUNT];
+	int session_maps[MAP_SITES]; /* by number, from MAP_PER_CPU on */
+	struct counting *counting;
 	uint32_t call_state_size;
 	const bool *held_calls; /* from holding_choose */
 	struct actions

@@ -5,7 +5,7 @@
 
 #define MOST_PACKED_BYTES 256 /* as in the evaluator */
 
-static uint32_t capacity_of(const struct term *term, uint32_t most)
+uint32_t text_capacity(const struct term *term, uint32_t most)
 {
 	switch (term->kind) {
 	case TERM_LITERAL:
@@ -16,7 +16,8 @@ static uint32_t capacity_of(const struct term *term, uint32_t most)
 	case TERM_PACKED:
 		return MOST_PACKED_BYTES;
 	case TERM_CHOICE: {
-		uint32_t then = capacity_of(term->b, most), otherwise = capacity_of(term->c, most);
+		uint32_t then = text_capacity(term->b, most),
+			 otherwise = text_capacity(term->c, most);
 		return MAX(then, otherwise);
 	}
 	default:
@@ -175,6 +176,7 @@ static void fill(struct emitter *emitter, const struct term *term, uint32_t most
 		asm_place(code, &done);
 		break;
 	default:
+		emit_reason(emitter, term->reason ?: NOT_WORKED_OUT);
 		asm_goto(code, unknown);
 	}
 }
@@ -182,7 +184,7 @@ static void fill(struct emitter *emitter, const struct term *term, uint32_t most
 struct text_cells emit_text(struct emitter *emitter, const struct term *term, uint32_t most,
 			    struct label *unknown)
 {
-	struct text_cells text = { emitter->scope.texts_end, capacity_of(term, most) };
+	struct text_cells text = { emitter->scope.texts_end, text_capacity(term, most) };
 	text.size = emitter_take_slot(emitter);
 	text.is_cut = emitter_take_slot(emitter);
 	emitter->scope.texts_end += ROUND_UP(text.capacity + 1, 8);
@@ -226,6 +228,7 @@ static void emit_order(struct emitter *emitter, const struct term *term, struct 
 	struct text_cells a = emit_text(emitter, term->a, enough_to_compare_with(term->b), unknown);
 	struct text_cells b = emit_text(emitter, term->b, enough_to_compare_with(term->a), unknown);
 	struct label done = { 0 };
+	emit_reason(emitter, NEEDS_THE_REST);
 	asm_load(code, R7, a.size);
 	asm_load(code, R1, b.size);
 	asm_limit(code, R7, R1);
@@ -268,6 +271,7 @@ static void emit_match(struct emitter *emitter, const struct term *term, struct 
 	}
 	struct label done = { 0 };
 	struct text_cells text = emit_text(emitter, term->a, UINT32_MAX, unknown);
+	emit_reason(emitter, NEEDS_THE_REST);
 	asm_load(code, R1, text.size);
 	asm_if_constant(code, R1, BPF_JGT, text.capacity, unknown);
 	asm_point(code, R2, WORKSPACE, text.offset);
@@ -299,6 +303,7 @@ void emit_text_test(struct emitter *emitter, const struct term *term, struct lab
 		emit_match(emitter, term, unknown);
 	} else {
 		struct text_cells text = emit_text(emitter, term->a, UINT32_MAX, unknown);
+		emit_reason(emitter, NEEDS_THE_REST);
 		asm_if_cell(emitter->code, text.is_cut, BPF_JNE, false, unknown);
 		asm_load(emitter->code, R0, text.size);
 	}

@@ -5,6 +5,7 @@
  * instruction then looks the same to it, and it goes through the code about once. */
 #pragma once
 
+#include "base/table.h"
 #include "ebpf/assembler.h"
 #include "value/snapshot.h"
 
@@ -15,8 +16,11 @@ enum map_number {
 	MAP_LOSSES, /* one struct losses */
 	MAP_CALLS, /* struct call_id to struct call_state */
 	MAP_HELD, /* struct call_id to HELD_SIZE bytes that start with a record: see holding.h */
-	/* That of the session. */
+	/* Those of the session. */
 	MAP_PER_CPU, /* a word for each CPU, whose address tells where the CPU's variables are */
+	MAP_TALLY_STATE, /* one struct tally_state */
+	MAP_EVEN_TALLIES, /* by generation: struct digest to struct kernel_tally */
+	MAP_ODD_TALLIES,
 	/* Those of one program. */
 	MAP_SITES, /* the kernel's name for a breakpoint to its struct site_entry */
 	MAP_CONSTANTS, /* one value: action entries, literals and globs */
@@ -43,6 +47,7 @@ struct action_entry {
 	uint32_t id; /* for the record */
 	uint32_t call; /* the index of its call_plan */
 	uint32_t flags;
+	uint64_t probe; /* its index */
 };
 
 enum {
@@ -65,11 +70,28 @@ struct call_id {
 #define MOST_KEPT 32
 #define HELD_SIZE 512
 
-/* The map has only as many of `kept` as the plan needs. */
+struct sent_input {
+	uint64_t number, is_known;
+};
+
+/* A call whose entry has a longer part of its key is sent, and not counted in the kernel. */
+#define ENTRY_PARTS_ROOM 320
+
+/* What the end of a counted call needs of its entry. */
+struct entry_notes {
+	uint64_t time;
+	uint64_t return_address; /* or 0 */
+	struct sent_input measure;
+	uint64_t parts_size;
+	uint64_t parts[ENTRY_PARTS_ROOM / 8];
+};
+
+/* The map has only as much as the plan needs. Notes follow the last number that their call keeps.
+ */
 struct call_state {
 	uint32_t flags; /* 0: there is no such call */
 	uint32_t known; /* a bit for each of `kept` */
-	uint64_t kept[MOST_KEPT];
+	uint64_t kept[MOST_KEPT + sizeof(struct entry_notes) / 8];
 };
 
 enum {
@@ -79,6 +101,7 @@ enum {
 	CALL_IS_UNWANTED = 8,
 	CALL_IS_LOST = 16,
 	CALL_REENTERS = 32, /* it was last handed over to its own function's entry */
+	CALL_IS_COUNTED = 64, /* it has notes, and its entry was not sent */
 };
 
 /* A record in the ring is this, and then:
@@ -97,10 +120,48 @@ struct sent_hit {
 	uint16_t kernel_chain_size, regs_size, stack_size, user_chain_size;
 };
 
-enum { HIT_IN_KERNEL = 1, HIT_IS_FULL = 2, HIT_TOOK_TOO_LONG = 4 };
+enum { HIT_IN_KERNEL = 1, HIT_IS_FULL = 2, HIT_TOOK_TOO_LONG = 4, HIT_IS_COUNTED = 8 };
 
-struct sent_input {
-	uint64_t number, is_known;
+enum measure_sign { UNMEASURED, NOT_NEGATIVE, NEGATIVE };
+
+/* With HIT_IS_COUNTED, this follows the struct sent_hit instead. Then comes a struct sent_part for
+ * each part of the key, a text's with its padded bytes. */
+struct sent_count {
+	struct digest digest; /* of `key` and the parts */
+	uint64_t has_tally; /* in which later hits with that digest are counted */
+	uint64_t duration;
+	struct sent_input measure;
+	struct {
+		uint64_t generation;
+		uint32_t action, sign;
+		uint64_t bucket;
+		uint64_t program; /* 0 unless the key names code */
+	} key;
+};
+
+struct sent_part {
+	uint64_t number; /* of a text, its size; of what is unknown, the index of the reason */
+	uint64_t state;
+};
+
+enum { PART_IS_UNKNOWN, PART_IS_WHOLE, PART_IS_CUT };
+
+/* It holds measures without their sign, which is in its key. */
+struct kernel_tally {
+	uint64_t is_announced;
+	uint64_t count, sum_low, sum_high, least, most;
+};
+
+#define USER_COUNTS 64 /* CPUs take one each, or share them */
+
+enum probe_count { COUNT_BEGUN, COUNT_ENDED, COUNT_UNDECIDED, PROBE_COUNTS };
+
+struct tally_state {
+	uint64_t generation;
+	struct tally_users {
+		_Alignas(64) uint64_t of_parity[2]; /* the programs that are in such a generation */
+	} users[USER_COUNTS];
+	uint64_t of_probes[][PROBE_COUNTS];
 };
 
 #define COMM_SIZE 16
@@ -155,6 +216,8 @@ struct workspace {
 	uint64_t steps; /* of all its loops */
 	uint64_t end; /* of the record, as an offset in the workspace */
 	uint64_t result; /* of a routine, and the argument of some */
+	uint64_t reason; /* why the latest term would be unknown, if its action is counted */
+	uint64_t measured, hash[4], users; /* of ROUTINE_COUNT */
 	struct copy copy;
 	struct matching matching;
 	struct call_id key;
@@ -171,6 +234,9 @@ struct workspace {
 #define WORKSPACE R6 /* points at it, in every function */
 #define WS(member) CELL(WORKSPACE, struct workspace, member)
 #define WS_OFFSET(member) ((int32_t)offsetof(struct workspace, member))
+#define COUNT_CELL(member)                                                                         \
+	((struct cell){ WORKSPACE, sizeof(struct workspace) + offsetof(struct sent_count, member), \
+			sizeof(((struct sent_count *)NULL)->member) })
 
 /* The functions of a program, by number. Those of the actions follow. */
 enum function_number {
@@ -198,5 +264,8 @@ enum function_number {
 	/* Sends the record that is held under `key`, if any. If that fails, `call` is marked as
 	   lost. */
 	ROUTINE_SEND_HELD,
+	/* Takes the record as a struct sent_count. `result` is whether the hit is lost. */
+	ROUTINE_COUNT,
+	STEP_HASH,
 	FIRST_ACTION_FUNCTION,
 };
