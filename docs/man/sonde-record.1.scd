@@ -23,6 +23,7 @@ another signal that would kill it. SIGUSR2 does nothing, unless an option below 
 A command that still runs then gets SIGTERM. The exit status is the
 command's; if a signal ended the command, or else the session, sonde ends by it.
 Another signal, two seconds or more after the first, ends sonde at once.
+After a signal other than SIGINT, an output that nobody reads for two seconds is given up.
 A bad option or event gives 129, and any other failure 255.
 
 The file can be read up to its last whole record whenever the writing stops, be it
@@ -206,6 +207,10 @@ A wait of *--off-cpu* is in the file in which it ends. Groups with *:S* are refu
 The kernel copies at most 64 KiB of a stack. Past that, *-g* goes on by frame
 pointers where it can, and otherwise marks the stack as cut. A stack that ends in
 generated code is marked too.
+
+Code that a program has moved to huge pages keeps its names and stacks. So does a program
+that runs from a memfd, if it has a build id and *-N* is not given: the copy in ~/.debug is all
+that is left of it.
 
 The kernel stops watching a setuid or setgid program, or one with file capabilities,
 and sonde warns of that. See *PROGRAMS THAT DEFEAT PROBES* in *sonde-trace*(1).

@@ -19,6 +19,7 @@ standard error. There is colour on a terminal, unless *NO_COLOR* is set.
 
 The command keeps sonde's input and output, gets the SIGINT, SIGTERM, SIGHUP or SIGQUIT
 that sonde gets, and its exit status or fatal signal is sonde's. SIGUSR2 does nothing.
+After a signal other than SIGINT, an output that nobody reads for two seconds is given up.
 Any other signal that would kill sonde ends the trace, and the command with SIGTERM.
 The probes are removed even if sonde crashes or runs out of memory. Only after SIGKILL
 do they stay in tracefs, switched off, until the next *--probe*.

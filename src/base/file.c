@@ -6,6 +6,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/log.h"
+#include "base/patience.h"
 #include "base/words.h"
 
 #define DEFAULT_PATH "/bin:/usr/bin"
@@ -77,18 +79,34 @@ int64_t file_read_number(const char *path, int64_t otherwise)
 	return line && string_to_signed(line, &number) ? number : otherwise;
 }
 
-struct error *file_write_all(int fd, const char *name, const void *bytes, size_t size)
+bool file_write_fully(int fd, const void *bytes, size_t size)
 {
+	AUTO(patience) patience = patience_begin();
 	for (const char *at = bytes; size;) {
 		ssize_t written = write(fd, at, size);
-		if (written < 0 && errno == EINTR)
-			continue;
+		if (written < 0 && (errno != EINTR || patience_is_over(&patience)))
+			return false;
 		if (written < 0)
-			return error_errno(errno, "cannot write %s", name);
+			continue;
+		patience.stalls = 0;
 		at += written;
 		size -= (size_t)written;
 	}
-	return NULL;
+	return true;
+}
+
+/* It is told now: by the time that errors are, nothing would end a write that is stuck. */
+static struct error *give_up_on(const char *name)
+{
+	log_warning("nobody reads %s, so the rest of the output is lost", name);
+	return error_new(ERR_CLOSED_PIPE, "nobody reads %s", name);
+}
+
+struct error *file_write_all(int fd, const char *name, const void *bytes, size_t size)
+{
+	if (file_write_fully(fd, bytes, size))
+		return NULL;
+	return errno == EINTR ? give_up_on(name) : error_errno(errno, "cannot write %s", name);
 }
 
 struct error *file_create(const char *path, mode_t mode, int *out)
@@ -104,7 +122,11 @@ struct error *file_create(const char *path, mode_t mode, int *out)
 	} else {
 		flags |= O_CREAT | O_TRUNC;
 	}
-	*out = open(path, flags, mode);
+	AUTO(patience) patience = patience_begin(); /* a FIFO waits for its reader */
+	while ((*out = open(path, flags, mode)) < 0 && errno == EINTR) {
+		if (patience_is_over(&patience))
+			return give_up_on(path);
+	}
 	return *out < 0 ? error_errno(errno, "cannot create %s", path) : NULL;
 }
 

@@ -26,6 +26,8 @@ MUST_USE struct error *file_read_fd(int fd, const char *name, struct text *out);
 MUST_USE struct error *file_read_source(const char *path, struct text *out);
 /* A file that holds one number, such as a sysctl; `otherwise` if it cannot be read. */
 int64_t file_read_number(const char *path, int64_t otherwise);
+/* These give up as base/patience.h says. The first then sets errno to EINTR. */
+bool file_write_fully(int fd, const void *bytes, size_t size);
 MUST_USE struct error *file_write_all(int fd, const char *name, const void *bytes, size_t size);
 /* Opens a file for a result. A regular file is replaced, and so is anything that another user put
  * there. A link, device or FIFO of the user's own or root's, such as /dev/null, is written to. */

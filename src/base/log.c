@@ -8,7 +8,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "base/text.h"
+#include "base/file.h"
 
 #define PROGRESS_DELAY_NS (500 * NS_PER_MS)
 #define PROGRESS_INTERVAL_NS (100 * NS_PER_MS)
@@ -47,7 +47,7 @@ PRINTF(2, 0) static void print(const char *prefix, const char *format, va_list l
 	text_add_printable_lines(&line, message, strlen(message));
 	text_add_char(&line, '\n');
 	erase_progress();
-	fputs(text_string(&line), stderr);
+	file_write_fully(STDERR_FILENO, line.at, line.count);
 }
 
 #define DEFINE_LOG(name, level, prefix)      \

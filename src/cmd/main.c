@@ -1,5 +1,7 @@
+#include <fcntl.h>
 #include <nss.h>
 #include <signal.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -108,10 +110,21 @@ static void report(const struct error *err, const struct invocation *call)
 		log_error("%s", call->perf_closing_line);
 }
 
+/* Else the first file that is opened would get sonde's notices. A stand-in can be neither read
+ * nor written, and a command finds the descriptor closed, as it was. */
+static void reserve_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0 && open("/", O_PATH | O_CLOEXEC) < 0)
+			return;
+	}
+}
+
 int main(int argc, char **argv)
 {
 	if (argc < 1)
 		return 1;
+	reserve_standard_descriptors();
 	if (argc == 3 && !strcmp(argv[1], CLEAN_UP_OPTION))
 		clean_up_and_exit((int)strtol(argv[2], NULL, 10));
 	/* A closed pipe or a file size limit must come back as an error, so that probes are

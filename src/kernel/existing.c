@@ -10,10 +10,12 @@
 #include "base/maps.h"
 #include "base/words.h"
 #include "binary/kernel_files.h"
+#include "kernel/moved_text.h"
 #include "kernel/system_files.h"
 
 #define NO_ID UINT32_MAX
 
+DEFINE_VEC(maps_lines, struct maps_line)
 DEFINE_STRING_TABLE(module_paths, const char *)
 
 void existing_drop(struct existing *existing)
@@ -182,12 +184,28 @@ void existing_add_name(struct existing *existing, uint32_t pid, uint32_t tid, co
 		(struct record_comm){ pid, tid, arena_strdup(&existing->arena, name) };
 }
 
+static void restore_moved_text(uint32_t pid, struct maps_lines *lines)
+{
+	vec_each (line, lines) {
+		if (!(line->prot & PROT_EXEC))
+			continue;
+		bool is_restored = line > lines->at && moved_text_restore(pid, line - 1, line);
+		if (!is_restored && line < vec_last(lines))
+			moved_text_restore(pid, line + 1, line);
+	}
+}
+
 static void add_mappings(struct existing *existing, uint32_t pid, bool with_data)
 {
 	AUTO(text) maps = { 0 };
 	error_tolerate(process_maps(pid, &maps));
 	char *rest = text_string(&maps);
-	for (struct maps_line line; maps_next(&rest, &line);) {
+	AUTO(maps_lines) lines = { 0 };
+	for (struct maps_line line; maps_next(&rest, &line);)
+		vec_push(&lines, line);
+	restore_moved_text(pid, &lines);
+	vec_each (each, &lines) {
+		struct maps_line line = *each;
 		bool is_code = line.prot & PROT_EXEC;
 		if (!is_code && !with_data)
 			continue;

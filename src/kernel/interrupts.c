@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/memory.h"
+#include "base/patience.h"
 
 /* nohup and a shell's background jobs ask for some to be ignored. */
 static void add_unless_ignored(sigset_t *signals, int number)
@@ -37,6 +38,8 @@ struct error *interrupts_open(struct interrupts **out)
 	*out = NEW(struct interrupts);
 	(*out)->fd = fd;
 	pthread_sigmask(SIG_BLOCK, &signals, &(*out)->mask_before);
+	sigdelset(&signals, SIGINT); /* after Ctrl-C, a pager may still be showing the output */
+	patience_start(&signals);
 	return NULL;
 }
 
@@ -45,6 +48,7 @@ struct interrupt interrupts_take(struct interrupts *interrupts)
 	struct signalfd_siginfo info;
 	if (read(interrupts->fd, &info, sizeof info) != sizeof info)
 		return (struct interrupt){ 0 };
+	patience_note_signal((int)info.ssi_signo);
 	return (struct interrupt){ (int)info.ssi_signo, info.ssi_code == SI_KERNEL };
 }
 
@@ -71,6 +75,7 @@ void interrupts_free(struct interrupts *interrupts)
 {
 	if (!interrupts)
 		return;
+	patience_stop();
 	interrupts_release(interrupts);
 	close(interrupts->fd);
 	free(interrupts);

@@ -111,12 +111,11 @@ static struct error *add_command(const char *name, struct arena *arena, struct s
 	return loader ? add_listed(loader, "--list", program, arena, out) : NULL;
 }
 
-/* Its name; but a file that was replaced, or lies in a container, is reached through the process.
- */
-static const char *reachable_path(struct arena *arena, uint64_t pid, const struct maps_line *line)
+const char *mapped_file_path(struct arena *arena, uint64_t pid, const struct maps_line *line)
 {
-	const char *link = arena_printf(arena, "/proc/%" PRIu64 "/map_files/%" PRIx64 "-%" PRIx64,
-					pid, line->start, line->end);
+	const char *link = process_path(
+		arena, pid,
+		arena_printf(arena, "map_files/%" PRIx64 "-%" PRIx64, line->start, line->end));
 	struct stat mapped, named;
 	bool is_same = stat(link, &mapped) != 0 ||
 		       (stat(line->path, &named) == 0 && named.st_dev == mapped.st_dev &&
@@ -130,8 +129,7 @@ static struct error *add_process(uint64_t pid, struct arena *arena, struct strin
 	AUTO(strings) seen = { 0 };
 	TRY(error_wrap(process_maps(pid, &maps), "cannot look into process %" PRIu64, pid));
 	char *rest = text_string(&maps);
-	const char *program =
-		file_read_link(arena, AT_FDCWD, arena_printf(arena, "/proc/%" PRIu64 "/exe", pid));
+	const char *program = file_read_link(arena, AT_FDCWD, process_path(arena, pid, "exe"));
 	size_t first = out->count;
 	for (struct maps_line line; maps_next(&rest, &line);) {
 		/* A program may have moved all of its code out of its file. */
@@ -140,7 +138,7 @@ static struct error *add_process(uint64_t pid, struct arena *arena, struct strin
 		    strings_contain(&seen, line.path))
 			continue;
 		vec_push(&seen, line.path);
-		const char *path = reachable_path(arena, pid, &line);
+		const char *path = mapped_file_path(arena, pid, &line);
 		if (strings_contain(out, path))
 			continue;
 		/* The program lies lowest, and each library below those loaded before it. */
@@ -199,7 +197,7 @@ static const char *loaded_copy_of(const struct target *target, struct arena *are
 			if (mapped_name_size(line.path) != strlen(name) ||
 			    !starts_with(line.path, name))
 				continue;
-			const char *reachable = reachable_path(&scratch, pid, &line);
+			const char *reachable = mapped_file_path(&scratch, pid, &line);
 			if (strcmp(reachable, name) == 0)
 				return path;
 			if (!copy && starts_with(reachable, "/proc/")) {

@@ -1,6 +1,7 @@
 /* kernel/loaded_files.h: the programs and libraries that a target runs, or is about to. */
 #pragma once
 
+#include "base/maps.h"
 #include "kernel/target.h"
 
 /* Appends paths that this process can open: the program first, then its libraries in the order
@@ -27,3 +28,6 @@ static inline bool same_inode(uint64_t a, uint64_t b)
 {
 	return (uint32_t)a == (uint32_t)b;
 }
+/* Its name; but a file that was replaced, or lies in a container, is reached through the process.
+ */
+const char *mapped_file_path(struct arena *arena, uint64_t pid, const struct maps_line *line);

@@ -41,8 +41,7 @@ static bool read_stat(struct arena *arena, uint64_t pid, struct process_stat *ou
 /* Empty for a kernel thread, and for another user's process. */
 static const char *program_of(struct arena *arena, uint64_t pid)
 {
-	const char *path =
-		file_read_link(arena, AT_FDCWD, arena_printf(arena, "/proc/%" PRIu64 "/exe", pid));
+	const char *path = file_read_link(arena, AT_FDCWD, process_path(arena, pid, "exe"));
 	return path ? arena_strndup(arena, path, mapped_name_size(path)) : "";
 }
 
@@ -51,7 +50,7 @@ static const char *program_of(struct arena *arena, uint64_t pid)
 static bool was_started_as(struct arena *arena, uint64_t pid, const char *name)
 {
 	AUTO(text) words = { 0 };
-	AUTO(error) *err = file_read(arena_printf(arena, "/proc/%" PRIu64 "/cmdline", pid), &words);
+	AUTO(error) *err = file_read(process_path(arena, pid, "cmdline"), &words);
 	const char *word = text_string(&words), *end = word + words.count;
 	for (int i = 0; !err && i < 3 && word < end; i++, word += strlen(word) + 1) {
 		if (strcmp(path_base(word), name) == 0)

@@ -1,6 +1,7 @@
 #include "kernel/system_files.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
@@ -66,29 +67,42 @@ int64_t thread_status_number(uint64_t tid, const char *field)
 	return line ? strtoll(line + strlen(label), NULL, 10) : -1;
 }
 
+char *process_path(struct arena *arena, uint64_t pid, const char *name)
+{
+	AUTO(arena) scratch = { 0 };
+	AUTO(numbers) tids = { 0 };
+	const char *program = arena_printf(&scratch, "/proc/%" PRIu64 "/exe", pid);
+	if (!file_read_link(&scratch, AT_FDCWD, program) && !thread_is_alive(pid))
+		folder_numbers(arena_printf(&scratch, "/proc/%" PRIu64 "/task", pid), &tids);
+	vec_each (tid, &tids) {
+		if (thread_is_alive(*tid))
+			return arena_printf(arena, "/proc/%" PRIu64 "/%s", *tid, name);
+	}
+	return arena_printf(arena, "/proc/%" PRIu64 "/%s", pid, name);
+}
+
 struct error *process_maps(uint64_t pid, struct text *out)
 {
 	AUTO(arena) scratch = { 0 };
-	TRY(file_read(arena_printf(&scratch, "/proc/%" PRIu64 "/maps", pid), out));
-	AUTO(numbers) tids = { 0 };
-	if (!out->count)
-		folder_numbers(arena_printf(&scratch, "/proc/%" PRIu64 "/task", pid), &tids);
-	for (size_t i = 0; i < tids.count && !out->count; i++)
-		error_tolerate(file_read(
-			arena_printf(&scratch, "/proc/%" PRIu64 "/maps", tids.at[i]), out));
-	return NULL;
+	return file_read(process_path(&scratch, pid, "maps"), out);
+}
+
+bool process_read(uint64_t pid, uint64_t address, size_t size, void *out)
+{
+	AUTO(arena) scratch = { 0 };
+	AUTO_FD memory = -1;
+	return error_tolerate(
+		       file_open_regular(process_path(&scratch, pid, "mem"), NULL, &memory)) &&
+	       pread(memory, out, size, (off_t)address) == (ssize_t)size;
 }
 
 bool process_read_number(uint64_t pid, uint64_t address, size_t size, uint64_t *out)
 {
-	AUTO_FREE char *path = memory_printf("/proc/%" PRIu64 "/mem", pid);
-	AUTO_FD memory = -1;
 	union {
 		uint32_t narrow;
 		uint64_t wide;
 	} number;
-	if (!error_tolerate(file_open_regular(path, NULL, &memory)) ||
-	    pread(memory, &number, size, (off_t)address) != (ssize_t)size)
+	if (!process_read(pid, address, size, &number))
 		return false;
 	*out = size == sizeof number.narrow ? number.narrow : number.wide;
 	return true;

@@ -12,8 +12,11 @@ void folder_names(const char *path, struct arena *arena, struct strings *out);
 void folder_numbers(const char *path, struct numbers *out);
 /* The number after "FIELD:" in the status of a thread; -1 if it has gone. */
 int64_t thread_status_number(uint64_t tid, const char *field);
-/* Fills an empty text with its maps, also where its first thread has ended. */
+/* Such as /proc/PID/exe. Once a process's first thread has ended, only the folders of the others
+ * lead to its memory and its files. */
+char *process_path(struct arena *arena, uint64_t pid, const char *name);
 MUST_USE struct error *process_maps(uint64_t pid, struct text *out);
+MUST_USE bool process_read(uint64_t pid, uint64_t address, size_t size, void *out);
 /* An unsigned number of 4 or 8 bytes in its memory. */
 MUST_USE bool process_read_number(uint64_t pid, uint64_t address, size_t size, uint64_t *out);
 /* As from waitpid, for a process that is no child. 0 if it runs, or if its parent has collected

@@ -144,6 +144,20 @@ static struct image *jit_image(struct images *images, uint32_t pid)
 	return image;
 }
 
+/* A memfd holds a JIT's code or a whole ELF file. If the kernel gives no build id, only a look
+ * inside tells which. NULL unless it is a file. */
+static struct image *memfd_image(struct images *images, const struct identity *identity,
+				 const struct record_mmap *mmap, const struct process *process)
+{
+	if (!images->options.live || !starts_with(mmap->path, "/memfd:"))
+		return NULL;
+	struct image *image = image_for(images, identity, IMAGE_FILE);
+	if (!image->file_sought)
+		image_hold_file(images, image, mmap, process);
+	image->file_sought = true;
+	return image->bin ? image : NULL;
+}
+
 static struct image *user_image(struct images *images, const struct record *record,
 				const struct process *process)
 {
@@ -152,7 +166,8 @@ static struct image *user_image(struct images *images, const struct record *reco
 	if (record->misc & PERF_RECORD_MISC_MMAP_DATA)
 		return images->options.live ? NULL : image_for(images, &identity, IMAGE_DATA);
 	if (is_anonymous(mmap))
-		return jit_image(images, mmap->pid);
+		return memfd_image(images, &identity, mmap, process)
+			       ?: jit_image(images, mmap->pid);
 
 	enum image_kind kind = mmap->path[0] == '/' ? IMAGE_FILE : IMAGE_DATA;
 	if (strcmp(mmap->path, "[uprobes]") == 0)

@@ -16,6 +16,7 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "binary/kernel_files.h"
+#include "kernel/system_files.h"
 
 void image_hold_file(struct images *images, struct image *image, const struct record_mmap *mmap,
 		     const struct process *process)
@@ -146,13 +147,13 @@ struct error *image_load_jit_map(struct images *images, struct image *image)
 	const struct machine_options *options = &images->options;
 	struct jit_map *jit = &image->jit;
 	AUTO(arena) arena = { 0 };
-	const char *process = arena_printf(&arena, "/proc/%" PRIu32, jit->pid);
+	const char *process = process_path(&arena, jit->pid, "");
 	const char *path =
 		arena_printf(&arena, "%s%s", options->search.symfs ? options->search.symfs : "",
 			     image->identity.path);
 	struct stat owner = { 0 };
 	if (options->live && stat(process, &owner) == 0)
-		path = arena_printf(&arena, "%s/root/tmp/perf-%" PRIu64 ".map", process,
+		path = arena_printf(&arena, "%sroot/tmp/perf-%" PRIu64 ".map", process,
 				    innermost_pid(jit->pid));
 	if (options->force && lstat(path, &owner) != 0)
 		return error_errno(errno, "cannot read %s", path);

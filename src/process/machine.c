@@ -285,11 +285,10 @@ struct images *machine_images(struct machine *machine)
 	return &machine->images;
 }
 
-const struct image *machine_image_at(struct machine *machine, uint32_t pid, uint64_t address)
+const struct mapping *machine_mapping_at(struct machine *machine, uint32_t pid, uint64_t address)
 {
 	const struct process *process = tasks_find_process(&machine->tasks, pid);
-	const struct mapping *mapping = process ? space_find(&process->space, address) : NULL;
-	return mapping ? mapping->image : NULL;
+	return process ? space_find(&process->space, address) : NULL;
 }
 
 const struct sample_calls *machine_calls(struct machine *machine, const struct record *sample,

@@ -4,6 +4,8 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+#include "kernel/system_files.h"
+
 /* By key_of; NULL once taken, so that it is not opened again. */
 DEFINE_NUMBER_TABLE(opened_files, struct binary *)
 
@@ -62,27 +64,30 @@ static struct binary *open_if_mapped(const struct record_mmap *mmap, const char 
 static struct binary *open_under_root(struct mapped_files *files, const struct record_mmap *mmap,
 				      uint32_t pid)
 {
-	AUTO_FREE char *path = memory_printf("/proc/%" PRIu32 "/root%s", pid, mmap->path);
+	AUTO(arena) scratch = { 0 };
+	const char *root = process_path(&scratch, pid, "root");
+	const char *path = arena_printf(&scratch, "%s%s", root, mmap->path);
 	struct stat file;
 	if (stat(path, &file) != 0)
 		return NULL;
 	struct search search = files->search;
-	search.root = arena_printf(&files->roots, "/proc/%" PRIu32 "/root", pid);
+	search.root = arena_strdup(&files->roots, root);
 	return open_if_mapped(mmap, path, &search);
 }
 
 static struct binary *open_mapped(struct mapped_files *files, const struct record_mmap *mmap)
 {
+	struct binary *bin = open_if_mapped(mmap, mmap->path, &files->search)
+				     ?: open_under_root(files, mmap, mmap->pid);
 	/* The two links reach a file that has been deleted or replaced. */
-	AUTO_FREE char *link = memory_printf("/proc/%" PRIu32 "/map_files/%" PRIx64 "-%" PRIx64,
-					     mmap->pid, mmap->start, mmap->start + mmap->size);
-	AUTO_FREE char *program = memory_printf("/proc/%" PRIu32 "/exe", mmap->pid);
-	struct binary *bin = open_if_mapped(mmap, mmap->path, &files->search);
-	if (!bin)
-		bin = open_under_root(files, mmap, mmap->pid);
-	if (!bin)
-		bin = open_if_mapped(mmap, link, &files->search);
-	return bin ? bin : open_if_mapped(mmap, program, &files->search);
+	AUTO(arena) scratch = { 0 };
+	const char *links[] = { arena_printf(&scratch, "map_files/%" PRIx64 "-%" PRIx64,
+					     mmap->start, mmap->start + mmap->size),
+				"exe" };
+	for (size_t i = 0; !bin && i < COUNT(links); i++)
+		bin = open_if_mapped(mmap, process_path(&scratch, mmap->pid, links[i]),
+				     &files->search);
+	return bin;
 }
 
 static void notice(struct mapping_listener *listener, const struct record_mmap *mmap)

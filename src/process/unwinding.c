@@ -1,9 +1,11 @@
 #include "process/unwinding.h"
 
+#include <elf.h>
 #include <inttypes.h>
 
 #include "base/log.h"
 #include "binary/cache.h"
+#include "kernel/moved_text.h"
 #include "process/machine_state.h"
 
 #define CUT_STACKS "%" PRIu64 " of %" PRIu64 " stacks cut short: %s"
@@ -43,20 +45,43 @@ static void fill_in_build_id(struct unwinding *stage, const struct record *recor
 	if (record->mmap.build_id.size ||
 	    (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
 		return;
-	const struct image *image =
-		machine_image_at(stage->machine, record->mmap.pid, record->mmap.start);
-	if (!image || !image->object.build_id.size)
+	const struct mapping *mapping =
+		machine_mapping_at(stage->machine, record->mmap.pid, record->mmap.start);
+	if (!mapping || !mapping->image->object.build_id.size)
 		return;
-	stage->record.mmap.build_id = image->object.build_id;
+	stage->record.mmap.build_id = mapping->image->object.build_id;
 	stage->record.misc |= PERF_RECORD_MISC_MMAP_BUILD_ID;
 	stage->record.bytes = (struct bytes){ 0 };
+}
+
+/* Whether the record puts a copy of a file's code in the place of that code, and so changes
+ * nothing. A library may have been unloaded to make room for a JIT, but a program is there for
+ * good. */
+static bool moves_text(struct unwinding *stage, const struct record *record)
+{
+	const struct record_mmap *mmap = &record->mmap;
+	if (record->type != PERF_RECORD_MMAP2 || mmap->build_id.size ||
+	    record->misc & PERF_RECORD_MISC_MMAP_DATA || !moved_text_may_be_in(mmap->path))
+		return false;
+	const struct mapping *old = machine_mapping_at(stage->machine, mmap->pid, mmap->start);
+	if (!old || old->image->kind != IMAGE_FILE || !old->image->bin ||
+	    mmap->size > old->end - mmap->start)
+		return false;
+	const struct binary *bin = old->image->bin;
+	enum text_match match = moved_text_compare(mmap->pid, mmap->start, bin,
+						   mmap->start - old->start + old->offset);
+	bool is_program =
+		binary_is_fixed(bin) || binary_segment(bin, PT_INTERP, &(struct segment){ 0 });
+	return match == TEXT_MATCHES || (match == TEXT_UNKNOWN && is_program);
 }
 
 static struct error *stage_next(struct source *source, const struct record **out)
 {
 	struct unwinding *stage = stage_of(source);
 	const struct record *record;
-	TRY(stage->inner->next(stage->inner, &record));
+	do
+		TRY(stage->inner->next(stage->inner, &record));
+	while (record && moves_text(stage, record));
 	*out = record ? &stage->record : NULL;
 	if (!record)
 		return NULL;

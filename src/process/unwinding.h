@@ -11,9 +11,9 @@ struct unwinding_rule {
 
 /* Wraps and owns `inner`, a live source. The stage has a recording of its own, whose attributes
  * match the changed samples. It also fills in missing build ids of mappings, and keeps the files
- * that samples fall in within reach, though they be replaced or their namespace vanish.
- * `rules` has one entry an event, and is copied. It gives every record to `machine`, a live one,
- * which it borrows. */
+ * that samples fall in within reach, though they be replaced or their namespace vanish. It leaves
+ * out the mappings by which a program moves its code to huge pages. `rules` has one entry an event,
+ * and is copied. It gives every record to `machine`, a live one, which it borrows. */
 struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule *rules,
 			      struct machine *machine);
 

@@ -52,8 +52,10 @@ static struct error *open_output(const struct stat_options *options, struct outp
 	if (!options->path) {
 		int fd = options->log_fd ? (int)options->log_fd : STDERR_FILENO;
 		*out = output_on(fd, options->log_fd ? "the --log-fd" : "standard error");
-		return fcntl(fd, F_GETFD) < 0 ? error_errno(errno, "cannot write to %s", out->name)
-					      : NULL;
+		int mode = fcntl(fd, F_GETFL);
+		return mode < 0 || (mode & O_ACCMODE) == O_RDONLY
+			       ? error_errno(EBADF, "cannot write to %s", out->name)
+			       : NULL;
 	}
 	int how;
 	if (options->append && can_append(options->path, &how)) {

@@ -63,3 +63,32 @@ start() {
 	grep 'out of memory' log
 	run ! has_probes "$tracer"
 }
+
+have_run() { [[ $(wc -l <pids) == "$1" ]]; }
+
+@test "one SIGTERM ends a session whose output nobody reads, with its command and its probes" {
+	need_uprobes
+	mkfifo full unopened && exec 7<>full && touch pids
+	dd if=/dev/zero of=full oflag=nonblock bs=4096 2>/dev/null || true
+	local command=(sh -c "$(hits) 1; echo \$\$ >>pids; exec sleep 300") sessions=() each
+	"$SONDE" trace -x "$(hits)" --probe 'hit number' -o full "${command[@]}" 2>log 3>&- &
+	sessions+=($!)
+	"$SONDE" stat -I 10 "${command[@]}" &>full 3>&- &
+	sessions+=($!)
+	"$SONDE" record -o unopened "${command[@]}" &>full 3>&- &
+	sessions+=($!)
+	await have_run 3
+	kill "${sessions[@]}"
+	for each in "${sessions[@]}" $(<pids); do await has_ended "$each"; done
+	grep 'nobody reads full' log
+	run ! has_probes "${sessions[0]}"
+}
+
+@test "closed standard descriptors stay closed for the command, and get no file of sonde's" {
+	need_perf_events
+	# shellcheck disable=SC2016 # the command expands it
+	sonde record sh -c 'for fd in 0 1 2; do [ ! -e /proc/$$/fd/$fd ] || exit 9; done' <&- >&- 2>&-
+	run -1 grep -a 'perf record:' perf.data
+	run -0 --separate-stderr sonde script
+	[[ ! ${stderr?} ]]
+}
