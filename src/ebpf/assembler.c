@@ -16,7 +16,7 @@ static void add(struct code *code, int opcode, unsigned to, unsigned from, int16
 
 static void add_wide(struct code *code, enum bpf_register to, unsigned kind, uint64_t constant)
 {
-	add(code, BPF_LD | BPF_DW | BPF_IMM, to, kind, 0, (int32_t)constant);
+	add(code, BPF_LD | BPF_DW, to, kind, 0, (int32_t)constant);
 	add(code, 0, 0, 0, 0, (int32_t)(constant >> 32));
 }
 

@@ -62,7 +62,7 @@ static void add_function(struct linker *linker, size_t number)
 static void resolve(struct linker *linker, size_t index)
 {
 	struct bpf_insn instruction = linker->instructions.at[index];
-	bool is_wide = instruction.code == (BPF_LD | BPF_DW | BPF_IMM);
+	bool is_wide = instruction.code == (BPF_LD | BPF_DW);
 	if (!instruction.src_reg || (!is_wide && instruction.code != (BPF_JMP | BPF_CALL)))
 		return;
 	size_t number = (size_t)instruction.imm;
@@ -78,8 +78,9 @@ static void resolve(struct linker *linker, size_t index)
 static int load(const struct linker *linker, char *log)
 {
 	LIBBPF_OPTS(bpf_prog_load_opts, options,
-		    .prog_flags = linker->parts->is_sleepable ? BPF_F_SLEEPABLE : 0, .log_buf = log,
+		    .prog_flags = linker->parts->is_sleepable ? BPF_F_SLEEPABLE : 0,
 		    .log_size = log ? LOG_SIZE : 0, .log_level = log != NULL);
+	options.log_buf = log;
 	options.expected_attach_type = linker->parts->attach_type;
 	options.attach_btf_id = linker->parts->attach_id;
 	if (linker->btf) {
@@ -95,7 +96,7 @@ static int load(const struct linker *linker, char *log)
 static void log_objection(const struct linker *linker)
 {
 	AUTO_FREE char *log = NEW_ARRAY(char, LOG_SIZE);
-	AUTO_FD fd = load(linker, log);
+	UNUSED AUTO_FD fd = load(linker, log);
 	size_t size = strlen(log);
 	log_debug("The verifier's log ends:\n%s", log + size - MIN(size, LOG_END_SHOWN));
 }

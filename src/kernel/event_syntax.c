@@ -248,8 +248,9 @@ static struct error *parse_terms(struct parser *p, size_t first, const char *pmu
 			return expected(p, "a term");
 		if (take(p, '='))
 			TRY(parse_value(p, &value));
-		each_request_from(request, p, first) TRY(
-			at_column(p, start, event_apply_term(request, pmu, term, value, p->arena)));
+		each_request_from (request, p, first)
+			TRY(at_column(p, start,
+				      event_apply_term(request, pmu, term, value, p->arena)));
 	} while (take(p, ','));
 	return take(p, '/') ? NULL : expected(p, "',' or the closing '/'");
 }
@@ -261,7 +262,7 @@ static struct error *parse_modifiers(struct parser *p, size_t first)
 	if (p->at == start || isalnum((unsigned char)*p->at))
 		return expected(p, "a modifier, one of " EVENT_MODIFIERS);
 	const char *letters = arena_strndup(p->arena, start, (size_t)(p->at - start));
-	each_request_from(request, p, first)
+	each_request_from (request, p, first)
 		TRY(at_column(p, start, event_apply_modifiers(request, letters)));
 	return NULL;
 }
@@ -276,8 +277,7 @@ static struct error *parse_event(struct parser *p)
 		TRY(parse_terms(p, first, pmu));
 	if (take(p, ':') || (p->at[-1] == '/' && isalpha((unsigned char)*p->at)))
 		TRY(parse_modifiers(p, first));
-	each_request_from(request, p, first)
-	{
+	each_request_from (request, p, first) {
 		if (!request->name)
 			request->name = string_trim(p->arena, start, (size_t)(p->at - start));
 	}
@@ -298,7 +298,8 @@ static struct error *parse_item(struct parser *p)
 	while (take(p, ','));
 	if (!take(p, '}'))
 		return expected(p, "',' or '}'");
-	each_request_from(member, p, first + 1) member->in_group = true;
+	each_request_from (member, p, first + 1)
+		member->in_group = true;
 	return take(p, ':') ? parse_modifiers(p, first) : NULL;
 }
 

@@ -77,15 +77,20 @@ static struct value read_text(struct evaluation *evaluation, const struct shape 
 						: (struct value){ VALUE_HEX, shape->value.name };
 }
 
+/* On x86-64 a pointer into a program or its heap has six bytes, and this is the last. */
+static bool is_top_of_program(uint8_t byte)
+{
+	return byte == 0x55 || byte == 0x56;
+}
+
 /* Structs are aligned, and start with numbers and pointers, whose few low bytes may well be
- * letters. On x86-64 a pointer into a program or its heap has six bytes, and ends in 0x55 or 0x56.
- */
+ * letters. */
 static bool is_plausible(struct bytes text, uint64_t address)
 {
 	enum { POINTER_BYTES = 6 };
 	if (address % sizeof(uint32_t) == 0 &&
 	    (text.size < sizeof(uint32_t) ||
-	     (text.size == POINTER_BYTES && memchr("\x55\x56", text.at[POINTER_BYTES - 1], 2))))
+	     (text.size == POINTER_BYTES && is_top_of_program(text.at[POINTER_BYTES - 1]))))
 		return false;
 	for (size_t at = 0, size; at < text.size; at += size) {
 		uint32_t code;

@@ -202,6 +202,7 @@ static void try_a_hit(struct trial *t, const struct term *condition, struct tall
 		memcpy(memory + i, &ANY_OF(t, numbers), sizeof(uint64_t));
 	const char *text = ANY_OF(t, texts);
 	size_t copied = below(t, 2) ? strlen(text) + below(t, 2) : 0;
+	/* NOLINTNEXTLINE(bugprone-not-null-terminated-result): some are meant to lack their end */
 	memcpy(memory, text, copied);
 	const struct term *inputs[REGISTERS];
 	struct outcome values[REGISTERS] = { { below(t, 8) ? MEMORY : 0 },

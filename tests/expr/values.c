@@ -20,6 +20,7 @@ static struct value value_of(struct scene *scene, const char *text)
 #expression, (long double)(expression) \
 	}
 
+/* NOLINTBEGIN(bugprone-integer-division): it is among what is tested */
 TEST(arithmetic_is_the_compilers)
 {
 	const struct {
@@ -75,6 +76,7 @@ TEST(arithmetic_is_the_compilers)
 				 rows[i].number);
 	}
 }
+/* NOLINTEND(bugprone-integer-division) */
 
 TEST(values_beyond_c_and_those_that_are_unavailable)
 {

@@ -14,8 +14,9 @@ COUNT = 100
 PER_CONDITION = 10
 TYPES = ["signed char", "unsigned char", "short", "unsigned short", "int", "unsigned", "long"]
 TYPES += ["unsigned long", "uint8_t", "int64_t", "_Bool"]
-INTEGERS = ["n", "u", "wide", "small", "global", "p->id", "p->bits", "p->signed_bits", "p->next->id"]
-INTEGERS += ["p->long_bits", "p->state", "p->c[1]", "*p->c", "((struct job *)context)->big", "DEAD"]
+INTEGERS = ["n", "u", "wide", "small", "global", "p->id", "p->bits", "p->signed_bits"]
+INTEGERS += ["p->next->id", "p->long_bits", "p->state", "p->c[1]", "*p->c"]
+INTEGERS += ["((struct job *)context)->big", "DEAD"]
 INTEGERS += ["1", "7", "-3", "300", "0x80000000", "2147483648", "5u", "9UL", "'a'", "sizeof(*p)"]
 INTEGERS += ["(p->next - p)", "((char *)&p->big - (char *)p)", "(p + 1)->signed_bits"]
 REALS = ["p->f", "p->d", "p->next->d", "0.1", "2.5f"]
@@ -42,10 +43,11 @@ volatile long sink;
 
 #define PARAMETERS struct job *p, void *context, int n, unsigned u, long wide, signed char small
 #define SHOW(x) \\
-	(_Generic((x) + 0, float: 1, double: 1, default: 0) ? printf("%%.17e\\n", (double)(x)) \\
-	 : (x) < 0 ? printf("%%ld\\n", (long)(x)) : printf("%%lu\\n", (unsigned long)(x)))
+    (_Generic((x) + 0, float: 1, double: 1, default: 0) ? printf("%%.17e\\n", (double)(x)) \\
+     : (x) < 0 ? printf("%%ld\\n", (long)(x)) : printf("%%lu\\n", (unsigned long)(x)))
 
-__attribute__((noinline)) void probed(PARAMETERS) { sink = p->id + (long)context + n + u + wide + small; }
+__attribute__((noinline)) void probed(PARAMETERS)
+{ sink = p->id + (long)context + n + u + wide + small; }
 void show(PARAMETERS) { %(shows)s }
 
 int main(void)
@@ -72,7 +74,9 @@ def real(rng, depth):
     if depth == 0 or rng.random() < 0.3:
         return fill(rng.choice(REALS))
     other = rng.choice([real, integer])(rng, depth - 1)
-    form = rng.choice(["({} + {})", "({1} - {0})", "({} * {})", "(-{} / 3 + {})", "((float){} + {})"])
+    form = rng.choice(
+        ["({} + {})", "({1} - {0})", "({} * {})", "(-{} / 3 + {})", "((float){} + {})"]
+    )
     return fill(form, real(rng, depth - 1), other)
 
 
@@ -83,7 +87,8 @@ def integer(rng, depth):
     forms = [f"({{}} {op} {{}})" for op in ["+", "-", "*", "&", "|", "^", "&&", "||"]]
     forms += [f"({{}} {op} (({{}} & 15) + 1))" for op in ["/", "%", "<<", ">>"]]
     forms += ["({} + {} * {})", "({} ? {} : {})", "(-({}))", "(~{})", "(!{})", "p->c[{} & 3]"]
-    forms += [f"(({rng.choice(TYPES)}){{}})"] * 3 + ["({} ? p : p->next)->id", "(p + ({} & 1))->big"]
+    forms += [f"(({rng.choice(TYPES)}){{}})"] * 3
+    forms += ["({} ? p : p->next)->id", "(p + ({} & 1))->big"]
     # sonde compares integers by their mathematical values.
     forms += [(f"({{}} + 0 {order} {{}} + 0)", f"((__int128){{}} {order} (__int128){{}})")] * 2
     forms += [f"((int)p->d {order} (short){{}})", f"(p->d {order} (short){{}})"]
@@ -121,11 +126,11 @@ def main():
     # Adding a zero makes a number of a bool, a character or an enum. A float prints short.
     values = [
         f"v{i}=({text} + 0{'.0' * isinstance(truth, float)})"
-        for i, ((text, _), truth) in enumerate(zip(expressions, truths))
+        for i, ((text, _), truth) in enumerate(zip(expressions, truths, strict=True))
     ]
     (hit,) = trace(sonde, "--probe", "probed " + " ".join(values))
     known, wrong = [], 0
-    for (text, _), truth, got in zip(expressions, truths, hit["args"].values()):
+    for (text, _), truth, got in zip(expressions, truths, hit["args"].values(), strict=True):
         if got == truth and not isinstance(truth, float):
             known.append(f"{text} + 0 == {truth}")
         elif got != truth and (got is not None or "tracefs" not in sonde):

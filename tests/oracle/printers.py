@@ -36,7 +36,7 @@ def through_printer(printer, name):
         return items[0] if items else "nullopt"
     if getattr(printer, "display_hint", lambda: None)() != "map":
         return items
-    pairs = [list(pair) for pair in zip(items[::2], items[1::2])]
+    pairs = [list(pair) for pair in zip(items[::2], items[1::2], strict=True)]
     has_text_keys = name.startswith(KEYED_BY_TEXT) and "basic_string" in name.split(",")[0]
     return dict(pairs) if has_text_keys else pairs
 

@@ -18,7 +18,9 @@ struct Account {
 Account *open_savings();
 
 #ifdef DEFINES
-template <class T> Holder<T>::Holder(T given) : held(given) {}
+template <class T> Holder<T>::Holder(T given) : held(given)
+{
+}
 template <class T> Holder<T>::~Holder() = default;
 template struct Holder<short>;
 template struct Holder<double>;
@@ -32,9 +34,13 @@ struct Savings : Account {
 };
 } // namespace
 
-Account *open_savings() { return new Savings; }
+Account *open_savings()
+{
+	return new Savings;
+}
 #else
-extern "C" __attribute__((noinline)) void audit(Account *account, Holder<short> *small, Holder<double> *real)
+extern "C" __attribute__((noinline)) void audit(Account *account, Holder<short> *small,
+						Holder<double> *real)
 {
 	asm volatile("" : : "r"(account), "r"(small), "r"(real) : "memory");
 }

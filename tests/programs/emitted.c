@@ -82,7 +82,8 @@ static void large(void)
 	enum { ITEMS = 1500, SIZE = 1 << 20 };
 	static struct item items[ITEMS];
 	for (int i = 0; i < ITEMS; i++)
-		items[i] = (struct item){ i, i % 2 ? "odd" : "even", i + 1 < ITEMS ? &items[i + 1] : NULL };
+		items[i] = (struct item){ i, i % 2 ? "odd" : "even",
+					  i + 1 < ITEMS ? &items[i + 1] : NULL };
 	char *text = calloc(SIZE + 1, 1);
 	for (int i = 0; i < SIZE; i++)
 		text[i] = (char)('0' + i % 10);

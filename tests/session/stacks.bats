@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # sonde stacks, on tests/programs/hung.c and on its core files.
 # shellcheck disable=SC2016 # jq's and gdb's variables
+# shellcheck disable=SC2030,SC2031 # each test sets its own PID
 load ../support/helpers
 load ../support/live
 
