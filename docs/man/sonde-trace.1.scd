@@ -57,9 +57,11 @@ If events come faster than they can be shown, the kernel drops some. A line
 	As in *sonde-probe*(1).
 
 *-e*, *--event* _NAME_,...
-	System calls, by name or glob, and events as in *sonde-record*(1), with their
+	System calls, by name, glob or group, and events as in *sonde-record*(1), with their
 	terms. After a *!*, the calls in the rest of the list are left out and all others
-	traced. If only events are named, no system call is traced.
+	traced. If only events are named, no system call is traced. The group *%file* has the
+	calls that take a path name, *%net* those of sockets, and *%process* those that start,
+	signal, wait for or end processes.
 
 *--filter* _CONDITION_
 	Keep only such hits. After *--probe*, see *CONDITIONS*. After the *-e* of a
@@ -315,7 +317,7 @@ left. A new build in which a glob matches other functions is not traced, with a 
 
 ```
      0.359 ( 0.009 ms): cat/4547 openat(dfd: CWD, filename: "notes", flags: RDONLY) = 3
-     0.413 ( 0.004 ms): cat/4547 read(fd: 3<notes>, buf: 0x7fff01b8dc98, count: 832) = 832
+     0.413 ( 0.004 ms): cat/4547 read(fd: 3<notes>, buf: "milk\\n", count: 832)        = 5
 ```
 
 A call is shown when it returns, with the time at which it began. One that blocks for half
@@ -324,10 +326,28 @@ result is *?* for a call that was not seen to return. Arguments that are zero ar
 out, unless zero has a name or is a descriptor. When all calls are traced, a descriptor
 that was seen to be opened has its path name beside it.
 
-Path names are read by a kprobe, which sonde adds and removes. Other strings, and path
-names where no kprobe can be added, come from the calls' own tracepoints if the kernel is
-new enough to put them there, with dots for control characters and cut at 63 bytes by
-default. A string that cannot be had is shown as its address.
+A pointer is shown as what it points at: path names and other strings, the data that is read,
+written, sent or received, the arguments of *execve* but not its environment, socket
+addresses, and structs such as *stat*, *timespec*, *pollfd*, *epoll_event*, *rlimit* and
+signal sets. What the kernel fills in is shown as it is at the return, and only if the call
+filled it. Text has the main members of a large struct, and JSON more. In *--by* and
+*--measure* too, an argument stands for what it points at, as in *--by uservaddr.port* or
+*--measure statbuf.st_size*.
+
+*Data can hold passwords, keys and other secrets.* Its first 32 bytes are shown.
+*--max-bytes* changes that, up to 32K; with *--max-bytes 0* no data is copied at all, though
+strings and the arguments of *execve* still are. A list has 32 items, or up to 256 with
+*--max-items*. Strings are cut at 4,096 bytes, and one call carries about 24K in all.
+
+sonde does not bring a program's pages into memory. What it cannot read at a call's entry it
+tries again at the return, unless the kernel may have written over it. What cannot be had is
+shown as its address, and JSON has the reason. Of a 32-bit program, only strings, plain data,
+socket addresses and the structs that do not depend on the word size are shown.
+
+All this takes BPF. Without it, or with *--engine tracefs*, there are only strings. Path names
+are then read by a kprobe, which sonde adds and removes. Other strings, and path names where
+no kprobe can be added, come from the calls' own tracepoints if the kernel is new enough to
+put them there, with dots for control characters and cut at 63 bytes by default.
 
 A call that is newer than the headers that sonde was built with is named
 *syscall\_*_NUMBER_. The calls of 32-bit programs have their own names, except on arm64.
@@ -357,6 +377,11 @@ Each object has a *kind*. Those of kind *probe*, *syscall* and *event* have thes
 	Each value by its name. A struct is an object, an enum or a set of flags its name, a
 	character a string, and what is unavailable *null*. Pointers, and floats that are not
 	finite, are strings. A byte that is not UTF-8 becomes the four characters \\xNN.
+
+*contents*
+	Of a system call, if there are any: what its arguments point at, by their names. Their
+	addresses stay in *args*; only a string, such as a path name, is there in place of its
+	address. Paths into this start with *contents*, as in *contents.buf*.
 
 *result*, *duration_ns*, *error*
 	Of a call that returned. A system call that failed has the negative number of its
@@ -412,6 +437,7 @@ sonde trace --duration 100 --probe 'charge order->item' ./shop
 sonde trace --probe charge --by 'order->item' --measure '$duration' ./shop
 sonde trace --tree --probe 'sell item' --probe charge ./shop
 sonde trace -e openat,write ./shop
+sonde trace -e openat --by filename ./shop
 ```
 
 # DIFFERENCES FROM PERF
@@ -422,10 +448,10 @@ sonde trace -e openat,write ./shop
 - Path names need no set-up, and *probe:vfs_getname* is not used.
 - Events are always in order, and a call is not split in two when another thread's event
   falls within it.
-- Structs and buffers that arguments point to are not shown, and fewer rare constants
-  have names. A process id has no name after it.
+- Through a link named *perf*, the only pointers that are followed are those to strings.
+- Fewer rare constants have names. A process id has no name after it.
 - A tracepoint's fields are shown even when they are zero.
-- *-e* has no groups of calls, such as *file*.
+- The groups of calls for *-e* are named as in strace: *%file*, not *file*.
 - There is no *trace record*: use *sonde record -e 'raw_syscalls:\*'*.
 - These flags are refused: *-f*, *-F*, *-i*, *--force-btf*, *--libtraceevent_print*,
   *--min-stack*, *--no-comm*, *--print-sample*, *--proc-map-timeout*, *--sched*,

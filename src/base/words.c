@@ -72,6 +72,16 @@ uint64_t next_number(char **rest, int base)
 	return number;
 }
 
+bool is_among_words(const char *word, const char *words)
+{
+	size_t size = strlen(word);
+	for (const char *at = words; size && (at = strstr(at, word)); at++) {
+		if ((at == words || at[-1] == ' ') && (!at[size] || at[size] == ' '))
+			return true;
+	}
+	return false;
+}
+
 bool is_glob(const char *pattern)
 {
 	return strpbrk(pattern, "*?[") != NULL;

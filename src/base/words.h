@@ -69,6 +69,9 @@ MUST_USE bool string_to_real(const char *string, double least, double most, doub
 /* Reads a number of a line from /proc, and steps over the one character that ends it. */
 uint64_t next_number(char **rest, int base);
 
+/* Whether `word` is one of `words`, which have spaces between them. */
+bool is_among_words(const char *word, const char *words);
+
 bool is_glob(const char *pattern);
 bool glob_matches(const char *pattern, const char *string);
 

@@ -109,7 +109,8 @@ struct error *probe_flag(struct session_probes *probes, struct session *session,
 		probes->options.limits.depth = (unsigned)number;
 		break;
 	case FLAG_MAX_BYTES:
-		TRY(flag_size(given, &number));
+		if (!string_to_unsigned(given->value, &number))
+			TRY(flag_size(given, &number));
 		if (!number || number > MAX_TEXT_BYTES)
 			return error_new(ERR_USAGE,
 					 "--max-bytes takes a size from 1 to 1M, not '%s'",

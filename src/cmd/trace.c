@@ -30,7 +30,7 @@ enum {
 static const struct flag flags[] = {
 	PROBE_FLAGS,
 	{ 'e', "event", "NAME,...",
-	  "these system calls or events; !NAME,... for all calls but those" },
+	  "these system calls, %file, %net, %process or events; !NAME,... for other calls" },
 	{ FLAG_FILTER, "filter", "CONDITION",
 	  "keep only such hits of the --probe or -e before it" },
 	{ FLAG_SYSCALLS, "syscalls", NULL, "trace system calls besides probes and events" },
@@ -143,6 +143,10 @@ static struct error *take_flag(struct tracer *tracer, const struct given_flag *g
 	case FLAG_NO_SYSCALLS:
 		tracer->syscalls = given->id == FLAG_SYSCALLS ? SYSCALLS_ON : SYSCALLS_OFF;
 		break;
+	case FLAG_MAX_BYTES:
+		tracer->hides_data = strcmp(given->value, "0") == 0;
+		return tracer->hides_data ? NULL
+					  : probe_flag(&tracer->probes, &tracer->session, given);
 	case FLAG_FAILURE:
 		options->only_failures = true;
 		break;

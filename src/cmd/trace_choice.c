@@ -16,6 +16,10 @@ static size_t item_size(const char *list)
 
 static struct error *unknown_name(const struct syscall_table *table, const char *name)
 {
+	if (*name == '%')
+		return error_hint(
+			error_new(ERR_USAGE, "there is no group of system calls '%s'", name),
+			"the groups are %s", SYSCALL_GROUPS);
 	struct near_names near = { .wanted = name };
 	vec_each (call, &table->all) {
 		if (!(*call)->is_32_bit)

@@ -56,6 +56,32 @@ static struct error *follow_path(const struct expr *expr, const struct values *v
 	return NULL;
 }
 
+/* Values have no types to find members in. So each path into a record or a list is followed first,
+ * and gets a name among the values. */
+static struct error *name_paths(struct arena *arena, const struct expr **expr,
+				struct values *values)
+{
+	if (!*expr || (*expr)->kind == EXPR_NAME)
+		return NULL;
+	struct expr *copy = ARENA_NEW(arena, struct expr);
+	*copy = **expr;
+	*expr = copy;
+	struct value value = { VALUE_TEXT };
+	if (is_path(copy))
+		TRY(follow_path(copy->a, values, &value));
+	if (value.kind != VALUE_RECORD && value.kind != VALUE_LIST &&
+	    value.kind != VALUE_UNAVAILABLE) {
+		TRY(name_paths(arena, &copy->a, values));
+		TRY(name_paths(arena, &copy->b, values));
+		return name_paths(arena, &copy->c, values);
+	}
+	TRY(follow_path(copy, values, &value));
+	value.name = arena_strndup(arena, copy->start, (size_t)(copy->end - copy->start));
+	vec_push_in(arena, values, value);
+	*copy = (struct expr){ EXPR_NAME, copy->line, copy->start, copy->end, .name = value.name };
+	return NULL;
+}
+
 static struct lvalue lvalue_of_value(const struct value_context *context, const struct value *value)
 {
 	struct arena *arena = context->arena;
@@ -106,10 +132,14 @@ struct error *expr_on_values(struct arena *arena, const struct expr *expr,
 {
 	if (is_path(expr))
 		return follow_path(expr, values, out);
+	struct values all = { 0 };
+	vec_each (value, values)
+		vec_push_in(arena, &all, *value);
+	TRY(name_paths(arena, &expr, &all));
 	AUTO(types) types = { sizeof(uint64_t) };
 	struct value_resolver own = { { resolve_variable, resolve_type, resolve_enumerator },
 				      { arena, arch_host(), &types },
-				      values };
+				      &all };
 	struct operand operand;
 	TRY(bind_value(&(struct binder){ own.context, &own.resolver }, expr, &operand));
 	struct snapshot empty = { &(struct terms){ 0 },

@@ -11,6 +11,7 @@
 #include "base/cursor.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "ebpf/loader.h"
 #include "kernel/refusal.h"
 #include "kernel/system_files.h"
 
@@ -189,6 +190,8 @@ struct error *counter_open(struct event_request *request, const struct coverage 
 			opened->fd = fd;
 			settled = true;
 			TRY(set_filter(request, fd));
+			if (request->output_map)
+				TRY(loader_set(*request->output_map, (uint32_t)opened->cpu, &fd));
 		} else if (fd == -ESRCH || (fd == -EACCES && coverage->skips_forbidden)) {
 			last_refusal = -fd;
 		} else {

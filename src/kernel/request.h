@@ -48,6 +48,9 @@ struct event_request {
 	const char *cgroup;
 	struct address_finder *finder; /* of a watchpoint; else NULL */
 	const int *program; /* the descriptor of a BPF program that runs at each hit; or NULL */
+	/* Of a bpf-output event: the descriptor of the array through which programs write to it. It
+	 * is opened on whole CPUs, since the programs choose the threads. Else NULL. */
+	const int *output_map;
 	bool in_group; /* a member of the group that the last event without this leads */
 	bool no_inherit;
 	bool is_internal; /* sonde needs it as it is; the user did not ask for it */

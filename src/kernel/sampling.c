@@ -133,7 +133,7 @@ static void configure_common(const struct live_options *options, struct event_re
 	attr->sample_id_all = true;
 	attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;
 	attr->inherit = !options->target.no_inherit && !request->no_inherit;
-	attr->disabled = !request->in_group;
+	attr->disabled = !request->in_group && !request->output_map;
 	attr->enable_on_exec = attr->disabled && target_starts_at_exec(&options->target);
 	attr->use_clockid = options->has_clock;
 	attr->clockid = options->clock;

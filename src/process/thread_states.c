@@ -10,6 +10,7 @@ struct state_stage {
 static void thread_state_drop(struct thread_state *thread)
 {
 	numbers_drop(&thread->departure_stack);
+	text_drop(&thread->syscall.copies);
 	for (size_t i = 0; i < COUNT(thread->syscall.strings); i++)
 		text_drop(&thread->syscall.strings[i]);
 }

@@ -12,7 +12,8 @@
 #include "perfdata/source.h"
 
 struct open_syscall {
-	bool is_open; /* without it, only the strings count: they may come just before the entry */
+	bool is_open; /* without it, only strings and copies count: they come just before the entry
+		       */
 	size_t index; /* in the table of system calls */
 	uint64_t time, registers[SYSCALL_MAX_ARGUMENTS];
 	uint32_t pid, tid, cpu;
@@ -21,6 +22,7 @@ struct open_syscall {
 	bool was_shown;
 	uint8_t known_strings, cut_strings; /* a bit for each argument */
 	struct text strings[SYSCALL_MAX_ARGUMENTS];
+	struct text copies; /* pieces of the program's memory */
 };
 
 struct thread_state {

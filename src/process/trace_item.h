@@ -16,6 +16,17 @@ enum call_part {
 	PART_ONLY_RETURN, /* it began before sonde watched */
 };
 
+/* What an argument of a system call points at. */
+struct pointee {
+	enum {
+		POINTEE_UNKNOWN, /* it is no pointer, or sonde does not follow it */
+		POINTEE_EMPTY, /* as for a null pointer, or the buffer of a read that failed */
+		POINTEE_GIVEN,
+		POINTEE_RETURNED,
+	} state;
+	struct value value; /* with the argument's name; it may be unavailable */
+};
+
 struct trace_item {
 	enum item_kind kind;
 	const struct hit *hit;
@@ -37,6 +48,7 @@ struct trace_item {
 	int error; /* an errno, or 0 */
 	uint32_t plain_zeros; /* a bit for each argument that perf's layout leaves out */
 	const char *const *files; /* for each argument, the file that it stands for, or NULL */
+	const struct pointee *pointees; /* one for each argument; or NULL */
 };
 
 static inline struct trace_item trace_item_of(enum item_kind kind, const struct hit *hit,

@@ -36,7 +36,10 @@ struct error *item_try_evaluate(const struct trace_item *item, struct machine *m
 	struct values values = { 0 };
 	for (const struct hit *part = hit; part; part = part->end) {
 		for (size_t i = 0; i < part->argument_count; i++)
-			vec_push_in(arena, &values, part->arguments[i]);
+			vec_push_in(arena, &values,
+				    item->pointees && item->pointees[i].state != POINTEE_UNKNOWN
+					    ? item->pointees[i].value
+					    : part->arguments[i]);
 	}
 	struct value special[] = {
 		hit->result ? *hit->result : unavailable(NULL, "not given"),

@@ -1,5 +1,6 @@
 /* profile/item_values.h: an expression over a whole item of a trace: its arguments, those of the
- * end of its span, $retval, $duration, $comm, $pid, $tid, $cpu and $caller. */
+ * end of its span, $retval, $duration, $comm, $pid, $tid, $cpu and $caller.
+ * An argument of a system call stands for what it points at, where that was copied. */
 #pragma once
 
 #include "expr/expr.h"

@@ -1,6 +1,7 @@
 #include "session/syscalls.h"
 
 #include "base/log.h"
+#include "base/words.h"
 #include "kernel/path_probe.h"
 #include "syscall/values.h"
 
@@ -12,7 +13,7 @@ static struct error *add_event(struct session *session, struct syscall_events *e
 	request->stack.mode = role == SYSCALL_EXIT ? STACK_DEFAULT : STACK_NONE;
 	if (role == SYSCALL_OWN_ENTRY)
 		return NULL;
-	if (role != SYSCALL_COPY) {
+	if (role != SYSCALL_PATH_PROBE) {
 		request->filter = syscall_table_filter(&events->table, &session->arena);
 		/* With any register comes the word size of the program, on which the numbers
 		 * depend. */
@@ -37,7 +38,9 @@ static bool takes_strings(struct syscall_table *table, struct syscall *call)
 	return false;
 }
 
-static struct error *add_string_events(struct session *session, struct syscall_events *events)
+/* `*lacks_paths` is set if some are wanted, and nothing can read them. */
+static struct error *add_string_events(struct session *session, struct syscall_events *events,
+				       bool *lacks_paths)
 {
 	AUTO(syscalls) calls = { 0 };
 	vec_each (call, &events->table.all) {
@@ -51,21 +54,64 @@ static struct error *add_string_events(struct session *session, struct syscall_e
 	const char *probe = path_probe_add(session->tracefs, &session->arena);
 	session->has_probes |= probe != NULL;
 	if (probe)
-		TRY(add_event(session, events, SYSCALL_COPY, probe));
+		TRY(add_event(session, events, SYSCALL_PATH_PROBE, probe));
 	vec_each (call, &calls) {
 		if (syscall_events_add_own_entry(events, session->requests.count, *call))
 			TRY(add_event(session, events, SYSCALL_OWN_ENTRY,
 				      arena_printf(&session->arena, "syscalls:%s",
 						   (*call)->entry->name)));
 	}
-	if (session->requests.count == before)
+	*lacks_paths = session->requests.count == before;
+	return NULL;
+}
+
+/* Whether any chosen call has a pointer to follow; with `beyond_strings`, to more than a string. */
+static bool has_pointers(const struct syscall_events *events, bool beyond_strings)
+{
+	AUTO(pointer_rules) rules = { 0 };
+	vec_each (call, &events->table.all) {
+		rules.count = 0;
+		if ((*call)->is_chosen)
+			pointer_rules_find((*call)->name, (*call)->is_32_bit, events->limits,
+					   &rules);
+		vec_each (rule, &rules) {
+			if (!beyond_strings || (*rule)->layout->kind != LAYOUT_STRING)
+				return true;
+		}
+	}
+	return false;
+}
+
+static struct error *follow_pointers(struct session *session, struct syscall_events *events,
+				     const char *engine, struct syscall_copier **copier)
+{
+	if (!is_among_words(engine, "auto bpf tracefs"))
+		return error_new(ERR_USAGE, "--engine takes auto, bpf or tracefs, not '%s'",
+				 engine);
+	AUTO(error) *obstacle = NULL;
+	if (strcmp(engine, "tracefs") != 0) {
+		if (!has_pointers(events, false))
+			return NULL;
+		size_t exit = session->requests.count - 1;
+		obstacle = syscall_copier_open(events, &session->requests, exit - 1, exit, copier);
+		if (!obstacle || strcmp(engine, "bpf") == 0)
+			return error_wrap(TAKE(obstacle), "the bpf engine cannot run here");
+		log_debug("system calls' memory is not copied: %s", obstacle->text);
+	}
+	bool lacks_paths = false;
+	TRY(add_string_events(session, events, &lacks_paths));
+	if (lacks_paths)
 		log_notice(
-			"path names are shown as addresses: reading them takes a kprobe, which cannot be added here");
+			"path names are shown as addresses: reading them takes BPF or a kprobe, and neither can be used here");
+	else if (obstacle && has_pointers(events, true))
+		log_notice(
+			"data and structs are shown as addresses, since reading them takes BPF: %s",
+			obstacle->text);
 	return NULL;
 }
 
 struct error *session_add_syscalls(struct session *session, struct syscall_events *events,
-				   struct syscall_options options)
+				   struct syscall_options options, struct syscall_copier **copier)
 {
 	if (!session->tracefs)
 		TRY(tracefs_open(&session->tracefs));
@@ -73,5 +119,7 @@ struct error *session_add_syscalls(struct session *session, struct syscall_event
 	TRY(add_event(session, events, SYSCALL_ENTRY, "raw_syscalls:sys_enter"));
 	TRY(add_event(session, events, SYSCALL_EXIT, "raw_syscalls:sys_exit"));
 	vec_last(&session->requests)->attr.exclude_callchain_kernel = !options.kernel_stacks;
-	return options.strings ? add_string_events(session, events) : NULL;
+	return options.follows_pointers
+		       ? follow_pointers(session, events, options.engine ?: "auto", copier)
+		       : NULL;
 }

@@ -2,13 +2,16 @@
 #pragma once
 
 #include "session/session.h"
-#include "syscall/events.h"
+#include "syscall/copier.h"
 
 struct syscall_options {
-	bool strings; /* read path names and the like, which may take a kprobe */
+	bool follows_pointers; /* within the limits that the events have */
+	const char *engine; /* as --engine; NULL is "auto" */
 	bool kernel_stacks; /* the way out of the kernel is the same for every call */
 };
 
-/* Adds the events to `session`, and their roles to `events`. Only returns take stacks. */
+/* Adds the events to `session`, and their roles to `events`. Only returns take stacks.
+ * `*copier` may be set, and must outlive the session's events. */
 MUST_USE struct error *session_add_syscalls(struct session *session, struct syscall_events *events,
-					    struct syscall_options options);
+					    struct syscall_options options,
+					    struct syscall_copier **copier);

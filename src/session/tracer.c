@@ -8,6 +8,9 @@
 #include "process/unwinding.h"
 #include "session/syscalls.h"
 
+#define DEFAULT_DATA_BYTES 32
+#define DEFAULT_LIST_ITEMS 32
+
 void tracer_drop(struct tracer *tracer)
 {
 	event_fields_drop(&tracer->fields);
@@ -18,8 +21,21 @@ void tracer_drop(struct tracer *tracer)
 	numbers_drop(&tracer->unwanted_pids);
 	source_free(TAKE(tracer->session.source)); /* a probe that is in use cannot be removed */
 	session_probes_drop(&tracer->probes);
+	syscall_copier_free(tracer->copier);
 	syscall_events_drop(&tracer->syscall_events);
 	session_drop(&tracer->session);
+}
+
+static struct copy_limits choose_copy_limits(const struct tracer *tracer)
+{
+	const struct value_limits *asked = &tracer->probes.options.limits;
+	return (struct copy_limits){
+		.data_bytes = tracer->hides_data
+				      ? 0
+				      : MIN(asked->bytes ?: DEFAULT_DATA_BYTES, MOST_DATA_BYTES),
+		.list_items = MIN(asked->items ?: DEFAULT_LIST_ITEMS, MOST_LIST_ITEMS),
+		.only_strings = tracer->options.as_perf,
+	};
 }
 
 /* System calls are traced if some were named, or if nothing else was. */
@@ -40,11 +56,19 @@ static struct error *request_syscalls(struct tracer *tracer)
 		return error_new(
 			ERR_USAGE,
 			"--by and --measure must follow the --probe or -e that they are for");
+	if (!tracer->options.has_syscalls && tracer->hides_data)
+		return error_new(
+			ERR_USAGE,
+			"--max-bytes takes a size from 1 to 1M; 0 is only for system calls");
 	if (!tracer->options.has_syscalls)
 		return NULL;
-	struct syscall_options options = { .strings = !tracer->options.only_summary,
-					   .kernel_stacks = tracer->kernel_stacks };
-	return session_add_syscalls(session, &tracer->syscall_events, options);
+	struct syscall_options options = {
+		.follows_pointers = !tracer->options.only_summary || tracer->answers.of_syscalls,
+		.engine = tracer->probes.engine,
+		.kernel_stacks = tracer->kernel_stacks,
+	};
+	tracer->syscall_events.limits = choose_copy_limits(tracer);
+	return session_add_syscalls(session, &tracer->syscall_events, options, &tracer->copier);
 }
 
 /* Showing what the terminal does to show a line would never end. */
@@ -145,6 +169,7 @@ static struct error *open_stages(struct tracer *tracer)
 		.sees_all_threads =
 			!target->no_inherit && !target->tids.count && !target->cpus.count,
 		.with_blocked_calls = trace_sink_shows_entries(tracer->sink),
+		.is_brief = !tracer->options.json && !tracer->answers.of_syscalls,
 	};
 	tracer->pairing = syscall_pairing_new(&tracer->syscall_events, machine,
 					      session_follow_threads(session),
@@ -159,7 +184,7 @@ static void note_losses(struct tracer *tracer)
 	if (lost == tracer->lost)
 		return;
 	if (tracer->pairing)
-		syscall_pairing_flush(tracer->pairing);
+		syscall_pairing_note_loss(tracer->pairing);
 	answers_note_loss(&tracer->answers);
 	trace_sink_add_loss(tracer->sink, lost - tracer->lost);
 	tracer->lost = lost;

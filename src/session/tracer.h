@@ -4,6 +4,7 @@
 
 #include "session/answers.h"
 #include "session/rounds.h"
+#include "syscall/copier.h"
 #include "syscall/pairing.h"
 #include "text/trace_sink.h"
 #include "value/event_fields.h"
@@ -20,6 +21,7 @@ struct tracer {
 	struct trace_options options;
 	enum syscall_choice syscalls;
 	bool kernel_stacks;
+	bool hides_data; /* of system calls */
 	const char *path, *cgroup; /* or NULL */
 	struct numbers unwanted_pids;
 
@@ -28,6 +30,7 @@ struct tracer {
 	struct output output;
 	struct trace_sink *sink;
 	struct syscall_pairing *pairing; /* NULL without system calls */
+	struct syscall_copier *copier; /* or NULL */
 	struct event_fields fields;
 	uint64_t lost;
 };

@@ -4,7 +4,6 @@
 #define CUT_MARK "..."
 #define LEAST_CUT_SIZE 16
 
-enum { FIELD_NUMBER, FIELD_REGISTERS, FIELD_RETURNED = FIELD_REGISTERS };
 enum { FIELD_ADDRESS, FIELD_TEXT };
 
 void syscall_events_drop(struct syscall_events *events)
@@ -19,7 +18,7 @@ struct error *syscall_events_add(struct syscall_events *events, size_t index,
 	static const char *const field_names[][2] = {
 		[SYSCALL_ENTRY] = { "id", "args" },
 		[SYSCALL_EXIT] = { "id", "ret" },
-		[SYSCALL_COPY] = { "from", "text" },
+		[SYSCALL_PATH_PROBE] = { "from", "text" },
 	};
 	vec_grow_to(&events->by_index, index + 1);
 	struct syscall_event *event = &events->by_index.at[index];
@@ -47,6 +46,13 @@ bool syscall_events_add_own_entry(struct syscall_events *events, size_t index,
 		events->by_index.at[index] = event;
 	}
 	return has_strings;
+}
+
+void syscall_events_add_copies(struct syscall_events *events, size_t index)
+{
+	vec_grow_to(&events->by_index, index + 1);
+	events->by_index.at[index].role = SYSCALL_COPIES;
+	events->has_copies = true;
 }
 
 enum syscall_role syscall_events_role(const struct syscall_events *events,
@@ -102,7 +108,7 @@ static bool text_in(const struct syscall_event *event, size_t field, const struc
 	return true;
 }
 
-bool syscall_events_read_copy(const struct syscall_events *events, const struct record *sample,
+bool syscall_events_read_path(const struct syscall_events *events, const struct record *sample,
 			      struct syscall_string *out)
 {
 	const struct syscall_event *event = event_of(events, sample);

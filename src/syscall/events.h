@@ -1,14 +1,26 @@
 /* syscall/events.h: the events that show system calls, and what their samples hold.
  *
- * Entries and returns come from raw_syscalls. Path names come from a kprobe on the function that
- * copies them in. Newer kernels also put the start of each string in the call's own tracepoint.
+ * Entries and returns come from raw_syscalls, and what their arguments point at from BPF programs.
+ * Without those, path names come from a kprobe on the function that copies them in, and newer
+ * kernels also put the start of each string in the call's own tracepoint.
  * (An event probe could read them too, but perf_event_open gets none of its hits.) */
 #pragma once
 
 #include "perfdata/record.h"
+#include "syscall/layouts.h"
 #include "syscall/table.h"
 
-enum syscall_role { SYSCALL_NONE, SYSCALL_ENTRY, SYSCALL_EXIT, SYSCALL_COPY, SYSCALL_OWN_ENTRY };
+enum syscall_role {
+	SYSCALL_NONE,
+	SYSCALL_ENTRY,
+	SYSCALL_EXIT,
+	SYSCALL_PATH_PROBE,
+	SYSCALL_OWN_ENTRY,
+	SYSCALL_COPIES
+};
+
+/* The fields of SYSCALL_ENTRY and SYSCALL_EXIT. */
+enum { FIELD_NUMBER, FIELD_REGISTERS, FIELD_RETURNED = FIELD_REGISTERS };
 
 struct syscall_event {
 	enum syscall_role role;
@@ -23,17 +35,21 @@ DEFINE_VEC(syscall_event_list, struct syscall_event)
 struct syscall_events {
 	struct syscall_table table;
 	struct syscall_event_list by_index; /* of the recording's events */
+	bool has_copies; /* of memory, within these limits */
+	struct copy_limits limits;
 };
 
 void syscall_events_drop(struct syscall_events *events);
 
-/* Says what the event with that index is for: any role but SYSCALL_OWN_ENTRY. */
+/* Says what the event with that index is for: an entry, an exit or the kprobe. */
 MUST_USE struct error *syscall_events_add(struct syscall_events *events, size_t index,
 					  enum syscall_role role,
 					  const struct tracepoint *tracepoint);
 /* The same for a described call's own tracepoint. False, and no change, if it has no strings. */
 bool syscall_events_add_own_entry(struct syscall_events *events, size_t index,
 				  const struct syscall *call);
+/* The same for the event whose samples are those of syscall/copies.h. */
+void syscall_events_add_copies(struct syscall_events *events, size_t index);
 
 enum syscall_role syscall_events_role(const struct syscall_events *events,
 				      const struct event *event);
@@ -51,7 +67,7 @@ struct syscall_string {
 };
 
 /* These are false if the sample has none, or the kernel could not read it. */
-bool syscall_events_read_copy(const struct syscall_events *events, const struct record *sample,
+bool syscall_events_read_path(const struct syscall_events *events, const struct record *sample,
 			      struct syscall_string *out);
 bool syscall_events_read_string(const struct syscall_events *events, const struct record *sample,
 				size_t argument, struct syscall_string *out);

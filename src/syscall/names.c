@@ -5,6 +5,7 @@
 #include <fnmatch.h>
 #include <linux/futex.h>
 #include <netinet/in.h>
+#include <poll.h>
 #include <sched.h>
 #include <signal.h>
 #include <sys/epoll.h>
@@ -23,7 +24,7 @@
  * any of those bits. */
 struct name {
 	const char *text;
-	uint32_t value, mask;
+	uint64_t value, mask;
 };
 
 /* clang-format off */
@@ -31,6 +32,7 @@ struct name {
 #define BITS(prefix, name) { #name, (uint32_t)(prefix##name), (uint32_t)(prefix##name) }
 #define WHOLE(prefix, name) { #name, (uint32_t)(prefix##name), UINT32_MAX }
 
+#define SA_RESTORER 0x04000000 /* which the C library keeps to itself */
 #define SOCKET_TYPE_MASK 0xf
 #define COMMAND(name) PART(FUTEX_, name, FUTEX_CMD_MASK)
 
@@ -202,6 +204,34 @@ static const struct name random_flags[] = {
 	BITS(GRND_, NONBLOCK), BITS(GRND_, RANDOM), BITS(GRND_, INSECURE),
 };
 
+static const struct name poll_events[] = {
+	BITS(POLL, IN), BITS(POLL, PRI), BITS(POLL, OUT), BITS(POLL, ERR), BITS(POLL, HUP),
+	BITS(POLL, NVAL), BITS(POLL, RDNORM), BITS(POLL, RDBAND), BITS(POLL, WRNORM),
+	BITS(POLL, WRBAND), BITS(POLL, RDHUP),
+};
+
+static const struct name epoll_events[] = {
+	BITS(EPOLL, IN), BITS(EPOLL, PRI), BITS(EPOLL, OUT), BITS(EPOLL, ERR), BITS(EPOLL, HUP),
+	BITS(EPOLL, RDNORM), BITS(EPOLL, WRNORM), BITS(EPOLL, RDHUP), BITS(EPOLL, EXCLUSIVE),
+	BITS(EPOLL, WAKEUP), BITS(EPOLL, ONESHOT), BITS(EPOLL, ET),
+};
+
+static const struct name limits[] = { { "INFINITY", UINT64_MAX, UINT64_MAX } };
+
+static const struct name handlers[] = { { "DFL", 0, UINT64_MAX }, { "IGN", 1, UINT64_MAX } };
+
+static const struct name sigaction_flags[] = {
+	BITS(SA_, NOCLDSTOP), BITS(SA_, NOCLDWAIT), BITS(SA_, SIGINFO), BITS(SA_, ONSTACK),
+	BITS(SA_, RESTART), BITS(SA_, NODEFER), BITS(SA_, RESETHAND), BITS(SA_, RESTORER),
+};
+
+static const struct name child_events[] = {
+	WHOLE(CLD_, EXITED), WHOLE(CLD_, KILLED), WHOLE(CLD_, DUMPED), WHOLE(CLD_, TRAPPED),
+	WHOLE(CLD_, STOPPED), WHOLE(CLD_, CONTINUED),
+};
+
+static const struct name lock_types[] = { WHOLE(F_, RDLCK), WHOLE(F_, WRLCK), WHOLE(F_, UNLCK) };
+
 #define SET(calls, arguments, names) { calls, arguments, names, COUNT(names) }
 
 /* Calls and arguments are patterns, with | between alternatives. The first match wins. */
@@ -242,6 +272,16 @@ static const struct name_set {
 	SET("epoll_ctl", "op", epoll_operations),
 	SET("getrandom", "flags", random_flags),
 };
+
+#define OF_MEMBERS(list) { .names = (list), .count = COUNT(list) }
+
+const struct name_set mode_names = OF_MEMBERS(modes), open_flag_names = OF_MEMBERS(open_flags),
+	whence_names = OF_MEMBERS(whences), clone_flag_names = OF_MEMBERS(clone_flags),
+	signal_names = OF_MEMBERS(signals), family_names = OF_MEMBERS(families),
+	message_flag_names = OF_MEMBERS(message_flags), poll_event_names = OF_MEMBERS(poll_events),
+	epoll_event_names = OF_MEMBERS(epoll_events), limit_names = OF_MEMBERS(limits),
+	handler_names = OF_MEMBERS(handlers), sigaction_flag_names = OF_MEMBERS(sigaction_flags),
+	child_event_names = OF_MEMBERS(child_events), lock_type_names = OF_MEMBERS(lock_types);
 /* clang-format on */
 
 static bool is_among(const char *patterns, const char *name)
@@ -261,7 +301,7 @@ const struct name_set *syscall_name_set(const char *call, const char *argument)
 
 bool name_set_spell(const struct name_set *set, uint64_t number, struct text *out)
 {
-	uint32_t taken = 0;
+	uint64_t taken = 0;
 	for (const struct name *name = set->names; name < set->names + set->count; name++) {
 		if (name->mask & taken || (number & name->mask) != name->value)
 			continue;
@@ -270,9 +310,9 @@ bool name_set_spell(const struct name_set *set, uint64_t number, struct text *ou
 		text_add(out, name->text);
 		taken |= name->mask;
 	}
-	if (taken && taken != UINT32_MAX && number & ~(uint64_t)taken) {
+	if (taken && taken != UINT32_MAX && number & ~taken) {
 		text_add(out, "|0x");
-		text_add_hex(out, number & ~(uint64_t)taken, 0, ' ');
+		text_add_hex(out, number & ~taken, 0, ' ');
 	}
 	return taken;
 }

@@ -1,7 +1,10 @@
 #include "syscall/pairing.h"
 
 #include "base/clock.h"
+#include "base/cursor.h"
+#include "syscall/copies.h"
 #include "syscall/files.h"
+#include "syscall/pointees.h"
 #include "syscall/values.h"
 #include "value/event_fields.h"
 
@@ -16,7 +19,7 @@ struct syscall_pairing {
 	struct machine *machine;
 	struct item_listener *listener;
 	struct pairing_options options;
-	struct arena arena;
+	struct arena arena, scratch;
 	struct thread_states *threads;
 	struct syscall_forms forms; /* by the calls' indexes */
 	struct event_fields enums;
@@ -32,6 +35,11 @@ static const struct syscall_form *form_of(struct syscall_pairing *p, const struc
 	if (!p->forms.at[call->index]) {
 		syscall_describe(&p->events->table, p->events->table.all.at[call->index]);
 		struct syscall_form form = syscall_form_of(call);
+		AUTO(pointer_rules) rules = { 0 };
+		if (p->events->has_copies)
+			pointer_rules_find(call->name, call->is_32_bit, p->events->limits, &rules);
+		vec_each (rule, &rules)
+			vec_push_in(&p->arena, &form.pointers, *rule);
 		p->forms.at[call->index] = ARENA_COPY(&p->arena, &form, 1);
 	}
 	return p->forms.at[call->index];
@@ -64,36 +72,74 @@ void syscall_pairing_free(struct syscall_pairing *p)
 	syscall_forms_drop(&p->forms);
 	event_fields_drop(&p->enums);
 	open_files_drop(&p->files);
+	arena_drop(&p->scratch);
 	arena_drop(&p->arena);
 	free(p);
 }
 
-static struct value argument_value(struct syscall_pairing *p, const struct open_syscall *open,
-				   const struct syscall_form *form, size_t i)
+static void keep_string(struct open_syscall *open, size_t argument,
+			const struct syscall_string *string)
 {
-	const struct syscall *call = call_of(p, open);
-	p->spellings[i].count = 0;
-	struct value value =
-		syscall_argument_value(call, form, i, open->registers[i], &p->spellings[i]);
-	if (open->known_strings >> i & 1 && value.number) {
-		value.kind = VALUE_TEXT;
-		value.text = (struct bytes){ (const uint8_t *)open->strings[i].at,
-					     open->strings[i].count };
-		value.is_cut = open->cut_strings >> i & 1;
-	} else if (value.kind == VALUE_SIGNED) {
-		event_fields_name_enum(&p->enums, call->arguments[i].type, &value);
+	uint8_t bit = (uint8_t)(1 << argument);
+	open->strings[argument].count = 0;
+	text_add_bytes(&open->strings[argument], string->text.at, string->text.size);
+	open->known_strings |= bit;
+	open->cut_strings =
+		(uint8_t)(string->is_cut ? open->cut_strings | bit : open->cut_strings & ~bit);
+}
+
+static void forget_memory(struct open_syscall *open)
+{
+	open->known_strings = 0;
+	open->copies.count = 0;
+}
+
+/* Strings join those that have come in other ways. */
+static void follow_pointers(struct syscall_pairing *p, struct open_syscall *open,
+			    const struct hit *hit, struct pointee *out)
+{
+	const struct syscall_form *form = form_of(p, call_of(p, open));
+	struct copied_call call = { { (const uint8_t *)open->copies.at, open->copies.count },
+				    .rules = &form->pointers,
+				    .limits = p->events->limits,
+				    .is_brief = p->options.is_brief,
+				    .arguments = hit->arguments,
+				    .argument_count = hit->argument_count,
+				    .result = hit->result };
+	arena_clear(&p->scratch);
+	pointees_read(&call, &p->scratch, out);
+	vec_each (rule, &form->pointers) {
+		const struct value *value = &out[(*rule)->argument].value;
+		if ((*rule)->layout->kind == LAYOUT_STRING && value->kind == VALUE_TEXT)
+			keep_string(open, (*rule)->argument,
+				    &(struct syscall_string){ .text = value->text,
+							      .is_cut = value->is_cut });
 	}
-	return value;
+}
+
+/* Gives a pointer its string, or an enum its name. */
+static void spell_argument(struct syscall_pairing *p, const struct open_syscall *open, size_t i,
+			   struct value *value)
+{
+	if (open->known_strings >> i & 1 && value->number) {
+		value->kind = VALUE_TEXT;
+		value->text = (struct bytes){ (const uint8_t *)open->strings[i].at,
+					      open->strings[i].count };
+		value->is_cut = open->cut_strings >> i & 1;
+	} else if (value->kind == VALUE_SIGNED) {
+		event_fields_name_enum(&p->enums, call_of(p, open)->arguments[i].type, value);
+	}
 }
 
 /* `exit` is NULL if the call has not returned. */
-static void show(struct syscall_pairing *p, const struct open_syscall *open, enum call_part part,
+static void show(struct syscall_pairing *p, struct open_syscall *open, enum call_part part,
 		 const struct record *exit, uint64_t returned)
 {
 	const struct syscall *call = call_of(p, open);
 	const struct syscall_form *form = form_of(p, call);
 	struct value arguments[SYSCALL_MAX_ARGUMENTS], result;
 	const char *files[SYSCALL_MAX_ARGUMENTS] = { 0 };
+	struct pointee pointees[SYSCALL_MAX_ARGUMENTS];
 	struct hit hit = { .probe_index = call->index,
 			   .event = call->name,
 			   .arguments = arguments };
@@ -103,18 +149,27 @@ static void show(struct syscall_pairing *p, const struct open_syscall *open, enu
 	if (part != PART_ONLY_RETURN)
 		hit.argument_count = syscall_used_arguments(call, form, open->registers);
 	for (size_t i = 0; i < hit.argument_count; i++) {
-		arguments[i] = argument_value(p, open, form, i);
-		if (form->arguments[i].is_fd)
-			files[i] = open_files_name(&p->files, open->pid, arguments[i].number,
-						   open->time);
-		else if (!arguments[i].number && arguments[i].kind != VALUE_ENUM)
-			item.plain_zeros |= 1u << i;
+		p->spellings[i].count = 0;
+		arguments[i] =
+			syscall_argument_value(call, form, i, open->registers[i], &p->spellings[i]);
 	}
 	if (exit) {
 		result = syscall_result_value(call, form, returned, &item.error);
 		hit.result = &result;
 		hit.is_call = part != PART_ONLY_RETURN;
 		hit.duration_ns = exit->time - MIN(open->time, exit->time);
+	}
+	if (form->pointers.count) {
+		item.pointees = memset(pointees, 0, sizeof pointees);
+		follow_pointers(p, open, &hit, pointees);
+	}
+	for (size_t i = 0; i < hit.argument_count; i++) {
+		spell_argument(p, open, i, &arguments[i]);
+		if (form->arguments[i].is_fd)
+			files[i] = open_files_name(&p->files, open->pid, arguments[i].number,
+						   open->time);
+		else if (!arguments[i].number && arguments[i].kind != VALUE_ENUM)
+			item.plain_zeros |= 1u << i;
 	}
 	p->listener->take(p->listener, &item);
 }
@@ -127,7 +182,7 @@ static void abandon_call(struct syscall_pairing *p, struct open_syscall *open)
 	if (!open->was_shown)
 		show(p, open, PART_ONLY_ENTRY, NULL, 0);
 	open->is_open = false;
-	open->known_strings = 0;
+	forget_memory(open);
 }
 
 /* Also notes the word size of its program, which an exec may have changed. */
@@ -168,7 +223,7 @@ static void take_entry(struct syscall_pairing *p, const struct record *sample)
 	abandon_call(p, open);
 	int64_t number = syscall_events_read_entry(p->events, sample, open->registers);
 	if (!begin_call(p, thread, sample, number))
-		open->known_strings = 0;
+		forget_memory(open);
 	else if (form_of(p, call_of(p, open))->never_returns)
 		abandon_call(p, open);
 }
@@ -219,27 +274,16 @@ static void take_exit(struct syscall_pairing *p, const struct record *sample)
 		}
 	}
 	open->is_open = false;
-	open->known_strings = 0;
-}
-
-static void keep_string(struct open_syscall *open, size_t argument,
-			const struct syscall_string *string)
-{
-	uint8_t bit = (uint8_t)(1 << argument);
-	open->strings[argument].count = 0;
-	text_add_bytes(&open->strings[argument], string->text.at, string->text.size);
-	open->known_strings |= bit;
-	open->cut_strings =
-		(uint8_t)(string->is_cut ? open->cut_strings | bit : open->cut_strings & ~bit);
+	forget_memory(open);
 }
 
 /* The kernel copied a string: it is that of each argument that has its address. */
-static void take_copy(struct syscall_pairing *p, const struct record *sample)
+static void take_path(struct syscall_pairing *p, const struct record *sample)
 {
 	struct thread_state *thread = thread_states_find(p->threads, sample->tid);
 	struct open_syscall *open = thread ? &thread->syscall : NULL;
 	struct syscall_string string;
-	if (!open || !open->is_open || !syscall_events_read_copy(p->events, sample, &string))
+	if (!open || !open->is_open || !syscall_events_read_path(p->events, sample, &string))
 		return;
 	const struct syscall_form *form = form_of(p, call_of(p, open));
 	for (size_t i = 0; i < call_of(p, open)->argument_count; i++) {
@@ -259,6 +303,25 @@ static void take_own_entry(struct syscall_pairing *p, const struct record *sampl
 		if (syscall_events_read_string(p->events, sample, i, &string))
 			keep_string(open, i, &string);
 	}
+}
+
+static void take_copies(struct syscall_pairing *p, const struct record *sample)
+{
+	struct cursor c = cursor_over(sample->sample.raw, false);
+	struct copies_header header;
+	header.size = cursor_u32(&c);
+	header.begins_call = cursor_u32(&c);
+	struct bytes pieces = cursor_bytes(&c, header.size);
+	struct thread_state *thread = header.begins_call
+					      ? thread_of(p, sample)
+					      : thread_states_find(p->threads, sample->tid);
+	if (!thread || (!header.begins_call && !thread->syscall.is_open))
+		return;
+	if (header.begins_call) {
+		abandon_call(p, &thread->syscall);
+		forget_memory(&thread->syscall);
+	}
+	text_add_bytes(&thread->syscall.copies, pieces.at, pieces.size);
 }
 
 static int compare_starts(struct open_syscall *const *a, struct open_syscall *const *b)
@@ -322,11 +385,14 @@ bool syscall_pairing_take(struct syscall_pairing *p, const struct record *record
 	case SYSCALL_EXIT:
 		take_exit(p, record);
 		return true;
-	case SYSCALL_COPY:
-		take_copy(p, record);
+	case SYSCALL_PATH_PROBE:
+		take_path(p, record);
 		return true;
 	case SYSCALL_OWN_ENTRY:
 		take_own_entry(p, record);
+		return true;
+	case SYSCALL_COPIES:
+		take_copies(p, record);
 		return true;
 	default:
 		return false;
@@ -344,6 +410,15 @@ void syscall_pairing_flush(struct syscall_pairing *p)
 	vec_each (open, &list)
 		abandon_call(p, *open);
 	table_each (entry, p->threads)
-		entry->value.syscall.known_strings = 0;
+		forget_memory(&entry->value.syscall);
 	open_files_drop(&p->files);
+}
+
+/* A loss is told just after the first sample that follows it. If that is an entry whose copies were
+ * lost, it may have those of an earlier call whose entry was. */
+void syscall_pairing_note_loss(struct syscall_pairing *p)
+{
+	table_each (entry, p->threads)
+		entry->value.syscall.copies.count = 0;
+	syscall_pairing_flush(p);
 }

@@ -1,4 +1,4 @@
-/* syscall/pairing.h: joins each system call's entry, its strings and its return into one
+/* syscall/pairing.h: joins each system call's entry, what it points at and its return into one
  * item. A call is shown when it returns, and before that only if it blocks for long. */
 #pragma once
 
@@ -10,6 +10,7 @@ struct syscall_pairing;
 struct pairing_options {
 	bool sees_all_threads; /* no thread of a watched process goes unseen */
 	bool with_blocked_calls; /* give an item of PART_ENTRY for a call that blocks for long */
+	bool is_brief; /* leave out the lesser members of large structs */
 };
 
 /* Borrows all but `options`. */
@@ -24,5 +25,7 @@ DEFINE_DROP(syscall_pairing)
 bool syscall_pairing_take(struct syscall_pairing *pairing, const struct record *record);
 /* When the first call began; 0 before that. */
 uint64_t syscall_pairing_start_time(const struct syscall_pairing *pairing);
-/* Ends the calls under way, without results: when records were lost, and at the end. */
+/* Ends the calls under way, without results. */
 void syscall_pairing_flush(struct syscall_pairing *pairing);
+/* The same, when records were lost. */
+void syscall_pairing_note_loss(struct syscall_pairing *pairing);

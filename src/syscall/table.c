@@ -4,8 +4,13 @@
 #include <inttypes.h>
 
 #include "base/words.h"
+#include "syscall/pointers.h"
 
 #define MAX_FILTER_TERMS 200 /* a filter must fit in a page */
+
+/* These have the same numbers on all machines, so rules for their pointers need no header. */
+#define FIRST_NEW_CALL 452
+#define LAST_NEW_CALL 469
 
 static const struct {
 	const char *name;
@@ -53,6 +58,8 @@ void syscall_table_init(struct syscall_table *table)
 	for (size_t i = 0; i < COUNT(known_calls); i++)
 		add_call(table, known_calls[i].name, known_calls[i].number,
 			 known_calls[i].is_32_bit);
+	for (int64_t number = FIRST_NEW_CALL; number <= LAST_NEW_CALL; number++)
+		syscall_by_number(table, number, false);
 }
 
 void syscall_table_drop(struct syscall_table *table)
@@ -62,17 +69,36 @@ void syscall_table_drop(struct syscall_table *table)
 	syscalls_by_number_drop(&table->by_number);
 }
 
+#define NETWORK_CALLS                                                                          \
+	"accept accept4 bind connect getpeername getsockname getsockopt listen recv recvfrom " \
+	"recvmmsg recvmmsg_time64 recvmsg send sendfile sendfile64 sendmmsg sendmsg sendto "   \
+	"setsockopt shutdown socket socketcall socketpair"
+#define PROCESS_CALLS                                                               \
+	"clone clone3 execve execveat exit exit_group fork kill pidfd_send_signal " \
+	"rt_sigqueueinfo rt_tgsigqueueinfo tgkill tkill vfork wait4 waitid waitpid"
+
+static bool is_meant(const char *pattern, const char *call)
+{
+	if (strcmp(pattern, "%file") == 0)
+		return syscall_takes_path(call) || strcmp(call, "getcwd") == 0;
+	if (is_among_words(pattern, "%net %network"))
+		return is_among_words(call, NETWORK_CALLS);
+	if (strcmp(pattern, "%process") == 0)
+		return is_among_words(call, PROCESS_CALLS);
+	return glob_matches(pattern, call);
+}
+
 bool syscall_table_choose(struct syscall_table *table, const char *pattern, bool leave_out)
 {
 	bool matches = false;
 	vec_each (call, &table->all)
-		matches |= glob_matches(pattern, (*call)->name);
+		matches |= is_meant(pattern, (*call)->name);
 	if (!matches)
 		return false;
 	if (!table->has_choice)
 		table->unknown_are_chosen = leave_out;
 	vec_each (call, &table->all) {
-		if (glob_matches(pattern, (*call)->name))
+		if (is_meant(pattern, (*call)->name))
 			(*call)->is_chosen = !leave_out;
 		else if (!table->has_choice)
 			(*call)->is_chosen = leave_out;

@@ -35,7 +35,9 @@ struct syscall_table {
 void syscall_table_init(struct syscall_table *table);
 void syscall_table_drop(struct syscall_table *table);
 
-/* Chooses the calls that match a glob, or with `leave_out` all but those. Later choices refine
+#define SYSCALL_GROUPS "%file, %net and %process"
+
+/* Chooses the calls of a glob or a group, or with `leave_out` all but those. Later choices refine
  * earlier ones. False, and no change, if none matches. */
 bool syscall_table_choose(struct syscall_table *table, const char *pattern, bool leave_out);
 /* For raw_syscalls: passes at least the chosen calls. NULL if it would pass all. */

@@ -7,13 +7,6 @@
 
 #define MAX_ERRNO 4095
 
-/* `words` has a space on each side of each. */
-static bool is_one_of(const char *word, const char *words)
-{
-	AUTO_FREE char *spaced = memory_printf(" %s ", word);
-	return strstr(words, spaced);
-}
-
 static bool counts_something(const char *name)
 {
 	return strstr(name, "len") || strstr(name, "size") || strstr(name, "count") ||
@@ -34,11 +27,11 @@ static struct argument_form form_of_argument(const struct syscall *call,
 		ends_with(name, "fd") || starts_with(name, "fd_") || strcmp(name, "fildes") == 0;
 	bool is_int =
 		form.is_fd || starts_with(type, "enum ") ||
-		is_one_of(type,
-			  " int __s32 pid_t clockid_t timer_t mqd_t key_t key_serial_t rwf_t ");
+		is_among_words(type,
+			       "int __s32 pid_t clockid_t timer_t mqd_t key_t key_serial_t rwf_t");
 	form.is_narrow = is_int || strcmp(type, "unsigned int") == 0 ||
-			 is_one_of(type, " unsigned u32 __u32 uid_t gid_t qid_t umode_t ");
-	if (is_int || is_one_of(type, " long off_t loff_t "))
+			 is_among_words(type, "unsigned u32 __u32 uid_t gid_t qid_t umode_t");
+	if (is_int || is_among_words(type, "long off_t loff_t"))
 		form.kind = VALUE_SIGNED;
 	else if ((strcmp(type, "unsigned long") == 0 && !counts_something(name)) ||
 		 (strcmp(call->name, "ioctl") == 0 && form.names))
@@ -48,13 +41,14 @@ static struct argument_form form_of_argument(const struct syscall *call,
 
 static enum fd_effect fd_effect_of(const char *name)
 {
-	if (is_one_of(name, " open openat openat2 creat "))
+	if (is_among_words(name, "open openat openat2 creat"))
 		return FDS_ONE_OPENED;
 	if (strcmp(name, "close") == 0)
 		return FDS_FIRST_CLOSED;
-	if (is_one_of(name, " dup2 dup3 "))
+	if (is_among_words(name, "dup2 dup3"))
 		return FDS_SECOND_CLOSED;
-	return is_one_of(name, " close_range execve execveat unshare ") ? FDS_ANY_CLOSED : FDS_KEPT;
+	return is_among_words(name, "close_range execve execveat unshare") ? FDS_ANY_CLOSED
+									   : FDS_KEPT;
 }
 
 struct syscall_form syscall_form_of(const struct syscall *call)
@@ -62,11 +56,11 @@ struct syscall_form syscall_form_of(const struct syscall *call)
 	const char *name = call->name;
 	struct syscall_form form = {
 		.fd_effect = fd_effect_of(name),
-		.returns_address = is_one_of(name, " brk mmap mmap2 mremap shmat "),
-		.never_returns = is_one_of(name, " exit exit_group "),
-		.changes_number = is_one_of(name, " execve execveat sigreturn rt_sigreturn "),
+		.returns_address = is_among_words(name, "brk mmap mmap2 mremap shmat"),
+		.never_returns = is_among_words(name, "exit exit_group"),
+		.changes_number = is_among_words(name, "execve execveat sigreturn rt_sigreturn"),
 		.is_futex = call->entry && strcmp(name, "futex") == 0,
-		.mode_argument = call->entry && is_one_of(name, " open openat ")
+		.mode_argument = call->entry && is_among_words(name, "open openat")
 					 ? call->argument_count - 1
 					 : 0,
 	};

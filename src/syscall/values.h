@@ -2,6 +2,7 @@
 #pragma once
 
 #include "syscall/names.h"
+#include "syscall/pointers.h"
 #include "syscall/table.h"
 #include "value/value.h"
 
@@ -23,6 +24,7 @@ struct syscall_form {
 	bool changes_number; /* it may return under another */
 	bool is_futex;
 	size_t mode_argument; /* of an open, where it counts only if a file is made; or 0 */
+	struct pointer_rules pointers; /* left to whoever knows the limits */
 };
 
 /* `call` must have been described. */

@@ -72,7 +72,8 @@ static void find_remarks(struct remark_list *list, const struct trail *trail)
 						    .is_element = value->kind == VALUE_LIST });
 }
 
-static void add_remarks(const struct hit *hit, const struct remark *remark, struct text *out)
+static void add_remarks(const struct hit *hit, const struct value *contents,
+			const struct remark *remark, struct text *out)
 {
 	struct remark_list list = { remark, .out = out };
 	for (size_t i = 0; i < hit->argument_count; i++)
@@ -89,6 +90,8 @@ static void add_remarks(const struct hit *hit, const struct remark *remark, stru
 				     .count = hit->end->argument_count };
 		find_remarks(&list, &(struct trail){ .siblings = &end, .count = 1 });
 	}
+	if (contents)
+		find_remarks(&list, &(struct trail){ .siblings = contents, .count = 1 });
 	if (list.paths.items.count)
 		text_add_char(out, remark->subject == OF_CUT ? ']' : '}');
 	interner_drop(&list.paths);
@@ -133,12 +136,32 @@ static void add_arguments(const char *opening, const struct hit *hit, struct tex
 void trace_add_json_remarks(const struct hit *hit, struct text *out)
 {
 	for (size_t i = 0; i < COUNT(remarks); i++)
-		add_remarks(hit, &remarks[i], out);
+		add_remarks(hit, NULL, &remarks[i], out);
 }
 
-static void add_values(const struct hit *hit, struct text *out)
+/* A string that was read is in place of its argument already. */
+static size_t list_contents(const struct trace_item *item, struct value *out)
 {
+	size_t count = 0;
+	for (size_t i = 0; item->pointees && i < item->hit->argument_count; i++) {
+		if (item->pointees[i].state >= POINTEE_GIVEN &&
+		    item->hit->arguments[i].kind != VALUE_TEXT)
+			out[count++] = item->pointees[i].value;
+	}
+	return count;
+}
+
+static void add_values(const struct trace_item *item, struct text *out)
+{
+	const struct hit *hit = item->hit;
+	struct value members[SYSCALL_MAX_ARGUMENTS];
+	struct value contents = { VALUE_RECORD, "contents", .items = members,
+				  .count = list_contents(item, members) };
 	add_arguments(",\"args\":{", hit, out);
+	if (contents.count) {
+		text_add(out, ",\"contents\":");
+		value_add_json(out, &contents);
+	}
 	if (hit->result) {
 		text_add(out, ",\"result\":");
 		value_add_json(out, hit->result);
@@ -147,7 +170,8 @@ static void add_values(const struct hit *hit, struct text *out)
 		add_string(out, "end_event", hit->end->event);
 		add_arguments(",\"end_args\":{", hit->end, out);
 	}
-	trace_add_json_remarks(hit, out);
+	for (size_t i = 0; i < COUNT(remarks); i++)
+		add_remarks(hit, &contents, &remarks[i], out);
 }
 
 void trace_add_json_stack(const struct stack *stack, struct frame_printer *frames, struct text *out)
@@ -181,7 +205,7 @@ void trace_add_json(const struct trace_item *item, const struct stack *stack,
 	add_string(out, "event", hit->event);
 	if (item->kind == ITEM_PROBE)
 		add_source(hit, out);
-	add_values(hit, out);
+	add_values(item, out);
 	if (item->error)
 		add_string(out, "error", errno_name(item->error));
 	if (hit->is_call)

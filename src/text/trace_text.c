@@ -139,16 +139,31 @@ static void add_duration_column(const struct trace_style *style, const struct hi
 	text_add(out, "): ");
 }
 
+/* What it points at, or else itself. NULL if it is left out: a call that is continued has only
+ * what is new. */
+static const struct value *shown_argument(const struct trace_item *item, size_t i)
+{
+	const struct pointee *pointee = item->pointees ? &item->pointees[i] : NULL;
+	bool is_known = pointee && pointee->state != POINTEE_UNKNOWN &&
+			pointee->value.kind != VALUE_UNAVAILABLE;
+	if (item->part == PART_RETURN)
+		return is_known && pointee->state == POINTEE_RETURNED ? &pointee->value : NULL;
+	if (item->kind == ITEM_SYSCALL && item->plain_zeros >> i & 1)
+		return NULL;
+	return is_known ? &pointee->value : &item->hit->arguments[i];
+}
+
 static void add_arguments(const struct trace_item *item, struct text *out)
 {
 	const char *separator = "";
 	for (size_t i = 0; i < item->hit->argument_count; i++) {
-		if (item->kind == ITEM_SYSCALL && item->plain_zeros >> i & 1)
+		const struct value *argument = shown_argument(item, i);
+		if (!argument)
 			continue;
 		text_add(out, separator);
-		text_add_name(out, item->hit->arguments[i].name);
+		text_add_name(out, argument->name);
 		text_add(out, ": ");
-		value_add_text(out, &item->hit->arguments[i]);
+		value_add_text(out, argument);
 		if (item->files && item->files[i]) {
 			text_add_char(out, '<');
 			text_add_name(out, item->files[i]);
@@ -192,8 +207,7 @@ static void add_as_perf(const struct trace_style *style, const struct trace_item
 		text_add(out, " ... [continued]: ");
 	text_add_name(out, item->hit->event);
 	text_add_char(out, '(');
-	if (!is_continued)
-		add_arguments(item, out);
+	add_arguments(item, out);
 	text_add(out, is_continued ? "))" : ")");
 	if (item->kind == ITEM_SYSCALL)
 		add_result(item, out->count - start, out);

@@ -3,21 +3,15 @@
 # shellcheck disable=SC2016 # the commands under test expand their own variables
 load ../support/helpers
 load ../support/live
+load json
 
 calls() { build calls gcc -O2 -g calls.c; }
 
 need_paths() {
 	need_tracepoints
-	[[ -e $TRACEFS/kprobe_events ]] ||
+	[[ -e /sys/kernel/btf/vmlinux || -e $TRACEFS/kprobe_events ]] ||
 		grep -q __filename_val "$TRACEFS/events/syscalls/sys_enter_openat/format" ||
-		skip "needs kprobes, or system calls' tracepoints with strings"
-}
-
-# json EXPRESSION: asserts it in Python, where `rows` has the objects of $output.
-json() {
-	python3 -c 'import json, sys
-rows = [json.loads(line) for line in sys.stdin]
-assert eval("(" + sys.argv[1] + ")"), rows' "$1" <<<"$output"
+		skip "needs BTF, kprobes, or system calls' tracepoints with strings"
 }
 
 @test "system calls come with their arguments, path names, errors and times" {
