@@ -48,8 +48,10 @@ and no names of threads. System calls and mutexes are known for x86 cores, read 
 
 # OPTIONS
 
-*-p*, *--pid* _PID_
-	The same as the operand _PID_.
+*-p*, *--pid* _PID_|_NAME_,...; *--descendants*
+	These processes; and their children, and theirs, as in *sonde-record*(1). Threads that
+	are alike are shown once, whichever process they are in. A deadlock is found only within
+	one process.
 
 *--json*
 	Print one object a line for each thread. It has *pid*, *tid*, *comm*, *state*,

@@ -1,11 +1,17 @@
 #include "session/stacks.h"
+
+#include <errno.h>
+#include <unistd.h>
+
 #include "base/words.h"
 #include "cmd/commands.h"
+#include "cmd/session_flags.h"
 
 enum { FLAG_JSON = FLAG_FIRST_LONG, FLAG_NO_LINES, FLAG_STOP };
 
 static const struct flag flags[] = {
-	{ 'p', "pid", "PID", "the process, as with other commands" },
+	{ 'p', "pid", "PID|NAME,...", "these processes, as with other commands" },
+	{ FLAG_DESCENDANTS, "descendants", NULL, "also their children, and theirs" },
 	{ FLAG_JSON, "json", NULL, "print one JSON object for each thread" },
 	{ FLAG_STOP, "stop", "none|safe|any", "which threads may be stopped, as a last resort" },
 	{ FLAG_NO_INLINE, "no-inline", NULL, "leave out inlined calls" },
@@ -30,14 +36,13 @@ static struct error *set_stopping(const char *name, enum stopping *out)
 	return error_new(ERR_USAGE, "--stop takes none, safe or any, not '%s'", name);
 }
 
-static struct error *take_flag(struct stacks_options *options, const struct given_flag *given)
+static struct error *take_flag(struct stacks_options *options, struct session *session,
+			       const struct given_flag *given)
 {
-	uint64_t pid;
 	switch (given->id) {
 	case 'p':
-		TRY(flag_number(given, 1, INT32_MAX, &pid));
-		options->pid = (uint32_t)pid;
-		return NULL;
+	case FLAG_DESCENDANTS:
+		return session_flag(session, given);
 	case FLAG_STOP:
 		return set_stopping(given->value, &options->stopping);
 	case FLAG_SYMFS:
@@ -54,25 +59,34 @@ static struct error *take_flag(struct stacks_options *options, const struct give
 
 static struct error *run(struct invocation *call)
 {
-	struct stacks_options options = { .detail = { .inlined = true, .lines = true } };
+	AUTO(session) session = { 0 };
+	struct target *target = &session.options.target;
+	struct stacks_options options = { target, .detail = { .inlined = true, .lines = true } };
 	vec_each (given, &call->flags)
-		TRY(take_flag(&options, given));
-	TRY(invocation_limit_operands(call, options.pid ? 0 : 1));
+		TRY(take_flag(&options, &session, given));
+	bool has_processes = target->pids.count || target->names.count;
+	TRY(invocation_limit_operands(call, has_processes ? 0 : 1));
 	const char *operand = call->operands[0];
 	uint64_t pid;
 	if (operand && string_to_unsigned(operand, &pid) && pid <= INT32_MAX)
-		options.pid = (uint32_t)pid;
+		vec_push(&target->pids, pid);
+	else if (operand && !strchr(operand, '/') && access(operand, F_OK) != 0)
+		return error_hint(error_errno(errno, "cannot open %s", operand),
+				  "for the processes of that name, use -p");
 	else if (operand)
 		options.core = operand;
-	else if (!options.pid)
+	else if (!has_processes)
 		return error_new(ERR_USAGE, "name a process by its id, or a core file");
+	if (options.core && target->with_descendants)
+		return error_new(ERR_USAGE, "--descendants needs a process, not a core file");
+	TRY(target_search(target));
 	return stacks_run(&options);
 }
 
 const struct command command_stacks = {
 	.name = "stacks",
 	.summary = "Print the stack of every thread of a process or a core file",
-	.usage = "[OPTION...] PID\n[OPTION...] CORE-FILE",
+	.usage = "[OPTION...] PID | -p PID|NAME,...\n[OPTION...] CORE-FILE",
 	.flags = flags,
 	.flag_count = COUNT(flags),
 	.run = run,

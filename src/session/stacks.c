@@ -8,6 +8,7 @@
 #include "base/words.h"
 #include "binary/core_file.h"
 #include "kernel/existing.h"
+#include "kernel/processes.h"
 #include "kernel/system_files.h"
 #include "syscall/table.h"
 #include "text/stacks_text.h"
@@ -91,31 +92,48 @@ static void stop_the_rest(struct inspection *self)
 			    spared, spared == 1 ? "" : "s");
 }
 
-static struct error *look_at_process(struct inspection *self)
+static struct error *list_threads(struct inspection *self)
 {
-	int64_t leader = thread_status_number(self->options->pid, "Tgid");
-	if (leader <= 0)
-		return error_new(ERR_NOT_FOUND, "there is no process %u", self->options->pid);
-	uint32_t pid = self->dump.pid = (uint32_t)leader;
-	struct machine_options options = self->options->machine;
-	options.live = true;
-	self->taker.machine = machine_new(self->recording, &options);
+	const struct target *target = self->options->target;
+	AUTO(numbers) pids = { 0 };
+	vec_each (id, &target->pids) {
+		int64_t leader = thread_status_number(*id, "Tgid");
+		if (leader > 0)
+			vec_push(&pids, (uint64_t)leader);
+		else if (!target_was_searched(target))
+			return error_new(ERR_NOT_FOUND, "there is no process %" PRIu64, *id);
+	}
+	numbers_sort_unique(&pids);
 	AUTO(existing) existing = { 0 };
-	existing_add_process(&existing, pid, false);
+	vec_each (pid, &pids)
+		existing_add_process(&existing, (uint32_t)*pid, false);
 	vec_each (record, &existing.records) {
 		machine_apply(self->taker.machine, record);
 		if (record->type == PERF_RECORD_FORK)
-			vec_push(&self->stacks, (struct thread_stack){ { pid, record->tid } });
+			vec_push(&self->stacks,
+				 (struct thread_stack){ { record->pid, record->tid } });
 	}
+	return self->stacks.count ? NULL : error_new(ERR_NOT_FOUND, "the process has ended");
+}
+
+static struct error *look_at_processes(struct inspection *self)
+{
+	struct machine_options options = self->options->machine;
+	options.live = true;
+	self->taker.machine = machine_new(self->recording, &options);
+	TRY(list_threads(self));
 	struct error *err = thread_stacks_take(&self->taker, &self->stacks);
-	if (err)
-		return error_hint(error_wrap(err, "cannot look into process %u", pid),
+	if (err) {
+		AUTO(text) who = { 0 };
+		processes_add_text(&self->options->target->pids, &who);
+		return error_hint(error_wrap(err, "cannot look into %s", text_string(&who)),
 				  "that takes the right to trace it: see kernel.yama.ptrace_scope, "
 				  "or run sonde as root");
+	}
 	stop_the_rest(self);
 	size_t kept = 0;
 	vec_each (stack, &self->stacks) {
-		if (stack->thread.state != THREAD_EXITED || stack->thread.tid == pid)
+		if (stack->thread.state != THREAD_EXITED || stack->thread.tid == stack->thread.pid)
 			self->stacks.at[kept++] = *stack;
 		else
 			numbers_drop(&stack->chain);
@@ -156,7 +174,7 @@ static struct error *look_at_core(struct inspection *self)
 	self->core_memory.bytes_at = core_bytes_at;
 	self->recording->arch = core->arch;
 	self->recording->hostname = NULL; /* it may be from anywhere */
-	self->dump = (struct process_dump){ core->pid, core->signal };
+	self->dump.signal = core->signal;
 	struct machine *machine = self->taker.machine =
 		machine_new(self->recording, &self->options->machine);
 	map_core(machine, core);
@@ -189,6 +207,12 @@ static struct mutex_wait mutex_of(struct inspection *self, const struct thread_s
 
 DEFINE_NUMBER_TABLE(dumped_threads, const struct dumped_thread *)
 
+/* Processes in different namespaces use the same numbers. */
+static uint64_t key_of(uint32_t pid, uint32_t inner_tid)
+{
+	return (uint64_t)pid << 32 | inner_tid;
+}
+
 static void describe_threads(struct inspection *self)
 {
 	struct process_dump *dump = &self->dump;
@@ -198,6 +222,7 @@ static void describe_threads(struct inspection *self)
 		const struct thread_snapshot *thread = &stack->thread;
 		struct dumped_thread *dumped = &dump->at[dump->count++];
 		*dumped = (struct dumped_thread){
+			.pid = thread->pid,
 			.tid = thread->tid,
 			.comm = self->options->core ? self->core.comm : thread->comm,
 			.state = thread->state,
@@ -207,11 +232,12 @@ static void describe_threads(struct inspection *self)
 		dumped->stack.at = ARENA_COPY(&self->arena, dumped->stack.at, dumped->stack.count);
 		dumped->stack.cut |= thread->state == THREAD_RUNNING && !dumped->stack.count;
 		dumped->mutex = mutex_of(self, thread, dumped);
-		dumped_threads_insert(&by_inner_tid, thread->inner_tid, NULL)->value = dumped;
+		dumped_threads_insert(&by_inner_tid, key_of(thread->pid, thread->inner_tid), NULL)
+			->value = dumped;
 	}
 	vec_each (dumped, dump) {
-		const struct dumped_thread **holder =
-			dumped_threads_find(&by_inner_tid, dumped->mutex.holder);
+		const struct dumped_thread **holder = dumped_threads_find(
+			&by_inner_tid, key_of(dumped->pid, dumped->mutex.holder));
 		dumped->holder = dumped->mutex.address && holder ? *holder : NULL;
 	}
 }
@@ -245,7 +271,7 @@ static void find_deadlocks(struct inspection *self)
 struct error *stacks_run(const struct stacks_options *options)
 {
 	AUTO(inspection) self = { options, .recording = recording_new_here() };
-	TRY(options->core ? look_at_core(&self) : look_at_process(&self));
+	TRY(options->core ? look_at_core(&self) : look_at_processes(&self));
 	describe_threads(&self);
 	find_deadlocks(&self);
 	AUTO(output) output = { .fd = -1 };

@@ -1,6 +1,7 @@
-/* session/stacks.h: `sonde stacks`: every thread's stack, from a running process or a core file. */
+/* session/stacks.h: `sonde stacks`: every thread's stack, from running processes or a core file. */
 #pragma once
 
+#include "kernel/target.h"
 #include "process/logical_frames.h"
 
 /* Which threads may be stopped, of those whose stacks cannot be had whole in any other way. */
@@ -11,8 +12,8 @@ enum stopping {
 };
 
 struct stacks_options {
-	uint32_t pid; /* or of one of its threads */
-	const char *core; /* in place of `pid`; or NULL */
+	const struct target *target; /* its `pids` count, each of which may be a thread's */
+	const char *core; /* in place of those; or NULL */
 	struct machine_options machine;
 	struct frame_detail detail;
 	enum stopping stopping;

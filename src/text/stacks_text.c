@@ -30,7 +30,8 @@ static bool are_alike(const struct dumped_thread *a, const struct dumped_thread 
 {
 	if (a->state != b->state || !string_equal(a->syscall, b->syscall) ||
 	    a->mutex.address != b->mutex.address || a->mutex.holder != b->mutex.holder ||
-	    a->stack.count != b->stack.count || a->stack.cut != b->stack.cut)
+	    a->holder != b->holder || a->stack.count != b->stack.count ||
+	    a->stack.cut != b->stack.cut)
 		return false;
 	for (size_t i = 0; i < a->stack.count; i++) {
 		if (a->stack.at[i].place != b->stack.at[i].place)
@@ -169,7 +170,7 @@ void stacks_add_json(const struct process_dump *dump, struct machine *machine,
 	AUTO(frame_printer) *printer = frame_printer_new(
 		machine, &(struct frame_style){ .form = FRAMES_JSON, .detail = detail });
 	vec_each (thread, dump) {
-		text_printf(out, "{\"pid\":%u,\"tid\":%u,", dump->pid, thread->tid);
+		text_printf(out, "{\"pid\":%u,\"tid\":%u,", thread->pid, thread->tid);
 		json_add_member(out, "comm", thread->comm);
 		text_add_char(out, ',');
 		json_add_member(out, "state", run_state_name(thread->state));

@@ -90,6 +90,19 @@ thread() { jq -r --arg name "$1" "select(.comm == \$name) | $2" threads.json; }
 	matches "\(left\) waits for mutex 0x[0-9a-f]+, held by thread $(thread right .tid) \(right\)"
 }
 
+@test "the threads of several processes are shown together, and each has its own holders" {
+	need_root
+	hang 0 "$(optimised)" 2
+	local first=$PID
+	hang 0 "$(optimised)" 3
+	run sonde stacks -p "$first,$PID"
+	sonde stacks --json -p "$first,$PID" >threads.json || true
+	kill -KILL "$first"
+	has "5 threads, sleeping in futex:"
+	(($(grep -c Deadlock <<<"$output") == 2))
+	[[ $(thread robust '.holder == .pid' | xargs) == "true true" ]]
+}
+
 @test "holders are found in another pid namespace" {
 	need_root
 	unshare --pid --mount-proc --fork --kill-child "$(optimised)" >said 3>&- &
