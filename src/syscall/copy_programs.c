@@ -125,6 +125,9 @@ static void emit_piece(struct code *code, struct copy_limits limits, bool is_str
 		asm_set(code, R2, STRING_ROOM);
 		asm_load(code, R3, WS(source));
 		asm_helper(code, BPF_FUNC_probe_read_user_str);
+		/* For an empty string, older kernels do not count the NUL. */
+		asm_set(code, R8, 1);
+		asm_if_constant(code, R0, BPF_JEQ, 0, &was_read);
 		asm_move(code, R8, R0);
 	} else {
 		asm_load(code, R8, WS(size));

@@ -93,7 +93,7 @@ static void structs(void)
 	struct stat status;
 	int file = open("made", O_CREAT | O_WRONLY, 0600);
 	need(ftruncate(file, 12345) == 0 && stat("made", &status) == 0);
-	need(stat("absent", &status) < 0);
+	need(stat("absent", &status) < 0 && stat("", &status) < 0);
 
 	make_pipe();
 	struct pollfd polled[] = { { IN, POLLIN, POLLERR }, { OUT, POLLIN | POLLOUT } };

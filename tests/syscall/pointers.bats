@@ -58,6 +58,7 @@ need_copies() {
 	run -0 sonde trace "$(pointers)" structs
 	has '"made", statbuf: {st_mode = IFREG|IRUSR|IWUSR, st_size = 12345, ...}'
 	has '"absent", statbuf: 0x'
+	has 'filename: "", statbuf: 0x'
 	has '[{fd = 40, events = IN, revents = 0}, {fd = 41, events = IN|OUT, revents = OUT}], nfds: 2, tsp: {tv_sec = 5, tv_nsec = 6}'
 	has 'outp: {asked = [40, 41], ready = [41]}'
 	has 'event: {events = OUT|ET, data = 0x1122334455667788}'
