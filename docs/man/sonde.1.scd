@@ -89,6 +89,10 @@ symbols in .gnu_debugdata, and modules compressed with xz, zstd or gzip. It refu
 	Servers to ask for debug files and binaries, separated by spaces. Asking
 	tells the server the file's build id. It needs libdebuginfod.so.1.
 
+*SONDE_THREADS*
+	How many threads read a recording, from 1 to 8. The default is one for each CPU that
+	sonde may use. The output is the same with any number.
+
 # EXIT STATUS
 
 As perf's: 0 on success, 1 for an unknown command, 129 for bad usage, and above 160

@@ -194,6 +194,16 @@ struct error *output_flush(struct output *output)
 	return file_write_all(output->fd, output->name, output->text.at, size);
 }
 
+struct error *output_write(struct output *output, const struct text *text)
+{
+	if (text->count < OUTPUT_BUFFER_SIZE / 4) {
+		text_add_bytes(&output->text, text->at, text->count);
+		return output_drain(output);
+	}
+	TRY(output_flush(output));
+	return file_write_all(output->fd, output->name, text->at, text->count);
+}
+
 void output_drop(struct output *output)
 {
 	text_drop(&output->text);

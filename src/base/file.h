@@ -54,6 +54,8 @@ struct output output_on(int fd, const char *name);
 /* NULL or "-" is standard output. */
 MUST_USE struct error *output_open(const char *path, struct output *out);
 MUST_USE struct error *output_flush(struct output *output);
+/* Appends a text that was made elsewhere, with no copy unless it is small. */
+MUST_USE struct error *output_write(struct output *output, const struct text *text);
 /* Does not flush: a failed write would go unnoticed. */
 void output_drop(struct output *output);
 

@@ -1,10 +1,9 @@
 /* Compressed sections. libelf would inflate them one after another with zlib; here each large one
  * gets a thread and a faster library, and libelf is then handed the result. */
 #include <libdeflate.h>
-#include <pthread.h>
-#include <signal.h>
 #include <zstd.h>
 
+#include "base/threads.h"
 #include "base/words.h"
 #include "binary/internal.h"
 
@@ -74,17 +73,6 @@ static void *run(void *argument)
 	return NULL;
 }
 
-static bool start_thread(struct inflation *job)
-{
-	sigset_t all, before; /* signals are for the thread that waits for them */
-	sigfillset(&all);
-	sigdelset(&all, SIGBUS); /* but this one is its own, if the mapped file is cut short */
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	bool started = pthread_create(&job->thread, NULL, run, job) == 0;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
-	return started;
-}
-
 void inflation_start(struct binary *bin, struct elf_section *section)
 {
 	if (section->inflation || !is_compressed(section))
@@ -100,7 +88,7 @@ void inflation_start(struct binary *bin, struct elf_section *section)
 		return;
 	}
 	bin->inflated_size += job->size;
-	job->threaded = job->size >= WORTH_A_THREAD && start_thread(job);
+	job->threaded = job->size >= WORTH_A_THREAD && thread_start(&job->thread, run, job);
 }
 
 static void give_to_libelf(struct binary *bin, struct elf_section *section)

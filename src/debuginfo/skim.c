@@ -1,11 +1,11 @@
 #include "debuginfo/skim.h"
 
-#include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
 
 #include "base/table.h"
 #include "base/text.h"
+#include "base/threads.h"
 #include "base/words.h"
 #include "debuginfo/abbrevs.h"
 #include "debuginfo/die.h"
@@ -296,11 +296,10 @@ static void skim_file(Dwarf *dwarf, uint64_t mark, const struct skim_query *quer
 
 	struct worker workers[MAX_WORKERS] = { 0 };
 	size_t count = MIN(job.sections.info.size / BYTES_PER_WORKER + 1, MAX_WORKERS);
-	count = MIN(count, (size_t)MAX(sysconf(_SC_NPROCESSORS_ONLN), 1));
+	count = MIN(count, usable_cpus());
 	for (size_t i = 0; i < count; i++) {
 		workers[i].job = &job;
-		workers[i].started =
-			i && !pthread_create(&workers[i].thread, NULL, work, &workers[i]);
+		workers[i].started = i && thread_start(&workers[i].thread, work, &workers[i]);
 	}
 	work(&workers[0]);
 	for (struct worker *worker = workers; worker < workers + count; worker++) {

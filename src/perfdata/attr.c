@@ -8,6 +8,8 @@
 
 #define FLAGS_OFFSET (offsetof(struct perf_event_attr, read_format) + sizeof(uint64_t))
 
+#define DEFER_CALLCHAIN_BIT 38 /* newer than the oldest headers supported */
+
 static void reverse_bytes(uint8_t *at, size_t size)
 {
 	for (size_t i = 0; i < size / 2; i++) {
@@ -82,4 +84,10 @@ void attr_write(const struct perf_event_attr *attr, struct text *out)
 	struct perf_event_attr stored = *attr;
 	stored.size = ATTR_WRITTEN_SIZE;
 	text_add_bytes(out, &stored, ATTR_WRITTEN_SIZE);
+}
+
+bool attr_defers_chains(const struct perf_event_attr *attr)
+{
+	uint8_t byte = ((const uint8_t *)attr)[FLAGS_OFFSET + DEFER_CALLCHAIN_BIT / 8];
+	return (HOST_IS_BIG_ENDIAN ? reverse_bits(byte) : byte) >> DEFER_CALLCHAIN_BIT % 8 & 1;
 }

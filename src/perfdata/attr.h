@@ -12,6 +12,9 @@
 struct perf_event_attr attr_read(struct cursor *c);
 void attr_write(const struct perf_event_attr *attr, struct text *out);
 
+/* Whether the user part of its call chains may come in a later record. */
+bool attr_defers_chains(const struct perf_event_attr *attr);
+
 /* The name that perf gives an event whose recording has none for it. */
 const char *attr_default_name(struct arena *arena, const struct perf_event_attr *attr);
 /* The fields that are set, as in `perf evlist -v`: "type: 1 (software)", ", " between them.

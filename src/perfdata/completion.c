@@ -1,5 +1,7 @@
 #include "perfdata/completion.h"
 
+#include "perfdata/attr.h"
+
 /* Past this, samples no longer wait for their user frames. */
 #define MAX_WAITING_BYTES ((size_t)64 << 20)
 
@@ -221,4 +223,19 @@ struct source *completion_wrap(struct source *inner)
 	stage->source = (struct source){ inner->recording, completion_next, completion_release };
 	stage->inner = inner;
 	return &stage->source;
+}
+
+struct source *completion_inner(struct source *stage)
+{
+	return CONTAINER_OF(stage, struct completion, source)->inner;
+}
+
+bool completion_is_needed(const struct recording *recording)
+{
+	vec_each (event, &recording->events) {
+		if ((*event)->attr.sample_type & PERF_SAMPLE_READ ||
+		    attr_defers_chains(&(*event)->attr))
+			return true;
+	}
+	return false;
 }

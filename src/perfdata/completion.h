@@ -7,3 +7,6 @@
 
 /* Wraps and owns `inner`, and shares its recording. */
 struct source *completion_wrap(struct source *inner);
+struct source *completion_inner(struct source *stage);
+/* False if the stage would give every record as it is. */
+bool completion_is_needed(const struct recording *recording);

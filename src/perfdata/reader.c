@@ -10,6 +10,7 @@
 #include "perfdata/description.h"
 #include "perfdata/features.h"
 #include "perfdata/order.h"
+#include "perfdata/stored_records.h"
 
 #define DEFAULT_PATH "perf.data"
 #define SCAN_STEP ((size_t)256 << 10) /* bytes queued before records are given again */
@@ -175,12 +176,29 @@ static void show_progress(struct reader *reader)
 				done <= reader->total_bytes ? reader->total_bytes : 0);
 }
 
+/* Empty at the end, and once before it waits for a pipe. */
+static struct bytes next_stored(struct reader *reader)
+{
+	for (;;) {
+		struct bytes stored = order_next(&reader->order);
+		if (stored.size) {
+			reader->given_bytes += stored.size;
+			if (++reader->given_records % RECORDS_PER_PROGRESS == 0)
+				show_progress(reader);
+			return stored;
+		}
+		reader->gave_idle =
+			reader->scanned && !reader->gave_idle && input_would_wait(reader->scanned);
+		if (!reader->scanned || reader->gave_idle)
+			return stored;
+		scan_some(reader);
+		show_progress(reader);
+	}
+}
+
 /* False if it has to be skipped. */
 static bool decode(struct reader *reader, struct bytes stored)
 {
-	reader->given_bytes += stored.size;
-	if (++reader->given_records % RECORDS_PER_PROGRESS == 0)
-		show_progress(reader);
 	struct error *err =
 		record_decode(reader->source.recording, stored, &reader->scratch, &reader->record);
 	if (!err)
@@ -193,22 +211,13 @@ static struct error *reader_next(struct source *source, const struct record **ou
 {
 	struct reader *reader = CONTAINER_OF(source, struct reader, source);
 	*out = &reader->record;
-	for (;;) {
-		struct bytes stored = order_next(&reader->order);
-		if (stored.size) {
-			if (decode(reader, stored))
-				return NULL;
-		} else if (!reader->scanned) {
-			break;
-		} else if (!reader->gave_idle && input_would_wait(reader->scanned)) {
-			reader->gave_idle = true;
-			reader->record = (struct record){ .type = RECORD_IDLE };
+	for (struct bytes stored; (stored = next_stored(reader)).size;) {
+		if (decode(reader, stored))
 			return NULL;
-		} else {
-			reader->gave_idle = false;
-			scan_some(reader);
-			show_progress(reader);
-		}
+	}
+	if (reader->gave_idle) {
+		reader->record = (struct record){ .type = RECORD_IDLE };
+		return NULL;
 	}
 	*out = NULL;
 	progress_drop(&reader->progress);
@@ -216,6 +225,31 @@ static struct error *reader_next(struct source *source, const struct record **ou
 		report_ending(reader);
 	reader->gave_end = true;
 	return TAKE(reader->failure);
+}
+
+static struct reader *reader_behind(struct source *source)
+{
+	return CONTAINER_OF(completion_inner(source), struct reader, source);
+}
+
+bool stored_records_stand_alone(struct source *source)
+{
+	const struct block *stored = reader_behind(source)->inputs.at[0].stored.block;
+	return stored && stored->is_mapped && !completion_is_needed(source->recording);
+}
+
+struct bytes stored_records_next(struct source *source, bool *is_lasting)
+{
+	struct reader *reader = reader_behind(source);
+	struct bytes stored = next_stored(reader);
+	*is_lasting = stored.size && reader->order.lent->is_mapped;
+	return stored;
+}
+
+const struct record *stored_records_decode(struct source *source, struct bytes stored)
+{
+	struct reader *reader = reader_behind(source);
+	return decode(reader, stored) ? &reader->record : NULL;
 }
 
 static void reader_release(struct source *source)

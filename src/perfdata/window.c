@@ -9,6 +9,8 @@
 #define BLOCK_SIZE ((size_t)256 << 10)
 /* A fault maps its neighbours too: at most a huge page, with 4 KiB pages. */
 #define FAULT_REACH ((size_t)2 << 20)
+/* Other threads may still have been reading so far behind, when pages were last given back. */
+#define STRAGGLE ((size_t)16 << 20)
 
 static void forget_touches(struct block *block)
 {
@@ -42,6 +44,7 @@ void block_release(struct block *block)
 void block_shed_pages(struct block *block)
 {
 	size_t start = (size_t)(block->touched_start - block->at) / FAULT_REACH * FAULT_REACH;
+	start -= MIN(start, STRAGGLE);
 	size_t end = ROUND_UP((size_t)(block->touched_end - block->at), FAULT_REACH);
 	madvise(block->at + start, MIN(end, block->size) - start, MADV_DONTNEED);
 	forget_touches(block);

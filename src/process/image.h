@@ -68,6 +68,7 @@ DEFINE_TABLE(images_by_identity, const struct identity *, struct image *, identi
 	     identity_equal)
 
 struct images {
+	pthread_mutex_t lock; /* machines that share them hold it for every call */
 	const struct recording *recording;
 	struct machine_options options;
 	struct arena arena;
@@ -87,6 +88,21 @@ struct images {
 void images_init(struct images *images, const struct recording *recording,
 		 const struct machine_options *options);
 void images_drop(struct images *images);
+
+static inline void images_unlock(struct images *const *images)
+{
+	pthread_mutex_unlock(&(*images)->lock);
+}
+
+static inline struct images *images_lock(struct images *images)
+{
+	pthread_mutex_lock(&images->lock);
+	return images;
+}
+
+/* Declares `name`, which holds the lock until its scope ends. */
+#define LOCKED_IMAGES(name, shared) \
+	__attribute__((cleanup(images_unlock))) struct images *name = images_lock(shared)
 
 /* What an MMAP or MMAP2 maps: into `process`, or into the kernel if that is NULL. */
 struct mapping images_mapping(struct images *images, const struct record *record,

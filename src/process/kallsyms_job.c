@@ -1,6 +1,6 @@
 #include "process/kallsyms_job.h"
 
-#include <signal.h>
+#include "base/threads.h"
 
 static struct error *load(const char *path, struct kallsyms **out)
 {
@@ -26,12 +26,7 @@ static void *run(void *argument)
 void kallsyms_job_start(struct kallsyms_job *job, const char *path)
 {
 	*job = (struct kallsyms_job){ .started = true, .path = path };
-	/* Signals are for the thread that waits for them. */
-	sigset_t all, before;
-	sigfillset(&all);
-	pthread_sigmask(SIG_SETMASK, &all, &before);
-	job->threaded = pthread_create(&job->thread, NULL, run, job) == 0;
-	pthread_sigmask(SIG_SETMASK, &before, NULL);
+	job->threaded = thread_start(&job->thread, run, job);
 }
 
 void kallsyms_job_finish(struct kallsyms_job *job)

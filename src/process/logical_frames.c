@@ -40,16 +40,18 @@ static struct logical_frames expand(struct images *images, struct known_place *k
 struct logical_frames logical_frames_at(struct machine *machine, const struct place *place,
 					struct frame_detail detail)
 {
-	struct images *images = machine_images(machine);
+	LOCKED_IMAGES(images, machine_images(machine));
 	struct known_place *known = CONTAINER_OF(place, struct known_place, place);
 	if (detail.inlined)
 		return expand(images, known, detail.lines);
-	if (!known->unexpanded)
-		known->unexpanded = ARENA_NEW(&images->arena, struct logical_frame);
-	struct logical_frame *frame = known->unexpanded;
-	if (detail.lines)
-		*frame = *expand(images, known, true).at;
-	frame->function = place->symbol;
-	frame->is_inlined = false;
+	struct logical_frame *frame = known->unexpanded[detail.lines];
+	if (!frame) {
+		frame = known->unexpanded[detail.lines] =
+			ARENA_NEW(&images->arena, struct logical_frame);
+		if (detail.lines)
+			*frame = *expand(images, known, true).at;
+		frame->function = place->symbol;
+		frame->is_inlined = false;
+	}
 	return (struct logical_frames){ frame, 1 };
 }

@@ -24,7 +24,8 @@ struct named {
 DEFINE_VEC(stack_frames, struct frame)
 
 struct machine {
-	struct images images;
+	struct images *images;
+	bool owns_images;
 	struct tasks tasks;
 	struct process kernel, nowhere;
 	struct shadow_stack *shadow;
@@ -56,7 +57,7 @@ static struct recent *locate(struct machine *machine, const struct process *proc
 	*recent = (struct recent){
 		.version = process->version,
 		.address = address,
-		.image = mapping ? mapping->image : machine->images.unknown,
+		.image = mapping ? mapping->image : machine->images->unknown,
 		.offset = mapping ? address - mapping->start + mapping->offset : address,
 	};
 	return recent;
@@ -66,8 +67,10 @@ static const struct rule *rule_at(struct code_map *code, uint64_t address)
 {
 	struct machine *machine = CONTAINER_OF(code, struct machine, code);
 	struct recent *recent = locate(machine, machine->process, address);
-	if (!recent->rule)
-		recent->rule = image_rule(&machine->images, recent->image, recent->offset);
+	if (!recent->rule) {
+		LOCKED_IMAGES(images, machine->images);
+		recent->rule = image_rule(images, recent->image, recent->offset);
+	}
 	return recent->rule;
 }
 
@@ -75,7 +78,8 @@ static bool may_return_to(struct code_map *code, uint64_t address)
 {
 	struct machine *machine = CONTAINER_OF(code, struct machine, code);
 	const struct recent *recent = locate(machine, machine->process, address);
-	return image_may_return_to(&machine->images, recent->image, recent->offset);
+	LOCKED_IMAGES(images, machine->images);
+	return image_may_return_to(images, recent->image, recent->offset);
 }
 
 static uint64_t probed_return(struct code_map *code, uint64_t cfa)
@@ -89,18 +93,32 @@ static bool stack_depth(struct code_map *code, struct call call, uint64_t *out)
 {
 	struct machine *machine = CONTAINER_OF(code, struct machine, code);
 	const struct recent *recent = locate(machine, machine->process, call.address);
-	return image_stack_depth(&machine->images, recent->image, recent->offset, call.exact, out);
+	LOCKED_IMAGES(images, machine->images);
+	return image_stack_depth(images, recent->image, recent->offset, call.exact, out);
+}
+
+static struct machine *machine_over(struct images *images)
+{
+	struct machine *machine = NEW(struct machine);
+	machine->images = images;
+	machine->code = (struct code_map){ rule_at, may_return_to, probed_return, stack_depth };
+	tasks_clear_space(&machine->tasks, &machine->kernel);
+	tasks_clear_space(&machine->tasks, &machine->nowhere);
+	return machine;
 }
 
 struct machine *machine_new(const struct recording *recording,
 			    const struct machine_options *options)
 {
-	struct machine *machine = NEW(struct machine);
-	images_init(&machine->images, recording, options);
-	machine->code = (struct code_map){ rule_at, may_return_to, probed_return, stack_depth };
-	tasks_clear_space(&machine->tasks, &machine->kernel);
-	tasks_clear_space(&machine->tasks, &machine->nowhere);
+	struct machine *machine = machine_over(NEW(struct images));
+	images_init(machine->images, recording, options);
+	machine->owns_images = true;
 	return machine;
+}
+
+struct machine *machine_new_beside(const struct machine *first)
+{
+	return machine_over(first->images);
 }
 
 void machine_free(struct machine *machine)
@@ -111,7 +129,10 @@ void machine_free(struct machine *machine)
 	sample_calls_drop(&machine->found);
 	space_drop(&machine->kernel.space);
 	tasks_drop(&machine->tasks);
-	images_drop(&machine->images);
+	if (machine->owns_images) {
+		images_drop(machine->images);
+		free(machine->images);
+	}
 	free(machine);
 }
 
@@ -128,13 +149,14 @@ static void apply_mapping(struct machine *machine, const struct record *record)
 	struct process *process = NULL;
 	if (mode != PERF_RECORD_MISC_KERNEL)
 		process = tasks_process(&machine->tasks, record->mmap.pid, record->mmap.tid);
-	struct mapping mapping = images_mapping(&machine->images, record, process);
+	LOCKED_IMAGES(images, machine->images);
+	struct mapping mapping = images_mapping(images, record, process);
 	tasks_map(&machine->tasks, process ? process : &machine->kernel, &mapping);
 }
 
 struct mapping_listener *machine_listener(struct machine *machine)
 {
-	return mapped_files_listener(machine->images.mapped_files);
+	return mapped_files_listener(machine->images->mapped_files);
 }
 
 void machine_apply(struct machine *machine, const struct record *record)
@@ -150,7 +172,8 @@ void machine_apply(struct machine *machine, const struct record *record)
 		tasks_apply(&machine->tasks, record);
 		break;
 	case PERF_RECORD_KSYMBOL: {
-		struct mapping mapping = images_kernel_symbol(&machine->images, record);
+		LOCKED_IMAGES(images, machine->images);
+		struct mapping mapping = images_kernel_symbol(images, record);
 		tasks_map(&machine->tasks, &machine->kernel, &mapping);
 		break;
 	}
@@ -162,6 +185,11 @@ void machine_apply(struct machine *machine, const struct record *record)
 const char *machine_comm(struct machine *machine, uint32_t tid)
 {
 	return tasks_comm(&machine->tasks, tid);
+}
+
+const char *machine_own_comm(struct machine *machine, const char *name)
+{
+	return tasks_intern(&machine->tasks, name);
 }
 
 static void turn_to(struct machine *machine, const struct record *sample)
@@ -192,8 +220,8 @@ static inline struct frame frame_at(struct machine *machine, const struct proces
 	struct named *named = &machine->named[slot_of(process, address, NAMED_BITS)];
 	if (named->address != address || named->version != process->version) {
 		const struct recent *recent = locate(machine, process, address);
-		const struct place *place =
-			image_place(&machine->images, recent->image, recent->offset);
+		LOCKED_IMAGES(images, machine->images);
+		const struct place *place = image_place(images, recent->image, recent->offset);
 		*named = (struct named){ process->version, address, place, (uint32_t)place->index };
 	}
 	return (struct frame){ shown, named->place, named->place_index, (uint8_t)(shown - address),
@@ -228,7 +256,7 @@ static void find_calls(struct machine *machine, const struct record *sample, siz
 	/* Callers are few and in the processor's cache; leaves are not. */
 	__builtin_prefetch(&machine->named[slot_of(owner_of_ip(machine, sample), sample->sample.ip,
 						   NAMED_BITS)]);
-	sample_calls_find(&machine->found, machine->images.recording->arch, sample, &machine->code,
+	sample_calls_find(&machine->found, machine->images->recording->arch, sample, &machine->code,
 			  limit);
 	/* No thread starts in generated code, whatever made the chain end there. */
 	struct sample_calls *found = &machine->found;
@@ -238,7 +266,7 @@ static void find_calls(struct machine *machine, const struct record *sample, siz
 	struct call last = *vec_last(&found->calls);
 	if (locate(machine, owner_of_call(machine, found->calls.count - 1),
 		   last.address - !last.exact)
-		    ->image->kind == IMAGE_JIT)
+		    ->image->object.kind == OBJECT_JIT)
 		found->end = END_IN_GENERATED_CODE;
 }
 
@@ -262,17 +290,19 @@ struct stack machine_stack(struct machine *machine, const struct record *sample,
 
 void machine_postpone_kernel_names(struct machine *machine)
 {
-	machine->images.postpones_kernel_names = true;
+	machine->images->postpones_kernel_names = true;
 }
 
 void machine_name_kernel(struct machine *machine)
 {
-	images_name_kernel(&machine->images);
+	LOCKED_IMAGES(images, machine->images);
+	images_name_kernel(images);
 }
 
 struct binary *machine_binary(struct machine *machine, const struct object *object)
 {
-	return image_binary(&machine->images, CONTAINER_OF(object, struct image, object));
+	LOCKED_IMAGES(images, machine->images);
+	return image_binary(images, CONTAINER_OF(object, struct image, object));
 }
 
 void machine_use_shadow_stack(struct machine *machine, struct shadow_stack *shadow)
@@ -282,7 +312,7 @@ void machine_use_shadow_stack(struct machine *machine, struct shadow_stack *shad
 
 struct images *machine_images(struct machine *machine)
 {
-	return &machine->images;
+	return machine->images;
 }
 
 const struct mapping *machine_mapping_at(struct machine *machine, uint32_t pid, uint64_t address)

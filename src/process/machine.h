@@ -67,6 +67,9 @@ struct machine;
 /* Borrows `recording`. */
 struct machine *machine_new(const struct recording *recording,
 			    const struct machine_options *options);
+/* One for another thread, which must be given the same records. It shares the objects and places
+ * of `first`, which must outlive it. */
+struct machine *machine_new_beside(const struct machine *first);
 void machine_free(struct machine *machine); /* accepts NULL */
 DEFINE_DROP(machine)
 
@@ -78,6 +81,8 @@ struct mapping_listener *machine_listener(struct machine *machine);
 
 /* The thread's name now, as one pointer for each distinct name; ":TID" if unknown. */
 const char *machine_comm(struct machine *machine, uint32_t tid);
+/* The pointer that machine_comm gives for that name. */
+const char *machine_own_comm(struct machine *machine, const char *name);
 
 /* Where the sample's own `ip` is. */
 struct frame machine_frame(struct machine *machine, const struct record *sample);

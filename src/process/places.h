@@ -11,7 +11,7 @@ struct known_place {
 	struct known_place *next_unnamed;
 	/* Unset until asked for. */
 	struct logical_frames expanded;
-	struct logical_frame *unexpanded;
+	struct logical_frame *unexpanded[2]; /* without its line, and with it */
 	bool has_lines; /* in `expanded` */
 };
 

@@ -2,7 +2,7 @@
 
 #include <stdio.h>
 
-static const char *intern(struct tasks *tasks, const char *name)
+const char *tasks_intern(struct tasks *tasks, const char *name)
 {
 	bool added;
 	struct comms_entry *entry = comms_insert(&tasks->comms, name, &added);
@@ -67,7 +67,7 @@ static void apply_comm(struct tasks *tasks, const struct record_comm *comm, bool
 {
 	struct process *process = tasks_process(tasks, comm->pid, comm->tid);
 	struct thread *thread = threads_find(&tasks->threads, comm->tid);
-	thread->comm = intern(tasks, comm->name);
+	thread->comm = tasks_intern(tasks, comm->name);
 	if (!is_exec)
 		return;
 	/* Another thread that calls exec takes over the id of the first, which has exited. */
@@ -127,10 +127,10 @@ const char *tasks_comm(struct tasks *tasks, uint32_t tid)
 	if (thread && thread->comm)
 		return thread->comm;
 	if (tid == 0)
-		return intern(tasks, "swapper");
+		return tasks_intern(tasks, "swapper");
 	char name[16];
 	snprintf(name, sizeof name, ":%d", (int32_t)tid);
-	return intern(tasks, name);
+	return tasks_intern(tasks, name);
 }
 
 void tasks_drop(struct tasks *tasks)

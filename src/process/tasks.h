@@ -44,4 +44,5 @@ void tasks_map(struct tasks *tasks, struct process *process, const struct mappin
 void tasks_clear_space(struct tasks *tasks, struct process *process);
 /* One pointer for each distinct name. */
 const char *tasks_comm(struct tasks *tasks, uint32_t tid);
+const char *tasks_intern(struct tasks *tasks, const char *name);
 void tasks_drop(struct tasks *tasks);

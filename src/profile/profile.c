@@ -1,5 +1,7 @@
 #include "profile/profile.h"
 
+#include <stdatomic.h>
+
 #include "base/clock.h"
 
 static uint64_t hash_key(struct tally_key key)
@@ -45,15 +47,33 @@ struct pending {
 	uint64_t period;
 	size_t first_expansion, expansion_count;
 	uint32_t leaf_expansion, tally;
+	struct sample_code code; /* in a part, its frames are in `pending_frames` */
+	struct ids *links; /* of the part that has a tally for it; or NULL */
 };
 
 DEFINE_VEC(pending_list, struct pending)
+
+struct first_sight {
+	struct tally_key key;
+	uint64_t period;
+	struct sample_code code;
+	bool has_tally;
+};
+
+DEFINE_VEC(first_sights, struct first_sight)
+
+struct profile_news {
+	struct first_sights sights;
+	struct arena stacks;
+};
+
+DEFINE_VEC(pending_frames, struct frame)
 
 #define BATCH_SIZE 32
 #define MOST_POSTPONED 1024 /* samples: mostly enough for kallsyms to be read meanwhile */
 
 struct profile_scratch {
-	bool postpones_kernel;
+	atomic_bool postpones_kernel;
 	struct postponed_list postponed;
 	struct arena postponed_stacks;
 	struct digests digests; /* of the samples seen, with their tallies */
@@ -63,6 +83,12 @@ struct profile_scratch {
 	struct ids expansions; /* of the pending samples' frames, innermost first */
 	struct ids ids;
 	struct text text;
+
+	/* Of a part. */
+	const struct profile *whole;
+	struct profile_news *news;
+	struct pending_frames pending_frames;
+	struct ids *links; /* the whole's tally for each of its own; for the whole's thread */
 };
 
 struct profile *profile_new(const struct recording *recording, struct machine *machine,
@@ -98,6 +124,11 @@ void profile_free(struct profile *profile)
 	ids_drop(&profile->scratch->expansions);
 	ids_drop(&profile->scratch->ids);
 	text_drop(&profile->scratch->text);
+	profile_news_free(profile->scratch->news);
+	pending_frames_drop(&profile->scratch->pending_frames);
+	if (profile->scratch->links)
+		ids_drop(profile->scratch->links);
+	free(profile->scratch->links);
 	free(profile->scratch);
 	profile_frames_drop(&profile->frames);
 	interner_drop(&profile->lists);
@@ -211,9 +242,46 @@ static void count_in(struct profile *profile, uint32_t index, uint64_t period)
 	profile->scratch->latest_tally = index;
 }
 
+static void add_news(struct profile_news *news, const struct pending *sample, bool has_tally)
+{
+	struct sample_code code = sample->code;
+	code.stack.at = ARENA_COPY(&news->stacks, code.stack.at, code.stack.count);
+	vec_push(&news->sights,
+		 (struct first_sight){ sample->key, sample->period, code, has_tally });
+}
+
+static void tally_pending_of_part(struct profile *part)
+{
+	struct profile_scratch *scratch = part->scratch;
+	const struct frame *frames = scratch->pending_frames.at;
+	vec_each (sample, &scratch->pending) {
+		bool added;
+		struct digests_entry *known =
+			digests_insert(&scratch->digests, sample->digest, &added);
+		sample->code.stack.at = frames;
+		frames += sample->code.stack.count;
+		if (added) {
+			known->value = (uint32_t)part->tallies.count;
+			vec_push(&part->tallies, (struct tally){ 0 });
+			add_news(scratch->news, sample, true);
+		}
+		sample->tally = added ? UINT32_MAX : known->value;
+		__builtin_prefetch(&part->tallies.at[known->value].weight);
+	}
+	vec_each (sample, &scratch->pending) {
+		if (sample->tally != UINT32_MAX)
+			count_in(part, sample->tally, sample->period);
+	}
+	scratch->pending.count = scratch->expansions.count = scratch->pending_frames.count = 0;
+}
+
 static void tally_pending(struct profile *profile)
 {
 	struct profile_scratch *scratch = profile->scratch;
+	if (scratch->whole) {
+		tally_pending_of_part(profile);
+		return;
+	}
 	vec_each (sample, &scratch->pending) {
 		bool added;
 		struct digests_entry *known =
@@ -224,6 +292,8 @@ static void tally_pending(struct profile *profile)
 			vec_push(&profile->tallies, (struct tally){ .key = sample->key });
 		}
 		sample->tally = known->value;
+		if (sample->links)
+			vec_push(sample->links, sample->tally);
 		__builtin_prefetch(&profile->tallies.at[sample->tally].weight);
 	}
 	vec_each (sample, &scratch->pending)
@@ -231,22 +301,29 @@ static void tally_pending(struct profile *profile)
 	scratch->pending.count = scratch->expansions.count = 0;
 }
 
-static void postpone(struct profile *profile, struct sample_code code, const struct pending *sample)
+static void postpone(struct profile *profile, const struct pending *sample)
 {
 	struct profile_scratch *scratch = profile->scratch;
 	tally_pending(profile);
+	if (scratch->whole) {
+		add_news(scratch->news, sample, false);
+		return;
+	}
+	struct sample_code code = sample->code;
 	code.stack.at = ARENA_COPY(&scratch->postponed_stacks, code.stack.at, code.stack.count);
 	vec_push(&scratch->postponed, (struct postponed){ code, profile->tallies.count });
 	vec_push(&profile->tallies, (struct tally){ .key = sample->key });
 	count_in(profile, (uint32_t)profile->tallies.count - 1, sample->period);
+	if (scratch->postponed.count == MOST_POSTPONED)
+		profile_catch_up(profile);
 }
 
 void profile_catch_up(struct profile *profile)
 {
 	struct profile_scratch *scratch = profile->scratch;
 	tally_pending(profile);
-	scratch->postpones_kernel = false;
 	machine_name_kernel(profile->frames.machine);
+	scratch->postpones_kernel = false;
 	vec_each (sample, &scratch->postponed) {
 		struct tally_key *key = &profile->tallies.at[sample->tally].key;
 		struct pending expanded;
@@ -278,26 +355,109 @@ static struct tally_key key_of(struct profile *profile, const struct record *sam
 	};
 }
 
-void profile_add(struct profile *profile, const struct record *sample)
+/* `*sample` is the room after the last pending one. */
+static void add_pending(struct profile *profile, struct pending *sample)
 {
 	struct profile_scratch *scratch = profile->scratch;
-	struct sample_code code = find_code(profile, sample);
-	struct pending pending = { .key = key_of(profile, sample),
-				   .period = sample->sample.period };
-	pending.key.cut = code.stack.cut;
-	profile_pass_over(profile, sample);
-	if (scratch->postpones_kernel && touches_kernel(&code)) {
-		postpone(profile, code, &pending);
-		if (scratch->postponed.count == MOST_POSTPONED)
-			profile_catch_up(profile);
+	struct stack stack = sample->code.stack;
+	if (touches_kernel(&sample->code) &&
+	    (scratch->whole ?: profile)->scratch->postpones_kernel) {
+		postpone(profile, sample);
 		return;
 	}
-	find_expansions(profile, &code, &pending);
-	pending.digest = digest_of(&scratch->expansions, &pending);
-	digests_prefetch(&scratch->digests, pending.digest);
-	vec_push(&scratch->pending, pending);
-	if (!profile->options.may_lag || scratch->pending.count == BATCH_SIZE)
+	find_expansions(profile, &sample->code, sample);
+	sample->digest = digest_of(&scratch->expansions, sample);
+	digests_prefetch(&scratch->digests, sample->digest);
+	if (scratch->whole && stack.count) {
+		struct pending_frames *kept = &scratch->pending_frames;
+		vec_reserve(kept, stack.count);
+		memcpy(kept->at + kept->count, stack.at, stack.count * sizeof *stack.at);
+		kept->count += stack.count;
+	}
+	if (++scratch->pending.count == BATCH_SIZE || !profile->options.may_lag)
 		tally_pending(profile);
+}
+
+static struct pending *next_pending(struct profile *profile)
+{
+	struct pending_list *pending = &profile->scratch->pending;
+	vec_reserve(pending, 1);
+	return &pending->at[pending->count];
+}
+
+void profile_add(struct profile *profile, const struct record *sample)
+{
+	struct pending *pending = next_pending(profile);
+	pending->code = find_code(profile, sample);
+	pending->key = key_of(profile, sample);
+	pending->key.cut = pending->code.stack.cut;
+	pending->period = sample->sample.period;
+	pending->links = NULL;
+	profile_pass_over(profile, sample);
+	add_pending(profile, pending);
+}
+
+struct profile *profile_new_part(const struct profile *whole, struct machine *machine)
+{
+	struct profile_options options = whole->options;
+	options.may_lag = false;
+	struct profile *part = profile_new(whole->recording, machine, &options);
+	part->options.may_lag = true; /* but the kernel's names are the whole's to postpone */
+	part->scratch->whole = whole;
+	part->scratch->news = NEW(struct profile_news);
+	part->scratch->links = NEW(struct ids);
+	return part;
+}
+
+void profile_give_news(struct profile *part, struct profile_news **news)
+{
+	tally_pending(part);
+	struct profile_news *taken = *news ?: NEW(struct profile_news);
+	taken->sights.count = 0;
+	arena_clear(&taken->stacks);
+	*news = part->scratch->news;
+	part->scratch->news = taken;
+}
+
+void profile_take_news(struct profile *whole, struct profile *part, struct profile_news *news)
+{
+	const char *comm = NULL, *own_comm = NULL;
+	struct ids *links = part->scratch->links;
+	vec_each (sight, &news->sights) {
+		if (sight->key.comm != comm)
+			own_comm = machine_own_comm(whole->frames.machine, comm = sight->key.comm);
+		struct pending *pending = next_pending(whole);
+		*pending = (struct pending){ .key = sight->key,
+					     .period = sight->period,
+					     .code = sight->code,
+					     .links = sight->has_tally ? links : NULL };
+		pending->key.comm = own_comm;
+		add_pending(whole, pending);
+	}
+}
+
+void profile_news_free(struct profile_news *news)
+{
+	if (!news)
+		return;
+	first_sights_drop(&news->sights);
+	arena_drop(&news->stacks);
+	free(news);
+}
+
+void profile_absorb(struct profile *whole, const struct profile *part)
+{
+	for (size_t i = 0; i < part->tallies.count; i++) {
+		struct tally *tally = &whole->tallies.at[part->scratch->links->at[i]];
+		weight_add(&tally->weight, part->tallies.at[i].weight);
+		whole->cut_stacks += tally->key.cut * part->tallies.at[i].weight.samples;
+	}
+	vec_grow_to(&whole->totals, part->totals.count);
+	for (size_t i = 0; i < part->totals.count; i++)
+		weight_add(&whole->totals.at[i], part->totals.at[i]);
+	if (part->first_time && (!whole->first_time || part->first_time < whole->first_time))
+		whole->first_time = part->first_time;
+	whole->last_time = MAX(whole->last_time, part->last_time);
 }
 
 uint32_t profile_latest_tally(struct profile *profile)

@@ -20,6 +20,14 @@ void record_counts_add(struct record_counts *record_counts, const struct record 
 	record_counts->by_event.at[record->event->index].lost += lost;
 }
 
+void record_counts_add_samples(struct record_counts *sum, const struct record_counts *more)
+{
+	sum->by_type[PERF_RECORD_SAMPLE] += more->by_type[PERF_RECORD_SAMPLE];
+	vec_grow_to(&sum->by_event, more->by_event.count);
+	for (size_t i = 0; i < more->by_event.count; i++)
+		sum->by_event.at[i].samples += more->by_event.at[i].samples;
+}
+
 void record_counts_drop(struct record_counts *record_counts)
 {
 	counts_by_event_drop(&record_counts->by_event);

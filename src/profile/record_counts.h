@@ -20,6 +20,7 @@ struct record_counts {
 };
 
 void record_counts_add(struct record_counts *record_counts, const struct record *record);
+void record_counts_add_samples(struct record_counts *sum, const struct record_counts *more);
 void record_counts_drop(struct record_counts *record_counts);
 
 /* A recorder may report the same loss in both ways. */

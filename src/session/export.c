@@ -33,15 +33,16 @@ static struct error *load(const struct view *view, struct replay *replay,
 			  struct timed_samples *samples)
 {
 	TRY(check_events(view, replay));
-	for (;;) {
+	if (!samples)
+		TRY(replay_finish(view, replay));
+	while (samples) {
 		const struct record *sample;
 		TRY(replay_next(view, replay, &sample));
 		if (!sample)
 			break;
-		if (samples)
-			vec_push(samples, (struct timed_sample){
-						  sample->time, sample->sample.period, sample->tid,
-						  profile_latest_tally(replay->profile) });
+		vec_push(samples,
+			 (struct timed_sample){ sample->time, sample->sample.period, sample->tid,
+						profile_latest_tally(replay->profile) });
 	}
 	replay_report_losses(replay);
 	TRY(replay_need_samples(replay));

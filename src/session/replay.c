@@ -3,7 +3,10 @@
 #include <inttypes.h>
 
 #include "base/log.h"
+#include "process/fan_out.h"
 #include "profile/item_values.h"
+
+#define BATCH_SIZE 1024
 
 void replay_drop(struct replay *replay)
 {
@@ -64,15 +67,17 @@ static struct error *check_weights(struct replay *replay)
 				    replay->path);
 }
 
-struct error *replay_next(const struct view *view, struct replay *replay,
-			  const struct record **sample)
+static void start_profile(const struct view *view, struct replay *replay)
 {
-	struct source *source = replay->source;
-	if (!replay->profile) {
-		struct profile_options options = view->profile;
-		options.may_lag = true;
-		replay->profile = profile_new(source->recording, replay->machine, &options);
-	}
+	struct profile_options options = view->profile;
+	options.may_lag = true;
+	if (!replay->profile)
+		replay->profile = profile_new(replay->source->recording, replay->machine, &options);
+}
+
+static struct error *next_sample(const struct view *view, struct replay *replay,
+				 struct source *source, const struct record **sample)
+{
 	for (;;) {
 		TRY(source->next(source, sample));
 		const struct record *record = *sample;
@@ -93,12 +98,78 @@ struct error *replay_next(const struct view *view, struct replay *replay,
 	}
 }
 
+struct error *replay_next(const struct view *view, struct replay *replay,
+			  const struct record **sample)
+{
+	start_profile(view, replay);
+	return next_sample(view, replay, replay->source, sample);
+}
+
+struct profile_share {
+	struct profile *part;
+	struct record_counts record_counts;
+};
+
+/* The profiling that helper threads do. */
+struct profiling {
+	struct sample_job job;
+	const struct view *view;
+	struct profile *whole;
+	struct profile_share shares[MAX_HELPERS];
+	struct profile_news *news[MAX_SLOTS];
+};
+
+static void profiling_drop(struct profiling *profiling)
+{
+	for (size_t i = 0; i < MAX_HELPERS; i++) {
+		profile_free(profiling->shares[i].part);
+		record_counts_drop(&profiling->shares[i].record_counts);
+	}
+	for (size_t i = 0; i < MAX_SLOTS; i++)
+		profile_news_free(profiling->news[i]);
+}
+
+static void profile_batch(struct sample_job *job, size_t helper, size_t slot,
+			  struct machine *machine, struct sample_batch *batch)
+{
+	struct profiling *profiling = CONTAINER_OF(job, struct profiling, job);
+	struct profile_share *share = &profiling->shares[helper];
+	if (!share->part)
+		share->part = profile_new_part(profiling->whole, machine);
+	for (const struct record *sample; (sample = sample_batch_next(batch));) {
+		record_counts_add(&share->record_counts, sample);
+		view_add_sample(profiling->view, share->part, sample);
+	}
+	profile_give_news(share->part, &profiling->news[slot]);
+}
+
+static struct error *merge_batch(struct sample_job *job, size_t helper, size_t slot)
+{
+	struct profiling *profiling = CONTAINER_OF(job, struct profiling, job);
+	profile_take_news(profiling->whole, profiling->shares[helper].part, profiling->news[slot]);
+	return NULL;
+}
+
 struct error *replay_finish(const struct view *view, struct replay *replay)
 {
+	start_profile(view, replay);
+	AUTO(profiling) profiling = { { BATCH_SIZE, profile_batch, merge_batch },
+				      view,
+				      replay->profile };
+	AUTO(source) *spread =
+		view->weight || view->profile.fields.count
+			? NULL
+			: fan_out_wrap(replay->source, replay->machine, &profiling.job);
 	const struct record *sample;
 	do
-		TRY(replay_next(view, replay, &sample));
+		TRY(next_sample(view, replay, spread ?: replay->source, &sample));
 	while (sample);
+	for (size_t i = 0; i < MAX_HELPERS; i++) {
+		if (profiling.shares[i].part)
+			profile_absorb(replay->profile, profiling.shares[i].part);
+		record_counts_add_samples(&replay->record_counts,
+					  &profiling.shares[i].record_counts);
+	}
 	return NULL;
 }
 

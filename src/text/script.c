@@ -31,7 +31,7 @@ struct script {
 	const struct script_options *options;
 	const struct recording *recording;
 	struct machine *machine;
-	struct text *out;
+	struct text *out; /* of the record at hand */
 
 	struct arena arena;
 	struct layout *layouts; /* by event */
@@ -298,8 +298,24 @@ static void print_processor_state(struct script *script, uint32_t fields,
 		print_page_size(sample->code_page_size, script->out);
 }
 
-void script_add_sample(struct script *script, const struct record *record, const char *comm)
+bool script_can_be_split(const struct script *script)
 {
+	vec_each (event, &script->recording->events) {
+		const struct tracepoint *tracepoint = (*event)->tracepoint;
+		uint32_t fields = script->layouts[(*event)->index].fields;
+		/* libtraceevent's parser has global state. A library's data has no names until its
+		 * code is mapped too, and other threads may be past that. */
+		if (fields & FIELD_DATA_SRC || (fields & FIELD_TRACE && tracepoint) ||
+		    script->layouts[(*event)->index].addr_frames)
+			return false;
+	}
+	return !script->options->side_bands && script->options->time_origin == TIME_FROM_BOOT;
+}
+
+void script_add_sample(struct script *script, const struct record *record, const char *comm,
+		       struct text *out)
+{
+	script->out = out;
 	const struct event *event = record->event;
 	const struct layout *layout = &script->layouts[event->index];
 	if (!layout->fields)
@@ -321,8 +337,9 @@ void script_add_sample(struct script *script, const struct record *record, const
 	text_add_char(script->out, '\n');
 }
 
-void script_add_side_band(struct script *script, const struct record *record)
+void script_add_side_band(struct script *script, const struct record *record, struct text *out)
 {
+	script->out = out;
 	if (!(side_band_kind(record) & script->options->side_bands))
 		return;
 	uint32_t pid, tid;
@@ -339,15 +356,13 @@ void script_add_side_band(struct script *script, const struct record *record)
 }
 
 struct error *script_open(const struct recording *recording, struct machine *machine,
-			  const struct script_options *options, struct text *text,
-			  struct script **out)
+			  const struct script_options *options, struct script **out)
 {
 	AUTO(script) *script = NEW(struct script);
 	*script = (struct script){
 		.options = options,
 		.recording = recording,
 		.machine = machine,
-		.out = text,
 		.tracepoints = tracepoint_printer_new(recording),
 	};
 	tracepoint_printer_set_namer(script->tracepoints, machine_kernel_namer(machine));

@@ -20,13 +20,16 @@ struct script_options {
 
 struct script;
 
-/* Borrows its arguments, and appends to `text`. The caller applies each record to `machine`. */
+/* Borrows its arguments. The caller applies each record to `machine`. */
 MUST_USE struct error *script_open(const struct recording *recording, struct machine *machine,
-				   const struct script_options *options, struct text *text,
-				   struct script **out);
+				   const struct script_options *options, struct script **out);
 void script_free(struct script *script); /* accepts NULL */
 DEFINE_DROP(script)
 
-void script_add_sample(struct script *script, const struct record *record, const char *comm);
+/* Whether only samples are printed, and none depends on another, so that threads can share them. */
+bool script_can_be_split(const struct script *script);
+
+void script_add_sample(struct script *script, const struct record *record, const char *comm,
+		       struct text *out);
 /* Any other record; it is printed if the options ask for its kind. */
-void script_add_side_band(struct script *script, const struct record *record);
+void script_add_side_band(struct script *script, const struct record *record, struct text *out);

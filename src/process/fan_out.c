@@ -1,0 +1,156 @@
+#include "process/fan_out.h"
+
+#include "perfdata/format.h"
+#include "perfdata/stored_records.h"
+
+#define MAX_BATCH_BYTES ((size_t)512 << 10)
+
+struct batched_record {
+	struct bytes stored;
+	bool is_sample;
+	bool is_done; /* by the helper that owns the batch */
+};
+
+DEFINE_VEC(batched_records, struct batched_record)
+
+struct batch {
+	struct batched_records records;
+	struct arena copies;
+	bool has_only_samples;
+};
+
+/* One helper's way through a batch. */
+struct sample_batch {
+	const struct recording *recording;
+	struct machine *machine;
+	struct batched_record *next, *end;
+	bool is_own;
+	struct numbers scratch;
+	struct record record;
+};
+
+struct fan_out {
+	struct source source;
+	struct source *file;
+	struct machine *machine;
+	struct sample_job *job;
+	struct crew_job crew_job;
+	struct crew *crew;
+	bool has_read_all;
+	const struct batched_record *next, *end; /* to give */
+	struct batch batches[MAX_SLOTS];
+	struct sample_batch *walks[MAX_HELPERS];
+};
+
+const struct record *sample_batch_next(struct sample_batch *batch)
+{
+	while (batch->next < batch->end) {
+		struct batched_record *batched = batch->next++;
+		if ((batched->is_sample && !batch->is_own) ||
+		    !error_tolerate(record_decode(batch->recording, batched->stored,
+						  &batch->scratch, &batch->record)))
+			continue;
+		if (batched->is_sample) {
+			batched->is_done = true;
+			return &batch->record;
+		}
+		machine_apply(batch->machine, &batch->record);
+	}
+	return NULL;
+}
+
+static void visit(struct crew_job *crew_job, size_t helper, size_t slot, bool is_own)
+{
+	struct fan_out *stage = CONTAINER_OF(crew_job, struct fan_out, crew_job);
+	const struct batch *batch = &stage->batches[slot];
+	if (!is_own && batch->has_only_samples)
+		return;
+	if (!stage->walks[helper]) {
+		stage->walks[helper] = NEW(struct sample_batch);
+		stage->walks[helper]->recording = stage->source.recording;
+		stage->walks[helper]->machine = machine_new_beside(stage->machine);
+	}
+	struct sample_batch *walk = stage->walks[helper];
+	walk->next = batch->records.at;
+	walk->end = walk->next + batch->records.count;
+	walk->is_own = is_own;
+	if (is_own)
+		stage->job->work(stage->job, helper, slot, walk->machine, walk);
+	else
+		sample_batch_next(walk);
+}
+
+static void fill(struct fan_out *stage, struct batch *batch)
+{
+	batch->records.count = 0;
+	batch->has_only_samples = true;
+	arena_clear(&batch->copies);
+	for (size_t size = 0;
+	     size < MAX_BATCH_BYTES && batch->records.count < stage->job->batch_size;) {
+		bool is_lasting;
+		struct bytes stored = stored_records_next(stage->file, &is_lasting);
+		stage->has_read_all = !stored.size;
+		if (stage->has_read_all)
+			return;
+		if (!is_lasting)
+			stored.at = ARENA_COPY(&batch->copies, stored.at, stored.size);
+		bool is_sample = stored_header(stored, stage->source.recording->swap).type ==
+				 PERF_RECORD_SAMPLE;
+		vec_push(&batch->records, (struct batched_record){ stored, is_sample });
+		batch->has_only_samples &= is_sample;
+		size += stored.size;
+	}
+}
+
+static struct error *fan_out_next(struct source *source, const struct record **out)
+{
+	struct fan_out *stage = CONTAINER_OF(source, struct fan_out, source);
+	for (size_t slot, helper;;) {
+		while (stage->next < stage->end) {
+			const struct batched_record *batched = stage->next++;
+			if (!batched->is_done &&
+			    (*out = stored_records_decode(stage->file, batched->stored)))
+				return NULL;
+		}
+		while (!stage->has_read_all && crew_vacancy(stage->crew, &slot)) {
+			fill(stage, &stage->batches[slot]);
+			crew_post(stage->crew);
+		}
+		if (!crew_take(stage->crew, &slot, &helper))
+			return stage->file->next(stage->file, out);
+		if (helper != NO_HELPER)
+			TRY(stage->job->merge(stage->job, helper, slot));
+		stage->next = stage->batches[slot].records.at;
+		stage->end = stage->next + stage->batches[slot].records.count;
+	}
+}
+
+static void fan_out_release(struct source *source)
+{
+	struct fan_out *stage = CONTAINER_OF(source, struct fan_out, source);
+	crew_free(stage->crew);
+	for (size_t i = 0; i < MAX_SLOTS; i++) {
+		batched_records_drop(&stage->batches[i].records);
+		arena_drop(&stage->batches[i].copies);
+	}
+	for (size_t i = 0; i < MAX_HELPERS; i++) {
+		if (!stage->walks[i])
+			continue;
+		machine_free(stage->walks[i]->machine);
+		numbers_drop(&stage->walks[i]->scratch);
+		free(stage->walks[i]);
+	}
+	free(stage);
+}
+
+struct source *fan_out_wrap(struct source *file, struct machine *machine, struct sample_job *job)
+{
+	if (!crew_size() || !stored_records_stand_alone(file))
+		return NULL;
+	struct fan_out *stage = NEW(struct fan_out);
+	*stage = (struct fan_out){
+		{ file->recording, fan_out_next, fan_out_release }, file, machine, job, { visit }
+	};
+	stage->crew = crew_new(&stage->crew_job);
+	return &stage->source;
+}
