@@ -49,6 +49,9 @@ at 2, events are kept to user space and their names get *:u*.
 	Record timed calls, spans, or the hits on one path, as in *sonde-trace*(1). A call or
 	span is one sample, at its end. *--tree* is *--duration 0* here.
 
+*--max-overhead* _PERCENT_
+	Remove a *--probe* that takes more of the target's time, as in *sonde-trace*(1).
+
 *--watch* _VARIABLE_, *--watch-reads*
 	Record each write to this variable, or each read too, as in *sonde-trace*(1).
 

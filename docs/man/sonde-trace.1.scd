@@ -56,6 +56,10 @@ If events come faster than they can be shown, the kernel drops some. A line
 *--vmlinux* _FILE_, *--debug-dir* _FOLDER_, *--source* _FOLDER_, *--max-probes* _N_, *--no-inlines*
 	As in *sonde-probe*(1).
 
+*--max-overhead* _PERCENT_
+	Remove a *--probe* whose hits take more than this share of the target's time, and say
+	so. The trace goes on. See *OVERHEAD*.
+
 *-e*, *--event* _NAME_,...
 	System calls, by name, glob or group, and events as in *sonde-record*(1), with their
 	terms. After a *!*, the calls in the rest of the list are left out and all others
@@ -414,6 +418,25 @@ An object of kind *lost* has the *count* of events that are missing there. One o
 
 Where members of one object share a name, as a C++ class and its base may, the last
 keeps the name and the others become _NAME_*#1*, _NAME_*#2* and so on.
+
+# OVERHEAD
+
+Each hit stops its thread for up to several microseconds, also if a condition drops it or the
+kernel only counts it. sonde warns once if its probes together take over a quarter of the
+target's time. With *--max-overhead* it instead removes each *--probe* that passes the limit by
+itself. All functions of a pattern go together, as do the two ends of a span, and probes that are
+at the same place. With *--wait*, they are back after a restart.
+
+The share is an estimate, made every half second, or less often with thousands of sites. The
+kernel's count of each site's hits is multiplied by the cost of a hit. That is the cost of the
+trap, which sonde measures by probing itself, and a fixed amount for each value, text and stack
+that is read. The result is divided by the target's CPU time, or by the elapsed time if that is
+longer. A probe in the kernel fires in every process, so all its hits count, at 0.2
+microseconds a trap, against the time of all CPUs.
+
+The estimate is too low for long lists and texts, and leaves out watchpoints and sonde's own work.
+It is too high if another tracer probes the same place in other processes. No probe is removed
+while sonde waits for a full pipe.
 
 # PROGRAMS THAT DEFEAT PROBES
 

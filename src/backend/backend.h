@@ -37,6 +37,9 @@ struct attachment {
 	/* NULL unless some probe `is_counted_in_kernel`. Gives what was counted since the last
 	 * call, for the hits that `take` has given since then; the rest comes with a later call. */
 	void (*collect)(struct attachment *attachment, struct kernel_counts *out);
+	/* After live_remove has closed the session's events for a batch: gives up what else keeps
+	 * its breakpoints in place. NULL if nothing does. */
+	void (*remove)(struct attachment *attachment, size_t batch);
 	void (*release)(struct attachment *attachment);
 	/* Kept up by `take`: hits from the time of the latest record until this one may be missing,
 	 * so no call that was under way meanwhile can be trusted. It stays 0 for a back end that
@@ -44,8 +47,14 @@ struct attachment {
 	uint64_t gap_end;
 };
 
+/* Roughly what a hit costs besides its trap: each action, and each thing that one takes. */
+struct hit_work {
+	uint32_t action_ns, read_ns, text_ns, stack_ns;
+};
+
 struct backend {
 	const char *name; /* for --engine */
+	struct hit_work work;
 	/* What this machine or user lacks for that plan, in a sentence that names the kernel's
 	 * feature; NULL if nothing. Without a plan, for probes in user space. */
 	const char *(*obstacle)(struct arena *arena, const struct plan *plan);

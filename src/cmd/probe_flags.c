@@ -4,6 +4,7 @@
 #include "base/words.h"
 
 #define MAX_DURATION_MS 1e12
+#define LEAST_OVERHEAD 0.01
 
 static struct error *set_duration(const struct given_flag *given, uint64_t *out)
 {
@@ -120,6 +121,13 @@ struct error *probe_flag(struct session_probes *probes, struct session *session,
 	case FLAG_MAX_ITEMS:
 		TRY(flag_number(given, 1, MAX_ITEMS, &number));
 		probes->options.limits.items = (uint32_t)number;
+		break;
+	case FLAG_MAX_OVERHEAD:
+		if (!string_to_real(given->value, LEAST_OVERHEAD, 100, &probes->most_overhead))
+			return error_new(
+				ERR_USAGE,
+				"--max-overhead takes a percentage from %g to 100, not '%s'",
+				LEAST_OVERHEAD, given->value);
 		break;
 	case FLAG_ENGINE:
 		probes->engine = given->value;

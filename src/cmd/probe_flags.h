@@ -24,6 +24,7 @@
 	{ FLAG_NOT_INLINED, "no-inlines", NULL, "leave out inlined copies of a probed function" }, \
 	{ FLAG_MAX_BYTES, "max-bytes", "N", "show this many bytes of a text" }, \
 	{ FLAG_MAX_ITEMS, "max-items", "N", "show this many items of a list" }, \
+	{ FLAG_MAX_OVERHEAD, "max-overhead", "PERCENT", "remove a --probe that takes more of the target's time" }, \
 	{ FLAG_ENGINE, "engine", "NAME", "what reads the values: auto (default), bpf or tracefs" }, \
 	{ FLAG_RETURN_PROBES, "return-probes", "WAY", "how calls are seen to end: exits (default) or kernel" }
 /* clang-format on */

@@ -198,6 +198,7 @@ struct error *counter_open(struct event_request *request, const struct coverage 
 			return event_refusal(request, opened->tid, -fd);
 		}
 	}
+	out->tracepoint = request->attr.type == PERF_TYPE_TRACEPOINT ? request->attr.config : 0;
 	out->read_format = request->attr.read_format;
 	return settled ? NULL : event_refusal(request, out->fds.at[0].tid, last_refusal);
 }

@@ -15,6 +15,7 @@ DEFINE_VEC(counter_fds, struct counter_fd)
 struct counter {
 	struct counter_fds fds; /* by thread, then CPU */
 	uint64_t read_format;
+	uint64_t tracepoint; /* its id; or 0 */
 };
 
 DEFINE_VEC(counters, struct counter)

@@ -47,7 +47,7 @@ static int toggle_when_due(struct drain_thread *drainer, int ms)
 		uint64_t due = times->at[drainer->toggles_done];
 		if (due > now)
 			return (int)MIN((uint64_t)ms, due - now);
-		counters_enable(&drainer->inputs.sampler->counters, drainer->toggles_done % 2 == 0);
+		sampler_enable(drainer->inputs.sampler, drainer->toggles_done % 2 == 0);
 	}
 	return ms;
 }

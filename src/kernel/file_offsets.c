@@ -30,16 +30,27 @@ static int to_file_offset(struct dl_phdr_info *program, size_t size UNUSED, void
 	return 1; /* the program comes first */
 }
 
+uintptr_t own_file_offset(uintptr_t address)
+{
+	dl_iterate_phdr(to_file_offset, &address);
+	return address;
+}
+
+struct error *own_event_open(struct tracefs *tracefs, const char *group, const char *event,
+			     int *out)
+{
+	uint64_t id;
+	TRY(tracefs_event_id(tracefs, group, event, &id));
+	*out = event_open(&(struct perf_event_attr){ .type = PERF_TYPE_TRACEPOINT, .config = id },
+			  0, -1, -1, 0);
+	return *out < 0 ? error_errno(-*out, "cannot open its event") : NULL;
+}
+
 static struct error *count_markers_seen(struct tracefs *tracefs, const char *group, uint64_t *out)
 {
 	AUTO(arena) scratch = { 0 };
-	AUTO(text) id = { 0 };
-	TRY(tracefs_read(tracefs, arena_printf(&scratch, "events/%s/" EVENT "/id", group), &id));
-	const struct perf_event_attr attr = { .type = PERF_TYPE_TRACEPOINT,
-					      .config = strtoull(text_string(&id), NULL, 10) };
-	AUTO_FD fd = event_open(&attr, 0, -1, -1, 0);
-	if (fd < 0)
-		return error_errno(-fd, "cannot open its event");
+	AUTO_FD fd = -1;
+	TRY(own_event_open(tracefs, group, EVENT, &fd));
 	if (ioctl(fd, PERF_EVENT_IOC_SET_FILTER,
 		  arena_printf(&scratch, "seen == %" PRIu32, marker)))
 		return error_errno(errno, "cannot filter its event");
@@ -50,8 +61,7 @@ static struct error *count_markers_seen(struct tracefs *tracefs, const char *gro
 
 struct error *kernel_doubles_file_offsets(struct tracefs *tracefs, const char *group, bool *out)
 {
-	uintptr_t address = (uintptr_t)probed_function, offset = address;
-	dl_iterate_phdr(to_file_offset, &offset);
+	uintptr_t address = (uintptr_t)probed_function, offset = own_file_offset(address);
 	AUTO_FREE char *add =
 		memory_printf("p:%s/" EVENT " /proc/self/exe:%#" PRIxPTR " seen=@+%" PRIdPTR ":u32",
 			      group, offset, (intptr_t)((uintptr_t)&marker - address + offset) / 2);

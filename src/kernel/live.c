@@ -298,6 +298,11 @@ struct error *live_add(struct source *source, const struct event_request *tracep
 	return sampler_add(&live_of(source)->sampler, &request, pid);
 }
 
+void live_remove(struct source *source, const struct numbers *tracepoints)
+{
+	sampler_remove(&live_of(source)->sampler, tracepoints);
+}
+
 struct live_result live_result(const struct source *source)
 {
 	return live_of(source)->result;

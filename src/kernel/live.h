@@ -53,6 +53,9 @@ void live_expect_additions(struct source *source, size_t like);
 MUST_USE struct error *live_add(struct source *source, const struct event_request *tracepoint,
 				uint32_t pid);
 
+/* Closes the events of these tracepoints for good, while the session runs. */
+void live_remove(struct source *source, const struct numbers *tracepoints);
+
 /* The counts are those so far; the rest is known once the source has ended. */
 struct live_result {
 	uint64_t samples, lost;

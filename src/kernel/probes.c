@@ -61,6 +61,29 @@ struct error *probes_list(struct tracefs *tracefs, enum probe_kind kind, struct 
 	return NULL;
 }
 
+/* A profile has no groups or places, but is in the order of the list. A user probe's line has its
+ * file first. */
+struct error *probes_count_hits(struct tracefs *tracefs, enum probe_kind kind, struct arena *arena,
+				struct definitions *out, struct numbers *hits)
+{
+	AUTO(text) profile = { 0 };
+	size_t at = out->count;
+	TRY(tracefs_read(tracefs, kind == PROBE_USER ? "uprobe_profile" : "kprobe_profile",
+			 &profile));
+	TRY(probes_list(tracefs, kind, arena, out));
+	size_t name = kind == PROBE_USER;
+	char *rest = text_string(&profile), *line;
+	for (; (line = next_line(&rest)) && at < out->count; at++) {
+		AUTO(strings) words = { 0 };
+		string_split(arena, line, " ", &words);
+		if (words.count < name + 2 || strcmp(words.at[name], out->at[at].event) != 0)
+			break;
+		vec_push(hits, strtoull(words.at[name + 1], NULL, 10));
+	}
+	return line || at < out->count ? error_new(ERR_FAILED, "the list of probes is changing")
+				       : NULL;
+}
+
 static struct error *add_site(struct tracefs *tracefs, struct definition site)
 {
 	if (lacks(tracefs, site.kind))

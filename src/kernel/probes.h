@@ -7,6 +7,10 @@
 /* Appends the sites of one kind, in the kernel's order. A kernel without that kind has none. */
 MUST_USE struct error *probes_list(struct tracefs *tracefs, enum probe_kind kind,
 				   struct arena *arena, struct definitions *out);
+/* The same, and appends to `hits` how often each has been hit, by any process that has it. */
+MUST_USE struct error *probes_count_hits(struct tracefs *tracefs, enum probe_kind kind,
+					 struct arena *arena, struct definitions *out,
+					 struct numbers *hits);
 /* All or nothing. The events must be new, and the sites of each must stand together. An optional
  * site that the kernel refuses is taken out of `definitions`, with a warning. */
 MUST_USE struct error *probes_add(struct tracefs *tracefs, struct definitions *definitions);

@@ -260,6 +260,40 @@ static uint64_t lost_by(const struct counter *counter)
 	return lost;
 }
 
+static void note_losses(struct sampler *sampler, size_t index)
+{
+	vec_grow_to(&sampler->lost, sampler->counters.count);
+	sampler->lost.at[index] += lost_by(&sampler->counters.at[index]);
+}
+
+/* All are stopped first, since each takes a while to close. */
+void sampler_remove(struct sampler *sampler, const struct numbers *tracepoints)
+{
+	AUTO(counters) removed = { 0 };
+	struct counters *const lists[] = { &sampler->counters, &sampler->added };
+	pthread_mutex_lock(&sampler->lock);
+	for (size_t i = 0; i < COUNT(lists) && !sampler->is_stopped; i++) {
+		vec_each (counter, lists[i]) {
+			if (!numbers_contain(tracepoints, counter->tracepoint))
+				continue;
+			counter_enable(counter, false);
+			if (lists[i] == &sampler->counters)
+				note_losses(sampler, (size_t)(counter - sampler->counters.at));
+			vec_push(&removed, *counter);
+			*counter = (struct counter){ 0 };
+		}
+	}
+	pthread_mutex_unlock(&sampler->lock);
+	counters_close(&removed);
+}
+
+void sampler_enable(struct sampler *sampler, bool enabled)
+{
+	pthread_mutex_lock(&sampler->lock);
+	counters_enable(&sampler->counters, enabled);
+	pthread_mutex_unlock(&sampler->lock);
+}
+
 void sampler_stop(struct sampler *sampler)
 {
 	pthread_mutex_lock(&sampler->lock);
@@ -268,8 +302,8 @@ void sampler_stop(struct sampler *sampler)
 	counters_enable(&sampler->counters, false);
 	counters_enable(&sampler->added, false);
 	counter_enable(&sampler->tracker, false);
-	vec_each (counter, &sampler->counters)
-		vec_push(&sampler->lost, lost_by(counter));
+	for (size_t i = 0; i < sampler->counters.count; i++)
+		note_losses(sampler, i);
 	sampler->lost_tracking = lost_by(&sampler->tracker);
 }
 

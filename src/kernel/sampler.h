@@ -18,10 +18,11 @@ struct sampler {
 	struct numbers tracker_ids;
 	struct counters counters; /* one for each request */
 	struct overlap overlap; /* for the thread that reads the records */
-	pthread_mutex_t lock; /* of the next two */
+	pthread_mutex_t lock; /* of the next two, and of `counters` once the session runs */
 	struct counters added;
 	bool is_stopped;
-	/* Set by sampler_stop: the records that found no room, of each counter and of the tracker.
+	/* Set by sampler_stop, and earlier for what is removed: the records that found no room, of
+	 * each counter and of the tracker.
 	 */
 	struct numbers lost;
 	uint64_t lost_tracking;
@@ -40,6 +41,9 @@ MUST_USE struct error *sampler_open_watchpoint(struct sampler *sampler, size_t i
  * thread may stop and close the sampler meanwhile. */
 MUST_USE struct error *sampler_add(struct sampler *sampler, struct event_request *request,
 				   uint32_t pid);
+/* Closes the events of these tracepoints, unless the sampler has been stopped. */
+void sampler_remove(struct sampler *sampler, const struct numbers *tracepoints);
+void sampler_enable(struct sampler *sampler, bool enabled);
 /* Stops all events for good. What is in the rings can still be read. */
 void sampler_stop(struct sampler *sampler);
 /* Gives up the events and rings, which takes the kernel some 50 ms for each tracepoint. */

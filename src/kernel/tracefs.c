@@ -127,6 +127,16 @@ struct error *tracefs_list(struct tracefs *tracefs, const char *path, struct are
 	return NULL;
 }
 
+struct error *tracefs_event_id(struct tracefs *tracefs, const char *group, const char *event,
+			       uint64_t *out)
+{
+	AUTO_FREE char *path = memory_printf("events/%s/%s/id", group, event);
+	AUTO(text) id = { 0 };
+	TRY(tracefs_read(tracefs, path, &id));
+	*out = strtoull(text_string(&id), NULL, 10);
+	return NULL;
+}
+
 bool tracefs_has(struct tracefs *tracefs, const char *path)
 {
 	return faccessat(tracefs->root, path, F_OK, AT_EACCESS) == 0;

@@ -18,4 +18,7 @@ MUST_USE struct error *tracefs_append(struct tracefs *tracefs, const char *path,
 /* The folders in `path`, sorted. */
 MUST_USE struct error *tracefs_list(struct tracefs *tracefs, const char *path, struct arena *arena,
 				    struct strings *out);
+/* What a perf event names it by. */
+MUST_USE struct error *tracefs_event_id(struct tracefs *tracefs, const char *group,
+					const char *event, uint64_t *out);
 bool tracefs_has(struct tracefs *tracefs, const char *path);

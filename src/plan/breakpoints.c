@@ -13,7 +13,8 @@ struct action *planner_add_action(struct planner *planner, struct probe_binary *
 {
 	struct arena *arena = planner->arena;
 	struct plan *plan = &planner->plan;
-	struct breakpoint wanted = { plan->breakpoints.count, probed, *site, site->address };
+	struct breakpoint wanted = { plan->breakpoints.count, probed, *site, site->address,
+				     .batch = action.probe->batch };
 	struct breakpoints_by_place_entry *place =
 		breakpoints_by_place_insert(&planner->places, &wanted, NULL);
 	if (!place->value) {
@@ -78,10 +79,32 @@ static void slide(const struct planner *planner, struct breakpoint *breakpoint)
 	breakpoint->sp_delta = found.sp_delta;
 }
 
+static void join_batches(struct plan *plan, size_t kept, size_t given_up)
+{
+	vec_each (probe, &plan->probes) {
+		if ((*probe)->batch == given_up)
+			(*probe)->batch = kept;
+	}
+}
+
+static void settle_batches(struct plan *plan)
+{
+	vec_each (action, &plan->actions) {
+		size_t first = (*action)->breakpoint->actions.at[0]->probe->batch;
+		if ((*action)->probe->batch != first)
+			join_batches(plan, first, (*action)->probe->batch);
+	}
+	vec_each (breakpoint, &plan->breakpoints) {
+		(*breakpoint)->batch = (*breakpoint)->actions.at[0]->probe->batch;
+		plan->last_batch = MAX(plan->last_batch, (*breakpoint)->batch);
+	}
+}
+
 void planner_finish(struct planner *planner)
 {
 	planner->plan.max_bytes = planner->options->limits.bytes;
 	planner->plan.least_duration_ns = planner->options->least_duration_ns;
+	settle_batches(&planner->plan);
 	vec_each (breakpoint, &planner->plan.breakpoints) {
 		sort_actions((*breakpoint)->actions.at, (*breakpoint)->actions.count);
 		slide(planner, *breakpoint);

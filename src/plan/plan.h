@@ -26,6 +26,7 @@ struct probe_plan {
 	bool with_stack;
 	bool needs_only_totals; /* of its groups: no stage looks at a hit by itself */
 	bool is_counted_in_kernel; /* set by a back end that then yields few of its hits */
+	size_t batch; /* see struct breakpoint */
 	enum probe_role role;
 	const struct question *question; /* both ends of a span have the same */
 	const char *path; /* with ROLE_PATH, the function as the question names it */
@@ -75,6 +76,8 @@ struct action {
 
 DEFINE_VEC(actions, struct action *)
 
+#define ALL_BATCHES SIZE_MAX
+
 struct breakpoint {
 	size_t index;
 	struct probe_binary *probed;
@@ -84,6 +87,9 @@ struct breakpoint {
 	 * stack pointer, which is `sp_delta` more. */
 	uint64_t placed_at;
 	int64_t sp_delta;
+	/* Those of one batch can be removed without the others, so they share no event with them.
+	 */
+	size_t batch;
 	struct actions actions; /* in the order in which they are done */
 };
 
@@ -98,6 +104,7 @@ struct plan {
 	struct call_plans calls;
 	/* As the user set it; else 0, and a back end that pays for each byte may cut text short. */
 	uint32_t max_bytes;
+	size_t last_batch;
 	uint64_t least_duration_ns; /* a shorter call is not counted */
 };
 

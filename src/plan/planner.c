@@ -56,6 +56,7 @@ static struct error *plan_event(struct planner *planner, const struct probe_even
 				     (order->role == ROLE_PLAIN && options->tells_beginnings)),
 		.with_stack = order->role < ROLE_SPAN_END &&
 			      (options->with_stacks || order->question->within.count),
+		.batch = order->batch,
 		.role = order->role,
 		.question = order->question,
 		.path = order->path,

@@ -60,6 +60,7 @@ struct probe_order {
 	enum probe_role role;
 	struct question *question; /* a span's end must be added before its start */
 	const char *path;
+	size_t batch; /* those that turn out to share a breakpoint become one */
 };
 
 /* Adds a probe for each function that the spec names. */

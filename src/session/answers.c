@@ -148,6 +148,10 @@ void answers_show_pending(struct answers *answers, uint64_t end_time)
 {
 	AUTO(pending_items) pending = { 0 };
 	if (answers->probes->with_pending && answers->probes->stage) {
+		if (overhead_has_removed(answers->probes->overhead)) {
+			answers_note_loss(answers);
+			spans_note_loss(hit_stage_spans(answers->probes->stage), 0);
+		}
 		call_nest_list_pending(answers->nest, &pending);
 		spans_list_pending(hit_stage_spans(answers->probes->stage), &pending);
 		trace_sink_add_pending(answers->sink, &pending, end_time);

@@ -209,6 +209,8 @@ static struct error *stage_next(struct source *source, const struct record **out
 		TRY(stage->parts.inner->next(stage->parts.inner, out));
 		if (!*out)
 			return NULL;
+		if ((*out)->type == RECORD_IDLE && stage->parts.overhead)
+			overhead_check(stage->parts.overhead);
 	} while (!take(stage, *out));
 	*out = &stage->record;
 	return NULL;

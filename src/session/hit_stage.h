@@ -7,6 +7,7 @@
 #include "plan/planner.h"
 #include "profile/spans.h"
 #include "session/call_paths.h"
+#include "session/overhead.h"
 
 /* It borrows all but `inner`. */
 struct hit_stage_parts {
@@ -18,6 +19,7 @@ struct hit_stage_parts {
 	bool hides_stacks; /* they are taken only for --within */
 	uint64_t least_duration_ns; /* shorter calls and spans are left out */
 	bool for_recording; /* samples get raw data too */
+	struct overhead *overhead; /* or NULL */
 };
 
 MUST_USE struct error *hit_stage_wrap(const struct hit_stage_parts *parts, struct source **out);

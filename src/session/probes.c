@@ -12,6 +12,7 @@
 
 static void release_plan(struct session_probes *probes)
 {
+	overhead_free(TAKE(probes->overhead));
 	if (probes->attachment)
 		probes->attachment->release(probes->attachment);
 	planner_drop(&probes->planner);
@@ -62,7 +63,7 @@ static struct error *find_binary(struct session_probes *probes, const struct tar
 
 /* Stacks tell most of it, so only the function's existence is a must. */
 static struct error *plan_path(struct session_probes *probes, struct probe_binary *near,
-			       const char *function)
+			       const char *function, size_t batch)
 {
 	struct spec *spec = ARENA_NEW(&probes->arena, struct spec);
 	TRY(spec_parse(&probes->arena, function, spec));
@@ -74,9 +75,12 @@ static struct error *plan_path(struct session_probes *probes, struct probe_binar
 		TRY(probe_binaries_search(&probes->binaries, &probes->files, spec, &near));
 		TRY(sites_find(near, &probes->arena, spec, &listing, &sites));
 	}
-	struct probe_order order = { near, spec, .role = ROLE_PATH,
+	struct probe_order order = { near,
+				     spec,
+				     .role = ROLE_PATH,
 				     .question = ARENA_NEW(&probes->arena, struct question),
-				     .path = function };
+				     .path = function,
+				     .batch = batch };
 	if (!planner_uses_kernel_return(&probes->planner, near))
 		error_tolerate(planner_add(&probes->planner, &order));
 	return NULL;
@@ -93,9 +97,11 @@ static struct error *plan_request(struct session_probes *probes, const struct ta
 				 "--key pairs a --probe with its --until, and '%s' has none",
 				 request->text);
 	TRY(find_binary(probes, target, request, spec, &order.probed));
+	if (probes->most_overhead)
+		order.batch = (size_t)(request - probes->requests.at) - request->ends_span;
 	order.role = request->ends_span ? ROLE_SPAN_END : order.role;
 	for (size_t i = 0; !request->ends_span && i < question->within.count; i++)
-		TRY(error_wrap(plan_path(probes, order.probed, question->within.at[i]),
+		TRY(error_wrap(plan_path(probes, order.probed, question->within.at[i], order.batch),
 			       "--within"));
 	return planner_add(&probes->planner, &order);
 }
@@ -202,13 +208,17 @@ static struct error *provide_for_requests(const struct session_probes *probes,
 					  struct session *session)
 {
 	struct target *target = &session->options.target;
+	bool has_code_probes = false;
 	vec_each (request, &probes->requests) {
 		target->needs_addresses |= request->is_watch;
+		has_code_probes |= !request->is_watch;
 		if (!request->is_watch && !session->tracefs)
 			TRY(tracefs_open(&session->tracefs));
 	}
 	if (target->needs_addresses && target_is_cpus(target))
 		return error_new(ERR_USAGE, "--watch needs a command or -p, not whole CPUs");
+	if (probes->most_overhead && !has_code_probes)
+		return error_new(ERR_USAGE, "--max-overhead needs a --probe");
 	if (probes->options.sites.watches_reads && !target->needs_addresses)
 		return error_new(ERR_USAGE, "--watch-reads needs a --watch");
 	return NULL;
@@ -241,6 +251,7 @@ struct error *session_probes_prepare(struct session_probes *probes, struct sessi
 	const char *passed_over;
 	TRY(backend_choose(&probes->arena, probes->engine ?: "auto", planned, &backend,
 			   &passed_over));
+	probes->backend = backend;
 	log_plan(planned, backend, passed_over);
 	watch_probed_files(planned, session);
 	TRY(session_hold_interrupts(session));
@@ -255,17 +266,30 @@ struct error *session_probes_prepare(struct session_probes *probes, struct sessi
 	return NULL;
 }
 
+/* A mere warning is not worth failing for. */
+static struct error *watch_overhead(struct session_probes *probes, const struct session *session)
+{
+	const struct overhead_parts parts = { &probes->planner.plan, probes->backend,
+					      probes->attachment,    session->tracefs,
+					      session->live,	     probes->most_overhead };
+	if (!session->tracefs || (!probes->most_overhead && log_level() == LOG_QUIET))
+		return NULL;
+	AUTO(error) *err = overhead_open(&parts, &probes->overhead);
+	return probes->most_overhead ? error_wrap(TAKE(err), "--max-overhead") : NULL;
+}
+
 struct error *session_probes_attach(struct session_probes *probes, struct session *session)
 {
 	if (!probes->attachment)
 		return NULL;
 	TRY(probes->attachment->attach(probes->attachment, session->live));
+	TRY(watch_overhead(probes, session));
 	struct hit_stage_parts parts = {
 		session->source,       probes->first_event,
 		probes->event_count,   &probes->planner,
 		probes->attachment,    unwinding_machine(session->unwinding),
 		probes->hides_stacks,  probes->for_recording ? probes->least_duration_ns : 0,
-		probes->for_recording,
+		probes->for_recording, probes->overhead,
 	};
 	struct error *err = hit_stage_wrap(&parts, &probes->stage);
 	session->source = probes->stage;
@@ -329,7 +353,8 @@ void session_probes_report(const struct session_probes *probes)
 			"%" PRIu64 " of %" PRIu64
 			" calls were not seen to return: they were still running, or ended by an exception or a jump%s",
 			unfinished, all.begun,
-			probes->options.kernel_returns
+			overhead_has_removed(probes->overhead) ? ", or their probe was removed"
+			: probes->options.kernel_returns
 				? ", or were nested past the 64 that the kernel follows"
 				: "");
 	if (all.blind)

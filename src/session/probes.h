@@ -20,6 +20,7 @@ struct session_probes {
 	bool as_tree, with_pending;
 	struct stack_store *span_stacks; /* keeps those of open spans; or NULL */
 	uint64_t least_duration_ns;
+	double most_overhead; /* in percent; or 0 */
 	bool for_recording;
 
 	struct spec *specs; /* one for each request */
@@ -28,6 +29,8 @@ struct session_probes {
 	bool lacks_file; /* planning failed to find the file of a request */
 	struct planner planner;
 	bool hides_stacks;
+	const struct backend *backend;
+	struct overhead *overhead; /* or NULL */
 	struct attachment *attachment; /* NULL without probes */
 	size_t first_event, event_count; /* the back end's, among the session's requests */
 	struct source *stage;

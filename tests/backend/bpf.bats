@@ -82,6 +82,24 @@ load ../support/probed
 	has '2 of 2 calls were not seen to return'
 }
 
+@test "no entry waits in the kernel for a tree, and none that waited is missing from a summary" {
+	need_bpf
+	local program engine options
+	program=$(build questions gcc -O2 -g -pthread questions.c)
+	for engine in bpf tracefs; do
+		options=(--engine "$engine" --probe 'parse_*' --filter '$retval@return > 2' --probe lookup)
+		run -0 answers '[.depth, .event, .result]' --tree "${options[@]}" "$program" parse
+		[[ $output == '[0,"parse_line",5] [2,"lookup",1] [1,"parse_word",3] [2,"lookup",2]' ]]
+		run -0 answers '[.kind, .event]' --engine "$engine" --pending --duration 60000 \
+			--probe 'look_up key' --filter '$retval@return < 0' "$(emitted)" abandoned
+		[[ $output == *'["pending","look_up"]' ]]
+		run -0 sonde trace -s "${options[@]}" "$program" parse
+		has 'parse_word: 1 call'
+		has 'parse_line: 1 call'
+		lacks 'not seen to return'
+	done
+}
+
 @test "lost calls are counted exactly, and the others have their own results" {
 	need_bpf
 	sonde trace -q --engine bpf --json -o calls -m 1 --duration 0 --probe 'look_up number' \

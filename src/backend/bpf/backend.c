@@ -1,6 +1,7 @@
 #include "backend/bpf/backend.h"
 
 #include <errno.h>
+#include <pthread.h>
 #include <sys/epoll.h>
 #include <unistd.h>
 
@@ -31,7 +32,8 @@ struct bpf_attachment {
 	const struct plan *plan;
 	struct backend_setup session;
 	size_t first_request, request_count;
-	struct hooks hooks; /* once the session runs, the draining thread's */
+	struct hooks hooks;
+	pthread_mutex_t closing; /* of those, which the draining thread does too */
 	struct hooks later_hooks;
 	struct watch_hooks watch_hooks;
 	struct kernel_reader reader;
@@ -66,16 +68,26 @@ static void finish_feed(struct feed *feed, struct queue *queue)
 		hit_ring_finish(*ring, queue);
 }
 
-static void close_hooks(struct hooks *hooks)
+static void close_hooks(struct bpf_attachment *self, struct hooks *hooks, size_t batch)
 {
-	vec_each (hook, hooks)
-		hook_drop(hook);
-	hooks_drop(hooks);
+	pthread_mutex_lock(&self->closing);
+	vec_each (hook, hooks) {
+		if (batch == ALL_BATCHES || hook->batch == batch)
+			hook_drop(hook);
+	}
+	pthread_mutex_unlock(&self->closing);
 }
 
 static void close_feed(struct feed *feed)
 {
-	close_hooks(&owner_of(feed)->hooks);
+	close_hooks(owner_of(feed), &owner_of(feed)->hooks, ALL_BATCHES);
+}
+
+static void remove_batch(struct attachment *attachment, size_t batch)
+{
+	struct bpf_attachment *self = own(attachment);
+	close_hooks(self, &self->hooks, batch);
+	close_hooks(self, &self->later_hooks, batch);
 }
 
 static void decode_feed(struct feed *feed, struct bytes bytes, struct record *out)
@@ -180,9 +192,8 @@ static struct error *learn_kernel(struct bpf_attachment *self)
 	kernel->per_cpu_word =
 		kernel_per_cpu_value(reader, self->programs.session_maps[MAP_PER_CPU]);
 	kernel->pid_namespace = kernel_pid_namespace(reader, &kernel->pid_level);
-	if (self->hooks.count)
-		self->programs.dispatch.active_events =
-			kernel_active_events(reader, self->hooks.at[0].events.at[0]);
+	vec_each (hook, &self->hooks)
+		hook->active_events = kernel_active_events(reader, hook->events.at[0]);
 	return kernel_reader_check(reader);
 }
 
@@ -197,8 +208,10 @@ static struct error *attach_hooks(struct bpf_attachment *self, const struct cove
 	dispatch->stack.copy_size = MIN(dispatch->stack.copy_size, dispatch->ring_size / 4);
 	vec_each (hook, &self->hooks)
 		dispatch->has_trampolines |= hook->class == USER_RETURN_SITES;
-	vec_each (hook, &self->hooks)
+	vec_each (hook, &self->hooks) {
+		dispatch->active_events = hook->active_events;
 		TRY(hook_attach(hook, coverage, &self->reader, &self->programs));
+	}
 	return NULL;
 }
 
@@ -229,10 +242,15 @@ static struct error *add_later_hook(struct bpf_attachment *self,
 {
 	AUTO(coverage) coverage = { 0 };
 	TRY(coverage_resolve(&(struct target){ .pids = { &pid, 1 } }, 0, false, &coverage));
-	vec_push(&self->later_hooks, (struct hook){ site_class_of(breakpoint) });
+	vec_push(&self->later_hooks, (struct hook){ site_class_of(breakpoint), breakpoint->batch });
 	struct hook *hook = vec_last(&self->later_hooks);
 	vec_push(&hook->sites, (struct placed_site){ breakpoint });
-	TRY(define_hook(self, hook, SITE_CLASSES + self->later_hooks.count));
+	TRY(define_hook(self, hook,
+			SITE_CLASSES * (self->plan->last_batch + 1) + self->later_hooks.count));
+	vec_each (first, &self->hooks) {
+		if (first->batch == hook->batch)
+			self->programs.dispatch.active_events = first->active_events;
+	}
 	TRY(hook_open(hook, &coverage));
 	return hook_attach(hook, &coverage, &self->reader, &self->programs);
 }
@@ -252,8 +270,9 @@ static void collect(struct attachment *attachment, struct kernel_counts *out)
 static void release(struct attachment *attachment)
 {
 	struct bpf_attachment *self = own(attachment);
-	close_hooks(&self->later_hooks);
-	close_hooks(&self->hooks);
+	remove_batch(attachment, ALL_BATCHES);
+	hooks_drop(&self->later_hooks);
+	hooks_drop(&self->hooks);
 	probes_sweep(self->session.tracefs, true);
 	vec_each (ring, &self->rings)
 		hit_ring_free(*ring);
@@ -282,18 +301,18 @@ static struct event_request stack_request(void)
 				       .is_fed = true };
 }
 
-static struct error *define_hooks(struct bpf_attachment *self)
+static struct error *define_hooks(struct bpf_attachment *self, size_t batch)
 {
 	for (enum site_class class = USER_SITES; class < SITE_CLASSES; class ++) {
-		struct hook hook = { class };
+		struct hook hook = { class, batch };
 		vec_each (breakpoint, &self->plan->breakpoints) {
-			if (site_class_of(*breakpoint) == class)
+			if (site_class_of(*breakpoint) == class && (*breakpoint)->batch == batch)
 				vec_push(&hook.sites, (struct placed_site){ *breakpoint });
 		}
 		if (!hook.sites.count)
 			continue;
 		vec_push(&self->hooks, hook);
-		TRY(define_hook(self, vec_last(&self->hooks), class));
+		TRY(define_hook(self, vec_last(&self->hooks), SITE_CLASSES * batch + class));
 		vec_push(self->session.requests, vec_last(&self->hooks)->request);
 	}
 	return NULL;
@@ -312,10 +331,13 @@ static struct error *prepare(const struct plan *plan, const struct backend_setup
 			     struct attachment **out)
 {
 	struct bpf_attachment *self = NEW(struct bpf_attachment);
-	self->attachment = (struct attachment){
-		.attach = attach, .take = take, .extend = extend, .release = release
-	};
+	self->attachment = (struct attachment){ .attach = attach,
+						.take = take,
+						.extend = extend,
+						.remove = remove_batch,
+						.release = release };
 	self->feed = (struct feed){ -1, drain_feed, finish_feed, close_feed, decode_feed };
+	pthread_mutex_init(&self->closing, NULL);
 	self->plan = plan;
 	self->session = *setup;
 	self->programs.sent_actions = &self->decoder.actions;
@@ -336,10 +358,16 @@ static struct error *prepare(const struct plan *plan, const struct backend_setup
 	self->first_request = setup->requests->count;
 	if (has_stacks(plan))
 		vec_push(setup->requests, stack_request());
-	TRY(define_hooks(self));
+	for (size_t batch = 0; batch <= plan->last_batch; batch++)
+		TRY(define_hooks(self, batch));
 	watch_hooks_request(setup->arena, plan, setup->requests, &self->watch_hooks);
 	self->request_count = setup->requests->count - self->first_request;
 	return NULL;
 }
 
-const struct backend backend_bpf = { .name = "bpf", .obstacle = bpf_obstacle, .prepare = prepare };
+const struct backend backend_bpf = {
+	.name = "bpf",
+	.work = { .action_ns = 100, .read_ns = 30, .text_ns = 50, .stack_ns = 700 },
+	.obstacle = bpf_obstacle,
+	.prepare = prepare
+};

@@ -9,12 +9,14 @@
 #include "ebpf/kernel_objects.h"
 #include "kernel/target.h"
 
-/* Set the first two, and zero the rest. */
+/* Set the first three, and zero the rest. */
 struct hook {
 	enum site_class class;
+	size_t batch;
 	struct placed_sites sites;
 	struct event_request request;
 	struct descriptors events;
+	uint64_t active_events; /* as for struct dispatch_options */
 };
 
 enum site_class site_class_of(const struct breakpoint *breakpoint);

@@ -182,6 +182,9 @@ static const char *obstacle(UNUSED struct arena *arena, UNUSED const struct plan
 	return NULL;
 }
 
-const struct backend backend_tracefs = { .name = "tracefs",
-					 .obstacle = obstacle,
-					 .prepare = prepare };
+const struct backend backend_tracefs = {
+	.name = "tracefs",
+	.work = { .action_ns = 150, .read_ns = 100, .text_ns = 1800, .stack_ns = 1500 },
+	.obstacle = obstacle,
+	.prepare = prepare
+};

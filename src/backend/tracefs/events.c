@@ -59,7 +59,8 @@ static bool may_share(const struct fetches *a, const struct fetches *b)
 	return (a->breakpoint->probed->kind == PROBED_USER) ==
 		       (b->breakpoint->probed->kind == PROBED_USER) &&
 	       a->breakpoint->site.is_return == b->breakpoint->site.is_return &&
-	       a->with_stack == b->with_stack && string_equal(a->filter, b->filter);
+	       a->breakpoint->batch == b->breakpoint->batch && a->with_stack == b->with_stack &&
+	       string_equal(a->filter, b->filter);
 }
 
 static bool is_within_limits(const struct tracefs_event *event, size_t most_waste)

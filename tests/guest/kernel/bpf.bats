@@ -3,6 +3,7 @@
 # shellcheck disable=SC2016 # $retval and its like are sonde's
 load ../../support/helpers
 load ../../support/emitted
+load ../../support/live
 
 # `emitted cold` writes ten bytes, "untouched" and a NUL.
 @test "a kernel function's calls have their arguments, results and stacks, in the command alone" {
@@ -32,6 +33,22 @@ load ../../support/emitted
 		--probe '_raw_spin_unlock_irqrestore' \
 		-x "$(emitted)" --probe 'say%return text' "$(emitted)" cold
 	[[ $output == '"untouched"' ]]
+}
+
+@test "a kernel function's calls are counted in the kernel, by text and with their results" {
+	run -0 answers '[.key[], .count, .sum]' --probe vfs_write --by 'file->f_path.dentry->d_name.name' \
+		--by '$caller' --measure '$retval@return' dd if=/dev/zero of=/dev/null bs=3 count=500 status=none
+	[[ $output == '["null","ksys_write",500,1500]' ]]
+}
+
+@test "a kernel probe that passes --max-overhead is removed" {
+	"$SONDE" trace --max-overhead 0.01 --probe vfs_write --by count \
+		dd if=/dev/zero of=/dev/null bs=1 2>log >out &
+	local tracer=$!
+	await grep -q 'removed vfs_write' log
+	kill -INT "$tracer"
+	wait "$tracer" || true
+	grep -q 'vfs_write: .* hits in 1 group' out
 }
 
 # bats test_tags=long
