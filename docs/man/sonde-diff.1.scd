@@ -37,7 +37,7 @@ whole stacks.
 *-p*, *--period*
 	Add columns of summed periods.
 
-*-C*, *--comms*; *-d*, *--dsos*; *-S*, *--symbols*; *--cpu*, *--pid*, *--tid*, *--time*, *--percentage*
+*-C*, *--comms*; *-d*, *--dsos*; *-S*, *--symbols*; *--cpu*, *--pid*, *--tid*, *--time*, *--state*, *--percentage*
 	Filters, as in *sonde-report*(1). They apply to every recording.
 
 *-t*, *--kallsyms*, *--symfs*, *--debug-dir*, *--no-demangle*, *-f*, *-q*, *-v*

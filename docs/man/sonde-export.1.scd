@@ -49,6 +49,12 @@ default is *folded*, or *svg* with *--diff*.
 	Format, which Perfetto opens. Calls from *record --tree* or *--duration* are nested
 	slices of their threads, and spans from *--until* have tracks of their own.
 
+Every format weighs a recording of *record --wall* by time. Folded stacks end in
+nanoseconds. There, in flame graphs and for Firefox, each stack has one more frame,
+such as *[sleeping in read]*, in its state's colour. pprof has the labels *state*
+and *syscall*. Firefox gets a sample for each millisecond, or at most two million
+in all, and a marker for each wait; *timeline* gets a slice for each state.
+
 # OPTIONS
 
 *-i*, *--input* _FILE_; *-o*, *--output* _FILE_
@@ -58,7 +64,7 @@ default is *folded*, or *svg* with *--diff*.
 *-e*, *--event* _NAME_,...
 	Keep these events. A name may be a glob.
 
-*-c*, *-C*, *--pid*, *--tid*, *--time*, *--max-stack*, *--no-inline*
+*-c*, *-C*, *--pid*, *--tid*, *--time*, *--state*, *--max-stack*, *--no-inline*
 	Filters, as in *sonde-report*(1).
 
 *--weight*, *-k*, *--kallsyms*, *--symfs*, *--debug-dir*, *--no-demangle*, *-f*, *-q*, *-v*

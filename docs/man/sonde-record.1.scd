@@ -79,6 +79,10 @@ at 2, events are kept to user space and their names get *:u*.
 *--max-stack* _N_
 	Keep the innermost _N_ physical frames. Alone, it implies *-g*.
 
+*--wall*
+	Record all of each thread's time, whether it runs or waits, as the event
+	*wall-clock*. It implies *-g*. See WALL-CLOCK TIME.
+
 *--off-cpu*
 	Also record the event *offcpu-time*: one sample for each time that a thread
 	blocked, with its user stack, and the nanoseconds until it ran again as the
@@ -204,6 +208,47 @@ A file ends 50 ms after the hit or event that asked for it, so that a burst make
 Snapshots are spaced so that they write at most 20 MB a second on average; a request that
 comes sooner is put off, not dropped. A snapshot that cannot be written gives a warning.
 A wait of *--off-cpu* is in the file in which it ends. Groups with *:S* are refused.
+
+# WALL-CLOCK TIME
+
+With *--wall*, each thread's samples add up to its life within the recording. A
+sample's period is nanoseconds, and it has one of these states:
+
+[[ *running*
+:< on a CPU
+|  *runnable*
+:  waiting for a CPU: preempted, or woken and not yet running
+|  *sleeping*
+:  waiting for a lock, a timer, a socket or the like; or stopped
+|  *uninterruptible*
+:  mostly waiting for a disk
+
+A wait has the user stack, the system call (on x86 and arm64), and what ended it.
+Threads that sleep throughout are there too. No thread is stopped or woken.
+
+Each thread has a clock that ticks 997 times a second, or as *-F* says, and a wait is
+recorded if a tick falls into it. Long waits are thus right to a tick, and short ones
+are sampled without bias. While many threads are busy the ticks slow down, by up to
+256 times, so that there are about as many samples as a CPU profile has. A wait that
+goes on is written in pieces, once a second. Time whose stack was lost or not seen
+has none, and a warning gives its share.
+
+What can be had depends on your rights:
+
+- As root, on Linux 6.1 or later with BTF, BPF programs keep the clocks. They add
+  a little to each context switch on the machine. Before Linux 6.16 a stack is also
+  copied at each switch of the target, which costs some microseconds.
+- Without BPF, wakers are not known, and a woken thread is *sleeping* until it runs.
+  If kernel.perf_event_paranoid is 1 or less, a stack is copied at each switch, but
+  the system call is not known, and an uninterruptible wait is *sleeping*.
+- If it is 2, sonde looks into waiting threads some 40 times a second, which takes
+  the right to trace them. Running time in the kernel goes to the thread's other
+  stacks, and waiting for a CPU has no stack.
+
+The kernel's own threads and sonde's are left out. Other events and probes may be
+recorded too, but *--wall* cannot be used with *-C*, *-G*, *-D*, *--off-cpu*,
+*--switch-events*, *--all-user*, *--all-kernel*, *--call-graph dwarf* or another
+clock than *monotonic*.
 
 # LIMITS
 

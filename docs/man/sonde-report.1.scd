@@ -17,6 +17,7 @@ Sums the samples of a recording by command, library and function, or by the keys
 A share is a sum of periods over the event's total. *Self* counts the samples taken
 in the row's own code. *Children* counts those with the row anywhere in their stack,
 once each. For _offcpu-time_ (*record --off-cpu*), shares are of the time spent blocked.
+For _wall-clock_ (*record --wall*), they are of the time of all threads together.
 
 Lost samples and stacks that were cut short are counted on standard error. Memory
 follows the number of distinct stacks, and a stack keeps its innermost 8192 frames.
@@ -42,7 +43,8 @@ follows the number of distinct stacks, and a stack keeps its innermost 8192 fram
 	*cpu*, *time*, or *trace* for the whole text of a hit. An argument of a probe, or a
 	field of a tracepoint, is a key too: _NAME_, _EVENT_._NAME_, or *trace_fields* for
 	all of them. A leading *+* adds to the default, which is *comm,dso,sym*, or *trace*
-	if every event is a probe or tracepoint.
+	if every event is a probe or tracepoint. A recording made with *--wall* also has the
+	keys *state* and *syscall*, and its default is *comm,state,syscall,dso,sym*.
 
 *-F*, *--fields* _KEY_,...
 	The columns, in order: sort keys, and *overhead*, *overhead_children*,
@@ -103,13 +105,29 @@ follows the number of distinct stacks, and a stack keeps its innermost 8192 fram
 *--time* _START_,_STOP_
 	Keep this time, in seconds as *sonde script* prints them; either end may be left
 	out. *10%/2* is the second tenth of the recording, and *0%-25%* its first quarter.
+	Of a wait that *record --wall* saw, the part within this time counts.
+
+*--state* _STATE_,...
+	Of *record --wall*, keep the time in these states: *running*, *runnable*,
+	*sleeping*, *uninterruptible*, or *unknown* where records were lost.
 
 *--percent-limit* _PERCENT_
 	Hide smaller rows and branches.
 
 *--percentage* absolute|relative
 	Whether shares are of all samples (the default), or of those that filters keep.
-	Samples outside *--time* and *--cpu* never count.
+	Samples outside *--time*, *--state* and *--cpu* never count.
+
+## Wakers
+
+*--wakers*
+	In place of the table, list the waits of *record --wall*, longest first, each with
+	its stack and what ended it: a thread, a timer, the network, a disk or another
+	interrupt. A thread has its stack too if it was being recorded, and its id unless
+	several of that name did the waking. Data over TCP comes from the network, even
+	on one machine. *-S*, *-d* and the operand keep the waits with such a frame
+	anywhere in their stack. *-g none* leaves the stacks out, and *--percent-limit*
+	(here 0.5 by default) the small waits.
 
 ## Names
 

@@ -30,6 +30,9 @@ output are _/dev/null_.
 *-a*, *-C*, *-p*, *--descendants*, *-t*, *-u*, *-G*, *-i*, *-e*, *--filter*, *--all-user*, *--all-kernel*, *-F*, *-c*, *-m*
 	Whom to watch, the events and their rate, as in *sonde-record*(1).
 
+*--wall*
+	Show all of each thread's time, whether it runs or waits, as in *sonde-record*(1).
+
 *-g*, *--call-graph* _MODE_, *--max-stack* _N_
 	Take stacks, as in *sonde-record*(1).
 
@@ -48,7 +51,7 @@ output are _/dev/null_.
 *-s*, *--fields*, *-n*, *--show-total-period*, *--no-children*, *--no-inline*, *-w*
 	The columns, as in *sonde-report*(1).
 
-*--comms*, *--dsos*, *--symbols*, *--percent-limit*, *--percentage*
+*--comms*, *--dsos*, *--symbols*, *--state*, *--percent-limit*, *--percentage*
 	Filters, as in *sonde-report*(1).
 
 *-k*, *--kallsyms*, *--symfs*, *--debug-dir*, *--no-demangle*, *--force*, *-v*

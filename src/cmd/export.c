@@ -27,6 +27,7 @@ static const struct flag flags[] = {
 	{ 'e', "event", "NAME,...", "only these events" },
 	{ FLAG_ONLY_COMMS, "comms", "NAME,...", "only these commands", 'c' },
 	{ FLAG_ONLY_CPUS, "cpu", "LIST", "only these CPUs", 'C' },
+	VIEW_STATE_FLAG,
 	VIEW_FILE_FLAGS,
 	{ FLAG_ONLY_FRAMES, "max-stack", "N", "use the innermost N frames of each stack" },
 	VIEW_WEIGHT_FLAG,

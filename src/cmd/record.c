@@ -15,6 +15,7 @@
 
 enum {
 	FLAG_SWITCH_EVENTS = FLAG_AFTER_SWITCHING,
+	FLAG_WALL,
 	FLAG_OFF_CPU,
 	FLAG_MAX_SIZE,
 	FLAG_SAMPLE_CPU,
@@ -30,6 +31,7 @@ static const struct flag flags[] = {
 	SESSION_WAIT_FLAG,
 	SESSION_SAMPLING_FLAGS,
 	SESSION_STACK_FLAGS,
+	{ FLAG_WALL, "wall", NULL, "record all of each thread's time, whether it runs or waits" },
 	{ FLAG_OFF_CPU, "off-cpu", NULL, "also record where threads block, and for how long" },
 	{ FLAG_NO_INHERIT, "no-inherit", NULL, "do not follow new threads and processes", 'i' },
 	{ 'D', "delay", "MS|FROM-TO,...", "start after this long, or record only in these spans" },
@@ -165,6 +167,9 @@ static struct error *take_flag(struct recorder *recorder, const struct given_fla
 		break;
 	case 'B':
 		settings->output.no_build_ids = true;
+		break;
+	case FLAG_WALL:
+		settings->wall = true;
 		break;
 	case FLAG_OFF_CPU:
 		settings->off_cpu = true;

@@ -12,6 +12,7 @@ enum {
 	FLAG_CPU_MODES,
 	FLAG_TIME_QUANTUM,
 	FLAG_COLOUR,
+	FLAG_WAKERS,
 };
 
 static const struct flag flags[] = {
@@ -27,6 +28,7 @@ static const struct flag flags[] = {
 	  "graph|flat|folded|fractal|none, threshold, caller|callee" },
 	{ 'G', "inverted", NULL, "start call graphs at the outermost caller" },
 	{ FLAG_ONLY_FRAMES, "max-stack", "N", "use the innermost N frames of each stack" },
+	{ FLAG_WAKERS, "wakers", NULL, "of --wall: show what ended each wait" },
 	VIEW_WEIGHT_FLAG,
 	VIEW_INLINE_FLAGS,
 	{ FLAG_GROUP, "group", NULL, "show all events side by side" },
@@ -38,6 +40,7 @@ static const struct flag flags[] = {
 	{ FLAG_ONLY_SYMBOLS_WITH, "symbol-filter", "TEXT", "only functions whose names hold this" },
 	{ 'U', "hide-unresolved", NULL, "only addresses that have a name" },
 	{ FLAG_ONLY_CPUS, "cpu", "LIST", "only these CPUs", 'C' },
+	VIEW_STATE_FLAG,
 	VIEW_FILE_FLAGS,
 	{ FLAG_HEADER, "header", NULL, "first describe the recording" },
 	{ FLAG_HEADER_ONLY, "header-only", NULL, "only describe the recording" },
@@ -78,6 +81,9 @@ static struct error *take_flag(const struct given_flag *given, struct view *view
 		return NULL;
 	case 'U':
 		display->ranking.focus.hide_unresolved = true;
+		return NULL;
+	case FLAG_WAKERS:
+		view->with_wakers = true;
 		return NULL;
 	case FLAG_CPU_MODES:
 		display->table.with_cpu_modes = true;

@@ -7,11 +7,14 @@
 #define DEFAULT_DELAY (2 * NS_PER_S)
 #define KEPT_EIGHTHS 7
 
+enum { FLAG_WALL = FLAG_FIRST_LONG };
+
 static const struct flag flags[] = {
 	SESSION_TARGET_FLAGS,
 	SESSION_EVENT_FLAGS,
 	SESSION_SAMPLING_FLAGS,
 	SESSION_STACK_FLAGS,
+	{ FLAG_WALL, "wall", NULL, "show all of each thread's time, whether it runs or waits" },
 	{ FLAG_NO_INHERIT, "no-inherit", NULL, "do not watch child processes", 'i' },
 	{ 'd', "delay", "SECONDS", "the time between updates (default 2)" },
 	{ 'E', "entries", "N", "show this many rows" },
@@ -23,6 +26,7 @@ static const struct flag flags[] = {
 	{ FLAG_ONLY_COMMS, "comms", "NAME,...", "only these commands" },
 	{ FLAG_ONLY_DSOS, "dsos", "NAME,...", "only these programs and libraries" },
 	{ FLAG_ONLY_SYMBOLS, "symbols", "NAME,...", "only these functions" },
+	VIEW_STATE_FLAG,
 	VIEW_INLINE_FLAGS,
 	{ FLAG_VMLINUX, "vmlinux", "FILE", "the kernel's image", 'k' },
 	{ FLAG_FORCE, "force", NULL, "read other users' maps of generated code" },
@@ -45,6 +49,9 @@ static struct error *take_flag(struct top *top, const struct given_flag *given)
 	switch (given->id) {
 	case 'd':
 		return take_delay(given->value, &top->delay);
+	case FLAG_WALL:
+		top->wall = true;
+		return NULL;
 	case 'E':
 		TRY(flag_number(given, 1, INT32_MAX, &rows));
 		display->table.row_limit = rows;

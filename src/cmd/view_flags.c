@@ -81,6 +81,8 @@ struct error *view_flag(struct view *view, const struct given_flag *given)
 		return filter_add_tids(&view->threads, given->value);
 	case FLAG_ONLY_CPUS:
 		return filter_add_cpus(&view->window, given->value);
+	case FLAG_ONLY_STATES:
+		return filter_add_states(&view->window, given->value);
 	case FLAG_ONLY_DSOS:
 		return filter_add_names(&view->arena, given->value, &focus->dsos);
 	case FLAG_ONLY_SYMBOLS:

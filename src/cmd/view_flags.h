@@ -20,6 +20,9 @@
 	{ FLAG_FORCE, "force", NULL, "read files that belong to another user", 'f' }, \
 	{ 'q', "quiet", NULL, "print no headings and no warnings" }
 
+#define VIEW_STATE_FLAG \
+	{ FLAG_ONLY_STATES, "state", "STATE,...", "of --wall: only running, runnable, sleeping or uninterruptible" }
+
 #define VIEW_WEIGHT_FLAG \
 	{ FLAG_WEIGHT, "weight", "VALUE", "weigh each sample by this value of it, such as size or $duration" }
 

@@ -130,6 +130,19 @@ uint32_t kernel_task_iterator_id(struct kernel_types *types)
 	return find_id(types, "bpf_iter_task", BTF_KIND_FUNC);
 }
 
+bool kernel_has(struct kernel_types *types, const char *path)
+{
+	return find_member(types, path, &(struct member){ 0 });
+}
+
+bool kernel_has_tracepoint(struct kernel_types *types, const char *name)
+{
+	const char *missing = types->missing;
+	bool has = kernel_tracepoint_id(types, name);
+	types->missing = missing;
+	return has;
+}
+
 struct error *kernel_types_check(const struct kernel_types *types)
 {
 	return types->missing

@@ -21,6 +21,9 @@ int32_t kernel_size(struct kernel_types *types, const char *name);
 /* What a program is loaded for, to run at a tracepoint with typed arguments, or over tasks. */
 uint32_t kernel_tracepoint_id(struct kernel_types *types, const char *name);
 uint32_t kernel_task_iterator_id(struct kernel_types *types);
+/* For what only some kernels have. These are no failure. */
+bool kernel_has(struct kernel_types *types, const char *path);
+bool kernel_has_tracepoint(struct kernel_types *types, const char *name);
 /* Names the first struct or member that was asked for in vain. */
 MUST_USE struct error *kernel_types_check(const struct kernel_types *types);
 

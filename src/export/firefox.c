@@ -7,6 +7,7 @@
 
 #define FORMAT_VERSION 27
 #define NO_STACK UINT32_MAX
+#define MOST_WALL_SAMPLES 2000000
 
 #define SAMPLE_SCHEMA "{\"stack\":0,\"time\":1,\"responsiveness\":2}"
 #define MARKER_SCHEMA \
@@ -42,6 +43,10 @@ struct timeline {
 	struct ids fields; /* by event: its counted field */
 	const struct event *first_sampled; /* NULL if every event gives markers */
 	size_t sampled_events;
+	uint64_t start;
+	/* The format has no weights, so the wall clock's time is a sample for each step of this
+	 * many nanoseconds. It is 0 without that event. */
+	uint64_t wall_step;
 };
 
 static void timeline_drop(struct timeline *timeline)
@@ -51,7 +56,8 @@ static void timeline_drop(struct timeline *timeline)
 
 static bool gives_markers(const struct event *event)
 {
-	return event->attr.type == PERF_TYPE_TRACEPOINT || event_counts_waiting_time(event);
+	return event->attr.type == PERF_TYPE_TRACEPOINT ||
+	       (event_counts_waiting_time(event) && !event_is_wall_clock(event));
 }
 
 static const struct event *event_of(const struct timeline *timeline,
@@ -109,6 +115,11 @@ static uint32_t stack_of(const struct timeline *timeline, struct thread_tables *
 	struct id_list frames = profile_stack(profile, tally);
 	for (size_t i = frames.count; i--;)
 		stack = stack_with(tables, stack, frame_of(profile, tables, frames.at[i]));
+	if (tally->key.syscall) {
+		AUTO(text) name = { 0 };
+		enum frame_kind kind = frame_of_state(&tally->key, &name);
+		stack = stack_with(tables, stack, frame_named(tables, text_string(&name), kind));
+	}
 	return entry->value = stack;
 }
 
@@ -139,7 +150,7 @@ static void add_sample(const struct timeline *timeline, struct thread_tables *ta
 	text_add_char(out, '[');
 	add_stack(stack_of(timeline, tables, sample), out);
 	text_add_char(out, ',');
-	add_milliseconds(sample->time - timeline->profile->first_time, out);
+	add_milliseconds(sample->time - timeline->start, out);
 	text_add(out, ",0]");
 }
 
@@ -152,8 +163,9 @@ static void add_marker(const struct timeline *timeline, struct thread_tables *ta
 	struct text *out = &timeline->output->text;
 	/* A wait is sampled as it ends. */
 	bool lasts = event_counts_waiting_time(event);
-	uint64_t end = sample->time - profile->first_time;
-	text_printf(out, "[%u,", interner_add_string(&tables->strings, event->name));
+	uint64_t end = sample->time - timeline->start;
+	const char *state = tally->key.syscall ? run_state_name(tally->key.state) : NULL;
+	text_printf(out, "[%u,", interner_add_string(&tables->strings, state ?: event->name));
 	add_milliseconds(lasts ? end - MIN(end, sample->period) : end, out);
 	text_add(out, lasts ? "," : ",null");
 	if (lasts)
@@ -161,7 +173,9 @@ static void add_marker(const struct timeline *timeline, struct thread_tables *ta
 	text_printf(out,
 		    ",%d,%d,{\"type\":\"Hit\",\"values\":", lasts ? PHASE_INTERVAL : PHASE_INSTANT,
 		    FRAME_LABEL);
-	add_string(profile_value(profile, tally, timeline->fields.at[event->index]), out);
+	add_string(tally->key.syscall
+			   ?: profile_value(profile, tally, timeline->fields.at[event->index]),
+		   out);
 	text_printf(
 		out,
 		",\"stack\":{\"name\":\"SyncProfile\",\"registerTime\":null,\"unregisterTime\":null,"
@@ -183,14 +197,29 @@ static struct error *write_samples(const struct timeline *timeline, struct threa
 				   struct thread_run run, bool as_markers)
 {
 	const char *separator = "";
+	uint64_t unspent_ns = timeline->wall_step / 2, latest = 0;
 	vec_each (sample, &run) {
+		const struct tally_key *key = &timeline->profile->tallies.at[sample->tally].key;
 		bool is_marker = gives_markers(event_of(timeline, sample));
-		if (as_markers ? !is_marker : is_marker && timeline->first_sampled)
+		bool is_wait = key->syscall && key->state != THREAD_RUNNING;
+		if (as_markers ? !is_marker && !is_wait : is_marker && timeline->first_sampled)
 			continue;
-		text_add(&timeline->output->text, separator);
-		separator = ",";
-		(as_markers ? add_marker : add_sample)(timeline, tables, sample);
-		TRY(output_drain(timeline->output));
+		uint64_t step = key->syscall && !as_markers ? timeline->wall_step : 0, count = 1;
+		if (step) {
+			unspent_ns += sample->period;
+			count = unspent_ns / step;
+			unspent_ns %= step;
+		}
+		struct timed_sample shown = *sample;
+		while (count--) {
+			uint64_t back = MIN(count * step, sample->time - timeline->start);
+			shown.time = as_markers ? sample->time : MAX(latest, sample->time - back);
+			latest = shown.time;
+			text_add(&timeline->output->text, separator);
+			separator = ",";
+			(as_markers ? add_marker : add_sample)(timeline, tables, &shown);
+			TRY(output_drain(timeline->output));
+		}
 	}
 	return NULL;
 }
@@ -242,14 +271,19 @@ static struct error *write_thread(const struct timeline *timeline, struct thread
 static void add_meta(const struct timeline *timeline, struct text *out)
 {
 	static const char *const colours[FRAME_KINDS] = {
-		[FRAME_LABEL] = "grey",	   [FRAME_PROGRAM] = "orange", [FRAME_LIBRARY] = "yellow",
-		[FRAME_KERNEL] = "purple", [FRAME_INLINED] = "blue",   [FRAME_JIT] = "green",
-		[FRAME_UNKNOWN] = "brown",
+		[FRAME_LABEL] = "grey",		 [FRAME_PROGRAM] = "orange",
+		[FRAME_LIBRARY] = "yellow",	 [FRAME_KERNEL] = "purple",
+		[FRAME_INLINED] = "blue",	 [FRAME_JIT] = "green",
+		[FRAME_UNKNOWN] = "brown",	 [FRAME_RUNNING] = "green",
+		[FRAME_RUNNABLE] = "magenta",	 [FRAME_ASLEEP] = "lightblue",
+		[FRAME_UNINTERRUPTIBLE] = "red",
 	};
 	const struct profile *profile = timeline->profile;
 	const struct event *event = timeline->first_sampled;
 	uint64_t interval = NS_PER_MS;
-	if (event && event->attr.freq && event->attr.sample_freq)
+	if (timeline->wall_step)
+		interval = timeline->wall_step;
+	else if (event && event->attr.freq && event->attr.sample_freq)
 		interval = NS_PER_S / event->attr.sample_freq;
 	else if (event && event_counts_processor_time(event))
 		interval = event->attr.sample_period;
@@ -257,12 +291,14 @@ static void add_meta(const struct timeline *timeline, struct text *out)
 		    FORMAT_VERSION);
 	add_milliseconds(MAX(interval, 1), out);
 	text_add(out, ",\"startTime\":");
-	add_milliseconds(profile_wall_start(profile), out);
+	uint64_t start = profile_wall_start(profile);
+	add_milliseconds(start - MIN(start, profile->first_time - timeline->start), out);
 	text_add(
 		out,
 		",\"shutdownTime\":null,\"processType\":0,\"stackwalk\":1,\"debug\":0,\"gcpoison\":0,"
 		"\"asyncstack\":0,\"presymbolicated\":true,\n\"categories\":[");
-	for (enum frame_kind kind = 0; kind < FRAME_KINDS; kind++)
+	for (enum frame_kind kind = 0; kind < (timeline->wall_step ? FRAME_KINDS : FRAME_RUNNING);
+	     kind++)
 		text_printf(out,
 			    "%s{\"name\":\"%s\",\"color\":\"%s\",\"subcategories\":[\"Other\"]}",
 			    kind ? "," : "", kind ? frame_kind_name(kind) : "Other", colours[kind]);
@@ -293,6 +329,21 @@ static void survey_events(struct timeline *timeline)
 		timeline->fields.at[fields->at[i].event->index] = i;
 }
 
+static void survey_wall_clock(struct timeline *timeline, const struct timed_samples *samples)
+{
+	uint64_t total = 0;
+	timeline->start = timeline->profile->first_time;
+	vec_each (sample, samples) {
+		if (!event_is_wall_clock(event_of(timeline, sample)))
+			continue;
+		timeline->start =
+			MIN(timeline->start, sample->time - MIN(sample->time, sample->period));
+		if (__builtin_add_overflow(total, sample->period, &total))
+			total = UINT64_MAX;
+		timeline->wall_step = MAX(NS_PER_MS, total / MOST_WALL_SAMPLES);
+	}
+}
+
 static int compare_threads(const struct timed_sample *a, const struct timed_sample *b)
 {
 	return a->thread != b->thread ? COMPARE(a->thread, b->thread) : COMPARE(a->time, b->time);
@@ -305,6 +356,7 @@ struct error *firefox_write(const struct profile *profile, struct timed_samples 
 {
 	AUTO(timeline) timeline = { .profile = profile, .output = output };
 	survey_events(&timeline);
+	survey_wall_clock(&timeline, samples);
 	add_meta(&timeline, &output->text);
 	text_add(&output->text, "\"threads\":[\n");
 	sort_by_thread(samples->at, samples->count);

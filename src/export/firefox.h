@@ -1,6 +1,7 @@
 /* export/firefox.h: a timeline of each thread, in the Gecko format that the Firefox Profiler loads.
  * Hits of probes and tracepoints are markers with their values and stacks, and waits are markers
- * that last. Where a recording has nothing else, they are its samples as well. */
+ * that last. Where a recording has nothing else, they are its samples as well.
+ * The wall clock gives samples at even steps, coloured by state, and markers for its waits. */
 #pragma once
 
 #include "base/file.h"

@@ -32,6 +32,10 @@ static const struct colour shades[FRAME_KINDS][2] = {
 	[FRAME_INLINED] = { { 105, 195, 205 }, { 155, 220, 225 } },
 	[FRAME_JIT] = { { 110, 195, 110 }, { 160, 220, 140 } },
 	[FRAME_UNKNOWN] = { { 170, 160, 150 }, { 190, 180, 170 } },
+	[FRAME_RUNNING] = { { 60, 190, 90 }, { 60, 190, 90 } },
+	[FRAME_RUNNABLE] = { { 240, 110, 190 }, { 240, 110, 190 } },
+	[FRAME_ASLEEP] = { { 110, 160, 250 }, { 110, 160, 250 } },
+	[FRAME_UNINTERRUPTIBLE] = { { 235, 70, 70 }, { 235, 70, 70 } },
 };
 static const struct colour unchanged = { 235, 235, 235 }, grew = { 245, 85, 70 },
 			   shrank = { 80, 135, 245 };

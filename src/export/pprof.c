@@ -118,7 +118,9 @@ static void add_type(struct encoder *encoder, unsigned field, const char *name, 
 static void add_event_type(struct encoder *encoder, const struct event *event, struct weight all)
 {
 	bool is_clock = event_counts_processor_time(event), is_first = encoder->column_count == 1;
-	const char *name = is_clock && is_first ? "cpu" : event->name;
+	const char *name = is_clock && is_first		? "cpu"
+			   : event_is_wall_clock(event) ? "wall"
+							: event->name;
 	const char *unit = is_clock || event_counts_waiting_time(event) ? "nanoseconds" : "count";
 	add_type(encoder, PROFILE_SAMPLE_TYPE, name, unit);
 	if (!is_first)
@@ -174,6 +176,10 @@ static void add_sample(struct encoder *encoder, const struct tally *tally)
 	add_message(&encoder->message, SAMPLE_VALUES, &encoder->part);
 
 	add_label(encoder, "comm", tally->key.comm);
+	if (tally->key.syscall)
+		add_label(encoder, "state", run_state_name(tally->key.state));
+	if (tally->key.syscall && *tally->key.syscall)
+		add_label(encoder, "syscall", tally->key.syscall);
 	if (encoder->column_count > 2)
 		add_label(encoder, "event", profile->recording->events.at[tally->key.event]->name);
 	add_message(&encoder->out, PROFILE_SAMPLE, &encoder->message);

@@ -53,6 +53,7 @@ struct event_request {
 	const int *output_map;
 	bool in_group; /* a member of the group that the last event without this leads */
 	bool no_inherit;
+	bool program_chooses; /* the threads, so it too is opened on whole CPUs */
 	bool is_internal; /* sonde needs it as it is; the user did not ask for it */
 	bool is_fed; /* its samples come through a feed, and need no room in the rings */
 	bool most_precise; /* as precise as the hardware allows */
@@ -67,6 +68,11 @@ DEFINE_VEC(event_requests, struct event_request)
 /* Appends what one -e means, with globs expanded. Opens `*tracefs` if need be. */
 MUST_USE struct error *event_requests_parse(struct arena *arena, const char *text,
 					    struct tracefs **tracefs, struct event_requests *out);
+
+static inline bool request_is_on_all_cpus(const struct event_request *request)
+{
+	return request->output_map || request->program_chooses;
+}
 
 static inline bool event_is(const struct perf_event_attr *attr, uint32_t type, uint64_t config)
 {

@@ -92,13 +92,13 @@ static struct error *open_counters(struct sampler *sampler, struct event_request
 	for (size_t i = 0; i < requests->count; i++) {
 		struct event_request *request = &requests->at[i];
 		struct counter *counter = &sampler->counters.at[i];
-		if (request->finder || (request->output_map && counter->fds.count))
+		if (request->finder || (request_is_on_all_cpus(request) && counter->fds.count))
 			continue;
 		const struct counter *leader = request->in_group ? group : NULL;
 		const struct coverage whole_cpus = { .cpus = coverage->cpus };
-		struct error *err =
-			counter_open(request, request->output_map ? &whole_cpus : coverage, leader,
-				     arena, counter);
+		struct error *err = counter_open(
+			request, request_is_on_all_cpus(request) ? &whole_cpus : coverage, leader,
+			arena, counter);
 		if (err && err->kind == ERR_UNSUPPORTED && fall_back_to_clock(request, arena)) {
 			error_free(err);
 			counter_drop(counter);

@@ -132,8 +132,9 @@ static void configure_common(const struct live_options *options, struct event_re
 	attr->size = sizeof *attr;
 	attr->sample_id_all = true;
 	attr->read_format |= PERF_FORMAT_ID | PERF_FORMAT_LOST;
-	attr->inherit = !options->target.no_inherit && !request->no_inherit;
-	attr->disabled = !request->in_group && !request->output_map;
+	attr->inherit = !options->target.no_inherit && !request->no_inherit &&
+			!request_is_on_all_cpus(request);
+	attr->disabled = !request->in_group && !request_is_on_all_cpus(request);
 	attr->enable_on_exec = attr->disabled && target_starts_at_exec(&options->target);
 	attr->use_clockid = options->has_clock;
 	attr->clockid = options->clock;

@@ -2,22 +2,23 @@
 
 #include <time.h>
 
+#include "process/switch_clocks.h"
+
 #define WAIT_FIELDS                                                                     \
 	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | \
 	 PERF_SAMPLE_CPU | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_PERIOD)
+
+#define EVERY_WAIT 1 /* ns between ticks */
 
 struct off_cpu {
 	struct source source;
 	struct source *inner;
 	const struct source *live;
-	const struct event *event;
 	bool keeps_switch_records;
 
-	struct thread_states *threads;
-	struct record given;
-	const struct record *held; /* the inner record that comes after `given` */
+	struct wall_ledger ledger;
+	const struct record *held; /* the inner record that comes after the ledger's samples */
 	bool ended;
-	struct numbers still_waiting; /* at the end: the threads yet to be given */
 };
 
 size_t off_cpu_request(struct event_requests *requests, struct live_options *options)
@@ -27,108 +28,60 @@ size_t off_cpu_request(struct event_requests *requests, struct live_options *opt
 		options->clock = CLOCK_MONOTONIC;
 	options->has_clock = true;
 	options->switch_records = false; /* this event brings them */
-	vec_push(requests,
-		 (struct event_request){
-			 .name = "offcpu-time",
-			 .attr = { .type = PERF_TYPE_SOFTWARE,
-				   .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
-				   .sample_period = 1,
-				   .context_switch = true,
-				   .exclude_user = true,
-				   .exclude_callchain_kernel = true },
-			 .stack.mode = options->stack.mode == STACK_FP ? STACK_FP : STACK_TRUE,
-		 });
+	vec_push(requests, switch_clocks_request("offcpu-time", options->stack.mode));
 	return requests->count - 1;
 }
 
-static void begin_wait(struct off_cpu *stage, const struct record *record)
+/* False if the record is not to be passed on. */
+static bool enter(struct off_cpu *stage, const struct record *record)
 {
-	const struct chain *chain = &record->sample.chain;
-	size_t user = 0;
-	while (user < chain->count && chain->at[user] != (uint64_t)PERF_CONTEXT_USER)
-		user++;
-	if (user + 1 >= chain->count || chain->at[user + 1] >= (uint64_t)PERF_CONTEXT_MAX)
-		return; /* a thread of the kernel */
-	struct thread_state *thread =
-		&thread_states_insert(stage->threads, record->tid, NULL)->value;
-	thread->departure = *record;
-	thread->departure_stack.count = 0;
-	for (size_t i = user; i < chain->count; i++)
-		vec_push(&thread->departure_stack, chain->at[i]);
-}
-
-/* NULL if the thread is not known to be waiting. Being preempted is no wait. */
-static const struct record *end_wait(struct off_cpu *stage, uint64_t tid, uint64_t time)
-{
-	const struct thread_state *thread = thread_states_find(stage->threads, tid);
-	if (!thread || thread->run != THREAD_ASLEEP || !thread->departure_stack.count)
-		return NULL;
-	const struct numbers *stack = &thread->departure_stack;
-	struct record *wait = &stage->given;
-	*wait = thread->departure;
-	wait->misc = PERF_RECORD_MISC_USER;
-	wait->bytes = (struct bytes){ 0 };
-	wait->sample = (struct sample){ .ip = stack->at[1],
-					.period = time - MIN(wait->time, time),
-					.chain = { stack->at, stack->count } };
-	wait->time = MAX(wait->time, time);
-	return wait;
-}
-
-/* What to give for an inner record; NULL for nothing. */
-static const struct record *translate(struct off_cpu *stage, const struct record *record)
-{
-	switch (record->type) {
-	case PERF_RECORD_SAMPLE:
-		if (record->event != stage->event)
-			return record;
-		begin_wait(stage, record);
-		return NULL;
-	case PERF_RECORD_SWITCH:
-	case PERF_RECORD_SWITCH_CPU_WIDE: {
-		const struct record *kept = stage->keeps_switch_records ? record : NULL,
-				    *wait = NULL;
-		if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
-			wait = end_wait(stage, record->tid, record->time);
-		stage->held = wait ? kept : NULL;
-		return wait ? wait : kept;
+	struct wall_ledger *ledger = &stage->ledger;
+	struct wall_thread *thread = wall_threads_find(&ledger->threads, record->tid);
+	ledger->now = record->time;
+	if (record->type == PERF_RECORD_SAMPLE && record->event == ledger->wall_event) {
+		switch_clocks_depart(
+			thread ?: switch_clocks_start(ledger, record, record->time, THREAD_UNKNOWN),
+			record);
+		return false;
 	}
-	default:
-		return record;
-	}
+	if (record_is_switch(record) && thread)
+		switch_clocks_switch(ledger, thread, record, EVERY_WAIT);
+	else if (record->type == PERF_RECORD_EXIT)
+		wall_ledger_remove(ledger, record->task.tid);
+	else if (record->type == PERF_RECORD_LOST)
+		switch_clocks_forget(ledger);
+	return !record_is_switch(record) || stage->keeps_switch_records;
 }
 
 static struct error *off_cpu_next(struct source *source, const struct record **out)
 {
 	struct off_cpu *stage = CONTAINER_OF(source, struct off_cpu, source);
-	*out = TAKE(stage->held);
-	while (!*out && !stage->ended) {
+	struct wall_ledger *ledger = &stage->ledger;
+	while (!(*out = wall_ledger_take(ledger) ?: TAKE(stage->held)) && !stage->ended) {
 		const struct record *record;
 		TRY(stage->inner->next(stage->inner, &record));
 		if (record) {
-			*out = translate(stage, record);
+			stage->held = enter(stage, record) ? record : NULL;
 			continue;
 		}
 		stage->ended = true;
-		table_each (entry, stage->threads)
-			vec_push(&stage->still_waiting, entry->key);
+		ledger->now = live_result(stage->live).end_time;
+		table_each (entry, &ledger->threads)
+			wall_ledger_close(ledger, &entry->value, 0);
 	}
-	struct numbers *left = &stage->still_waiting;
-	while (!*out && left->count)
-		*out = end_wait(stage, left->at[--left->count], live_result(stage->live).end_time);
 	return NULL;
 }
 
 static void off_cpu_release(struct source *source)
 {
 	struct off_cpu *stage = CONTAINER_OF(source, struct off_cpu, source);
-	numbers_drop(&stage->still_waiting);
+	wall_ledger_drop(&stage->ledger);
 	source_free(stage->inner);
 	free(stage);
 }
 
-struct source *off_cpu_wrap(struct source *inner, struct thread_states *threads,
-			    const struct source *live, size_t index, bool keeps_switch_records)
+struct source *off_cpu_wrap(struct source *inner, const struct source *live, size_t index,
+			    bool keeps_switch_records)
 {
 	struct event *event = inner->recording->events.at[index];
 	struct perf_event_attr *attr = &event->attr;
@@ -140,9 +93,8 @@ struct source *off_cpu_wrap(struct source *inner, struct thread_states *threads,
 	struct off_cpu *stage = NEW(struct off_cpu);
 	*stage = (struct off_cpu){ .source = { inner->recording, off_cpu_next, off_cpu_release },
 				   .inner = inner,
-				   .threads = threads,
 				   .live = live,
-				   .event = event,
-				   .keeps_switch_records = keeps_switch_records };
+				   .keeps_switch_records = keeps_switch_records,
+				   .ledger = { .wall_event = event, .only_sleep = true } };
 	return &stage->source;
 }

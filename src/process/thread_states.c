@@ -9,49 +9,19 @@ struct state_stage {
 
 static void thread_state_drop(struct thread_state *thread)
 {
-	numbers_drop(&thread->departure_stack);
 	text_drop(&thread->syscall.copies);
 	for (size_t i = 0; i < COUNT(thread->syscall.strings); i++)
 		text_drop(&thread->syscall.strings[i]);
 }
 
-static void set_run_state(struct thread_state *thread, enum run_state run)
-{
-	thread->run = run;
-	if (run == THREAD_RUNNING || run == THREAD_UNKNOWN)
-		thread->departure_stack.count = 0;
-}
-
-static enum run_state state_after_switch(const struct record *record)
-{
-	if (!(record->misc & PERF_RECORD_MISC_SWITCH_OUT))
-		return THREAD_RUNNING;
-	return record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT ? THREAD_RUNNABLE : THREAD_ASLEEP;
-}
-
 static void apply(struct thread_states *states, const struct record *record)
 {
-	struct thread_state *thread;
-	switch (record->type) {
-	case PERF_RECORD_SWITCH:
-	case PERF_RECORD_SWITCH_CPU_WIDE:
-		thread = thread_states_find(states, record->tid);
-		if (thread)
-			set_run_state(thread, state_after_switch(record));
-		break;
-	case PERF_RECORD_EXIT:
-		thread = thread_states_find(states, record->task.tid);
-		if (thread)
-			thread_state_drop(thread);
-		thread_states_remove(states, record->task.tid);
-		break;
-	case PERF_RECORD_LOST: /* any thread may have run meanwhile */
-		table_each (entry, states)
-			set_run_state(&entry->value, THREAD_UNKNOWN);
-		break;
-	default:
-		break;
-	}
+	if (record->type != PERF_RECORD_EXIT)
+		return;
+	struct thread_state *thread = thread_states_find(states, record->task.tid);
+	if (thread)
+		thread_state_drop(thread);
+	thread_states_remove(states, record->task.tid);
 }
 
 static struct error *stage_next(struct source *source, const struct record **out)

@@ -1,14 +1,12 @@
-/* process/thread_states.h: the stage that knows what each thread is doing: whether it runs, where
- * it left the CPU, and which system call it is in. Later stages read the states, and add what they
- * learn from their own samples.
+/* process/thread_states.h: the stage that knows which system call each thread is in. Later stages
+ * read the states, and add what they learn from their own samples.
  *
  * A record takes effect when the next one is asked for. Whoever handles it therefore sees the
- * state that it ends: how long a thread slept, or the call that it exits in. */
+ * state that it ends: the call that a thread exits in. */
 #pragma once
 
 #include "base/table.h"
 #include "base/text.h"
-#include "perfdata/run_state.h"
 #include "perfdata/source.h"
 
 struct open_syscall {
@@ -26,11 +24,7 @@ struct open_syscall {
 };
 
 struct thread_state {
-	enum run_state run; /* known only where the events bring records of context switches */
 	bool is_32_bit;
-	/* The sample taken as it left the CPU. The stack is emptied when it runs again. */
-	struct record departure;
-	struct numbers departure_stack;
 	struct open_syscall syscall;
 };
 

@@ -2,7 +2,7 @@
 
 #include "base/words.h"
 
-#define KIND_BITS 3
+#define KIND_BITS 4
 
 enum frame_kind frame_kind_of(const struct profile_function *function)
 {
@@ -24,7 +24,7 @@ const char *frame_kind_name(enum frame_kind kind)
 	static const char *const names[FRAME_KINDS] = {
 		"label", "program", "library", "kernel", "inlined", "jit", "unknown",
 	};
-	return names[kind];
+	return names[kind] ?: run_state_name(THREAD_RUNNING + (kind - FRAME_RUNNING));
 }
 
 void frame_add_name(const struct profile_function *function, struct text *out)
@@ -37,6 +37,17 @@ void frame_add_name(const struct profile_function *function, struct text *out)
 	text_add(out, object[0] == '[' ? "" : "[");
 	text_add_name(out, object);
 	text_add(out, object[0] == '[' ? "" : "]");
+}
+
+enum frame_kind frame_of_state(const struct tally_key *key, struct text *name)
+{
+	if (key->state == THREAD_UNKNOWN) {
+		text_add(name, "[state unknown]");
+		return FRAME_LABEL;
+	}
+	text_printf(name, "[%s%s%s]", run_state_name(key->state), *key->syscall ? " in " : "",
+		    key->syscall);
+	return FRAME_RUNNING + (key->state - THREAD_RUNNING);
 }
 
 bool profile_mixes_events(const struct profile *profile)
@@ -139,7 +150,11 @@ void call_tree_add(struct call_tree *tree, const struct profile *profile, enum s
 	uint32_t comm_step = 0;
 	vec_each (tally, &profile->tallies) {
 		struct id_list stack = profile_stack(profile, tally);
-		steps.count = 0;
+		steps.count = name.count = 0;
+		if (tally->key.syscall) {
+			enum frame_kind kind = frame_of_state(&tally->key, &name);
+			vec_push(&steps, step_of(tree, &name, kind));
+		}
 		vec_each (frame, &stack)
 			vec_push(&steps, frame_steps.at[*frame]);
 		if (tally->key.cut)

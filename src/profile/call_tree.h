@@ -12,6 +12,11 @@ enum frame_kind {
 	FRAME_INLINED,
 	FRAME_JIT,
 	FRAME_UNKNOWN,
+	/* No code either: a thread's state, above its innermost frame. */
+	FRAME_RUNNING,
+	FRAME_RUNNABLE,
+	FRAME_ASLEEP,
+	FRAME_UNINTERRUPTIBLE,
 	FRAME_KINDS,
 };
 
@@ -22,6 +27,8 @@ enum frame_kind frame_kind_of(const struct profile_function *function);
 const char *frame_kind_name(enum frame_kind kind);
 /* The function's name; for one without, its object's in brackets, so that such frames merge. */
 void frame_add_name(const struct profile_function *function, struct text *out);
+/* For a tally of the wall clock: appends a name such as "[sleeping in read]". */
+enum frame_kind frame_of_state(const struct tally_key *key, struct text *name);
 /* Whether stacks need their event as a root, to stay apart. */
 bool profile_mixes_events(const struct profile *profile);
 

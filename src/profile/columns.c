@@ -27,6 +27,8 @@ static const struct column_name {
 	{ "overhead_us", "usr", COLUMN_USER },
 	{ "sample", "Samples", COLUMN_SAMPLES },
 	{ "period", "Period", COLUMN_PERIOD },
+	{ "state", "State", COLUMN_STATE },
+	{ "syscall", "System Call", COLUMN_SYSCALL },
 };
 
 void columns_drop(struct columns *columns)
@@ -118,16 +120,27 @@ static const struct column_name *find_name(const char *name, size_t compared)
 	return NULL;
 }
 
+static bool needs_wall_clock(enum column_kind kind)
+{
+	return kind == COLUMN_STATE || kind == COLUMN_SYSCALL;
+}
+
 static struct error *add_named(struct columns *columns, const struct recording *recording,
 			       const char *name)
 {
 	struct near_names near = { .wanted = name };
 	const struct column_name *known = find_name(name, strlen(name) + 1);
 	AUTO_FREE char *copy = memory_strdup(name);
+	/* Tracepoints have fields of these names too. */
+	if (known && needs_wall_clock(known->kind) && !recording_has_wall_clock(recording))
+		known = NULL;
 	if (!known && add_fields(columns, recording, copy, &near))
 		return NULL;
 	if (!known)
 		known = find_name(name, strlen(name));
+	if (known && needs_wall_clock(known->kind) && !recording_has_wall_clock(recording))
+		return error_hint(error_new(ERR_USAGE, "Unknown --sort key: `%s'", name),
+				  "only a recording made with --wall has the key %s", known->name);
 	if (known) {
 		add_known(columns, recording, known->kind);
 		return NULL;
@@ -136,7 +149,7 @@ static struct error *add_named(struct columns *columns, const struct recording *
 		near_names_offer(&near, column_names[i].name);
 	return error_hint(
 		near_names_hint(&near, error_new(ERR_USAGE, "Unknown --sort key: `%s'", name)),
-		"the keys are comm, pid, dso, sym, symoff, srcline, srcfile, cpu, time, trace, and the fields of a probe or tracepoint");
+		"the keys are comm, pid, dso, sym, symoff, srcline, srcfile, cpu, time, trace, state, syscall, and the fields of a probe or tracepoint");
 }
 
 struct error *columns_parse(struct columns *columns, const struct recording *recording,
@@ -210,6 +223,12 @@ void column_add_text(const struct column *column, const struct profile *profile,
 	case COLUMN_TIME:
 		text_printf(out, "%" PRIu64 ".%06" PRIu64, key->time / NS_PER_S,
 			    key->time % NS_PER_S / NS_PER_US);
+		break;
+	case COLUMN_STATE:
+		text_add(out, key->syscall ? run_state_name(key->state) : "");
+		break;
+	case COLUMN_SYSCALL:
+		text_add(out, key->syscall ?: "");
 		break;
 	case COLUMN_TRACE:
 	case COLUMN_FIELD:

@@ -16,6 +16,8 @@ enum column_kind {
 	COLUMN_PID,
 	COLUMN_CPU,
 	COLUMN_TIME,
+	COLUMN_STATE,
+	COLUMN_SYSCALL,
 	COLUMN_TRACE,
 	COLUMN_FIELD,
 	/* Keys that differ from frame to frame. */

@@ -3,7 +3,7 @@
 
 #include "base/words.h"
 #include "kernel/request.h"
-#include "perfdata/recording.h"
+#include "perfdata/wall_sample.h"
 
 static inline bool event_has_stacks(const struct event *event)
 {
@@ -18,7 +18,8 @@ static inline bool event_counts_processor_time(const struct event *event)
 
 static inline bool event_counts_waiting_time(const struct event *event)
 {
-	return starts_with(event->name, "offcpu-time");
+	return starts_with(event->name, "offcpu-time") || event_is_wall_clock(event) ||
+	       event_is_waker(event);
 }
 
 /* `pattern` is a glob, and may leave out the event's modifiers and terms. */

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/words.h"
+#include "perfdata/wall_sample.h"
 
 #define FILE_PREFIX "file://"
 #define WHOLE UINT64_C(1000000) /* 100%, in the unit of time_shares */
@@ -155,8 +156,30 @@ static bool any_event_samples(const struct recording *recording, uint64_t field)
 	return false;
 }
 
+struct error *filter_add_states(struct filter *filter, const char *list)
+{
+	AUTO(strings) names = { 0 };
+	string_split(&filter->arena, list, ",", &names);
+	if (!names.count)
+		return error_new(ERR_USAGE, "the list of states is empty");
+	vec_each (name, &names) {
+		enum run_state state = THREAD_UNKNOWN;
+		while (state < TIMED_STATES && strcmp(*name, run_state_name(state)) != 0)
+			state++;
+		if (state == TIMED_STATES)
+			return error_hint(
+				error_new(ERR_USAGE, "unknown state '%s'", *name),
+				"the states are running, runnable, sleeping and uninterruptible");
+		filter->states |= 1u << state;
+	}
+	return NULL;
+}
+
 struct error *filter_prepare(struct filter *filter, const struct recording *recording)
 {
+	filter->recording = recording;
+	if (filter->states && !recording_has_wall_clock(recording))
+		return error_new(ERR_USAGE, "--state needs samples that were taken with --wall");
 	if (filter->cpus.count && !any_event_samples(recording, PERF_SAMPLE_CPU))
 		return error_hint(
 			error_new(ERR_FAILED,
@@ -186,11 +209,40 @@ static bool is_allowed(const struct intervals *spans, uint64_t value)
 	return !spans->count;
 }
 
+static bool decode_wall(const struct filter *filter, const struct record *record,
+			struct wall_sample *out)
+{
+	return (filter->states || filter->times.count) && record->type == PERF_RECORD_SAMPLE &&
+	       wall_sample_decode(filter->recording, record, out);
+}
+
+uint64_t filter_clip_period(const struct filter *filter, const struct record *sample)
+{
+	uint64_t period = sample->sample.period, within = 0;
+	struct wall_sample wall;
+	if (!filter->times.count || !decode_wall(filter, sample, &wall))
+		return period;
+	vec_each (span, &filter->times) {
+		uint64_t start = MAX(span->first, wall.end - MIN(wall.end, period));
+		within += MAX(MIN(span->last, wall.end), start) - start;
+	}
+	return MIN(within, period);
+}
+
+static bool is_in_time_and_state(const struct filter *filter, const struct record *record)
+{
+	struct wall_sample wall;
+	if (!decode_wall(filter, record, &wall))
+		return !filter->states &&
+		       (!record->time || is_allowed(&filter->times, record->time));
+	return (!filter->states || filter->states >> wall.state & 1) &&
+	       (filter_clip_period(filter, record) || is_allowed(&filter->times, wall.end));
+}
+
 bool filter_accepts(const struct filter *filter, const struct record *record, const char *comm)
 {
 	return is_allowed(&filter->pids, record->pid) && is_allowed(&filter->tids, record->tid) &&
-	       is_allowed(&filter->cpus, record->cpu) &&
-	       (!record->time || is_allowed(&filter->times, record->time)) &&
+	       is_allowed(&filter->cpus, record->cpu) && is_in_time_and_state(filter, record) &&
 	       (!filter->comms.count || strings_contain(&filter->comms, comm));
 }
 

@@ -9,14 +9,15 @@ static uint64_t hash_key(struct tally_key key)
 	uint64_t code = (uint64_t)key.leaf << 32 | key.stack;
 	uint64_t thread = (uintptr_t)key.comm + ((uint64_t)key.tid << 32 | key.cpu);
 	uint64_t rest = key.time + ((uint64_t)key.values << 32 | key.event);
-	return hash_pair(hash_pair(code, thread), rest);
+	return hash_pair(hash_pair(code, thread), rest + (uintptr_t)key.syscall + key.state);
 }
 
 static bool equal_keys(struct tally_key a, struct tally_key b)
 {
 	return a.stack == b.stack && a.leaf == b.leaf && a.comm == b.comm && a.event == b.event &&
 	       a.pid == b.pid && a.tid == b.tid && a.cpu == b.cpu && a.time == b.time &&
-	       a.values == b.values && a.in_kernel == b.in_kernel && a.cut == b.cut;
+	       a.values == b.values && a.in_kernel == b.in_kernel && a.cut == b.cut &&
+	       a.syscall == b.syscall && a.state == b.state;
 }
 
 DEFINE_TABLE(tally_indexes, struct tally_key, uint32_t, hash_key, equal_keys)
@@ -82,6 +83,7 @@ struct profile_scratch {
 	uint32_t latest_tally;
 	struct ids expansions; /* of the pending samples' frames, innermost first */
 	struct ids ids;
+	struct interner syscalls;
 	struct text text;
 
 	/* Of a part. */
@@ -123,6 +125,7 @@ void profile_free(struct profile *profile)
 	pending_list_drop(&profile->scratch->pending);
 	ids_drop(&profile->scratch->expansions);
 	ids_drop(&profile->scratch->ids);
+	interner_drop(&profile->scratch->syscalls);
 	text_drop(&profile->scratch->text);
 	profile_news_free(profile->scratch->news);
 	pending_frames_drop(&profile->scratch->pending_frames);
@@ -192,7 +195,8 @@ static struct digest digest_of(struct ids *expansions, const struct pending *sam
 		(uint64_t)key->pid << 32 | key->tid,
 		(uint64_t)key->cpu << 32 | key->values,
 		(uint64_t)sample->leaf_expansion << 32 | key->event,
-		key->in_kernel * 2u + key->cut,
+		(uintptr_t)key->syscall,
+		key->state * 4u + key->in_kernel * 2u + key->cut,
 	};
 	vec_reserve(expansions, 2 * COUNT(rest));
 	memcpy(expansions->at + expansions->count, rest, sizeof rest);
@@ -355,6 +359,25 @@ static struct tally_key key_of(struct profile *profile, const struct record *sam
 	};
 }
 
+static const char *own_syscall(struct profile *profile, const char *name)
+{
+	struct interner *syscalls = &profile->scratch->syscalls;
+	return name ? interner_string(syscalls, interner_add_string(syscalls, name)) : NULL;
+}
+
+static void set_key_state(struct profile *profile, const struct record *sample,
+			  struct tally_key *key)
+{
+	struct profile_scratch *scratch = profile->scratch;
+	struct wall_sample wall;
+	if (!wall_sample_decode(profile->recording, sample, &wall))
+		return;
+	scratch->text.count = 0;
+	text_add_name(&scratch->text, wall.syscall);
+	key->syscall = own_syscall(profile, text_string(&scratch->text));
+	key->state = (uint8_t)wall.state;
+}
+
 /* `*sample` is the room after the last pending one. */
 static void add_pending(struct profile *profile, struct pending *sample)
 {
@@ -391,6 +414,7 @@ void profile_add(struct profile *profile, const struct record *sample)
 	pending->code = find_code(profile, sample);
 	pending->key = key_of(profile, sample);
 	pending->key.cut = pending->code.stack.cut;
+	set_key_state(profile, sample, &pending->key);
 	pending->period = sample->sample.period;
 	pending->links = NULL;
 	profile_pass_over(profile, sample);
@@ -432,6 +456,7 @@ void profile_take_news(struct profile *whole, struct profile *part, struct profi
 					     .code = sight->code,
 					     .links = sight->has_tally ? links : NULL };
 		pending->key.comm = own_comm;
+		pending->key.syscall = own_syscall(whole, sight->key.syscall);
 		add_pending(whole, pending);
 	}
 }

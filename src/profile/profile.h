@@ -56,12 +56,14 @@ struct profile_options {
 
 struct tally_key {
 	const char *comm;
+	const char *syscall; /* of the wall clock: printable, and one pointer for each; else NULL */
 	uint64_t time; /* the start of its step */
 	uint32_t event; /* its index */
 	uint32_t pid, tid, cpu; /* 0 unless asked for */
 	uint32_t leaf; /* the frame of the sample's own address */
 	uint32_t stack; /* in `lists`: frames, innermost first */
 	uint32_t values; /* in `lists`: one of `texts` for each counted field */
+	uint8_t state; /* of the wall clock: enum run_state */
 	bool in_kernel, cut;
 };
 

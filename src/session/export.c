@@ -40,8 +40,10 @@ static struct error *load(const struct view *view, struct replay *replay,
 		TRY(replay_next(view, replay, &sample));
 		if (!sample)
 			break;
+		struct wall_sample wall = { .end = sample->time };
+		wall_sample_decode(replay->source->recording, sample, &wall);
 		vec_push(samples,
-			 (struct timed_sample){ sample->time, sample->sample.period, sample->tid,
+			 (struct timed_sample){ wall.end, sample->sample.period, sample->tid,
 						profile_latest_tally(replay->profile) });
 	}
 	replay_report_losses(replay);
@@ -55,6 +57,15 @@ static bool has_waits(const struct profile *profile)
 {
 	vec_each (tally, &profile->tallies) {
 		if (event_counts_waiting_time(profile->recording->events.at[tally->key.event]))
+			return true;
+	}
+	return false;
+}
+
+static bool has_wall_clock(const struct profile *profile)
+{
+	vec_each (tally, &profile->tallies) {
+		if (tally->key.syscall)
 			return true;
 	}
 	return false;
@@ -89,7 +100,10 @@ static struct error *export_tree(struct view *view, const struct export_options 
 
 	TRY(output_open(options->output, output));
 	if (options->format == FORMAT_FOLDED)
-		return folded_write(&tree, options->flame.periods || view->weight, output);
+		return folded_write(&tree,
+				    options->flame.periods || view->weight ||
+					    has_wall_clock(replay->profile),
+				    output);
 	struct flame_style style = options->flame;
 	style.periods |=
 		view->weight || has_waits(replay->profile); /* how long matters, not how often */
@@ -140,6 +154,15 @@ static struct error *export_timeline(const struct view *view, const struct expor
 	TRY(output_open(options->output, output));
 	while (sample) {
 		struct trace_item item = replay_item(replay, sample);
+		struct wall_sample wall;
+		struct hit span;
+		if (wall_sample_decode(replay->source->recording, sample, &wall)) {
+			span = (struct hit){ .event = run_state_name(wall.state),
+					     .is_call = true,
+					     .duration_ns = sample->sample.period };
+			item.hit = &span;
+			item.time = wall.end;
+		}
 		timeline_add(&timeline, &item, &output->text);
 		TRY(output_drain(output));
 		TRY(replay_next(view, replay, &sample));

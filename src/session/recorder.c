@@ -3,10 +3,12 @@
 #include <inttypes.h>
 #include <time.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "process/off_cpu.h"
 #include "process/unwinding.h"
 #include "session/record_files.h"
+#include "session/wall_clock.h"
 
 static bool has_plain_probes(const struct recorder *recorder)
 {
@@ -87,6 +89,11 @@ static struct error *open_stages(struct round_hooks *hooks)
 	recorder->first_trigger = session->requests.count;
 	vec_each (trigger, &recorder->triggers)
 		vec_push(&session->requests, *trigger);
+	if (options->wall && options->off_cpu)
+		return error_new(ERR_USAGE,
+				 "--wall cannot be used with --off-cpu: it has the waits too");
+	if (options->wall)
+		return wall_clock_open(session, NS_PER_S);
 	if (!options->off_cpu)
 		return session_open(session);
 	if (session->all_user || live->toggle_ms.count > 1)
@@ -100,9 +107,7 @@ static struct error *open_stages(struct round_hooks *hooks)
 	bool switch_records = live->switch_records;
 	size_t index = off_cpu_request(&session->requests, live);
 	TRY(session_open(session));
-	struct thread_states *threads = session_follow_threads(session);
-	session->source =
-		off_cpu_wrap(session->source, threads, session->live, index, switch_records);
+	session->source = off_cpu_wrap(session->source, session->live, index, switch_records);
 	return NULL;
 }
 

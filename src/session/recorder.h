@@ -9,7 +9,7 @@ struct record_options {
 	struct switch_options switching;
 	char *const *command_line; /* sonde's own, for the header; ends in NULL */
 	uint64_t max_size; /* 0: no limit */
-	bool off_cpu;
+	bool wall, off_cpu;
 };
 
 /* Requests of the session that are internal from the start only ask for a switch of files. */

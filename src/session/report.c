@@ -6,6 +6,7 @@
 #include "session/replay.h"
 #include "text/header.h"
 #include "text/record_stats.h"
+#include "text/wakings_text.h"
 
 static struct error *write_stats(struct source *source, struct output *output)
 {
@@ -70,6 +71,28 @@ static bool browse(const struct view *view, const struct replay *replay)
 	return true;
 }
 
+static struct error *write_wakers(struct view *view, struct replay *replay, struct output *output)
+{
+	if (view->sort || view->fields || view->weight)
+		return error_new(ERR_USAGE,
+				 "--wakers cannot be used with --sort, --fields or --weight");
+	if (!recording_has_wall_clock(replay->source->recording))
+		return error_new(ERR_USAGE, "--wakers needs a recording that was made with --wall");
+	view->profile.by_thread = true;
+	AUTO(wakings) wakings = { 0 };
+	for (;;) {
+		const struct record *sample;
+		TRY(replay_next(view, replay, &sample));
+		wakings.profile = replay->profile;
+		if (!sample)
+			break;
+		wakings_add(&wakings, sample, filter_clip_period(&view->window, sample));
+	}
+	wakings_finish(&wakings);
+	replay_report_losses(replay);
+	return wakings_write(&wakings, &view->display.ranking.focus, &view->display.table, output);
+}
+
 static struct error *report(struct view *view, const struct report_options *options,
 			    struct output *output)
 {
@@ -82,6 +105,8 @@ static struct error *report(struct view *view, const struct report_options *opti
 		return NULL;
 	if (options->stats)
 		return write_stats(replay.source, output);
+	if (view->with_wakers)
+		return write_wakers(view, &replay, output);
 
 	TRY(view_choose_columns(view, replay.source->recording, &columns));
 	TRY(replay_finish(view, &replay));

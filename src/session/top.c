@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "session/wall_clock.h"
 
 #define FIRST_DELAY (NS_PER_S / 2)
 #define KEY_INTERVAL (20 * NS_PER_MS)
@@ -29,8 +30,15 @@ void top_drop(struct top *top)
 	session_drop(&top->session);
 }
 
+static struct error *open_session(struct top *top)
+{
+	/* Small pieces, so that each update has nearly all of a long wait so far. */
+	return top->wall ? wall_clock_open(&top->session, top->delay / 8)
+			 : session_open(&top->session);
+}
+
 /* The command is forked as the session opens, and must not share the browser's keys and screen. */
-static struct error *open_away_from_terminal(struct session *session)
+static struct error *open_away_from_terminal(struct top *top)
 {
 	AUTO_FD null = open("/dev/null", O_RDWR | O_CLOEXEC);
 	AUTO_FD input = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
@@ -39,7 +47,7 @@ static struct error *open_away_from_terminal(struct session *session)
 		return error_errno(errno, "cannot set the terminal aside");
 	dup2(null, STDIN_FILENO);
 	dup2(null, STDOUT_FILENO);
-	struct error *err = session_open(session);
+	struct error *err = open_session(top);
 	dup2(input, STDIN_FILENO);
 	dup2(output, STDOUT_FILENO);
 	return err;
@@ -49,10 +57,11 @@ static struct error *start(struct top *top)
 {
 	struct view *view = &top->view;
 	bool browsing = view_uses_terminal(view);
-	TRY(browsing ? open_away_from_terminal(&top->session) : session_open(&top->session));
+	TRY(browsing ? open_away_from_terminal(top) : open_session(top));
 	const struct recording *recording = top->session.source->recording;
 	const struct target *target = &top->session.options.target;
-	if (!view->sort && !view->fields && !recording->events.at[0]->tracepoint)
+	TRY(filter_prepare(&view->window, recording));
+	if (!view->sort && !view->fields && !top->wall && !recording->events.at[0]->tracepoint)
 		view->sort = target->system_wide ? "comm,dso,symbol" : "dso,symbol";
 	TRY(view_choose_columns(view, recording, &top->columns));
 	view->machine.live = view->display.live = true;

@@ -10,6 +10,7 @@ struct top {
 	struct view view;
 	uint64_t delay; /* between updates, in nanoseconds */
 	unsigned kept_eighths; /* of each count, at an update */
+	bool wall;
 
 	/* The state of the run. */
 	struct columns columns;

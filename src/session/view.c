@@ -36,6 +36,8 @@ bool view_uses_terminal(const struct view *view)
 
 static const char *default_sort(const struct recording *recording)
 {
+	if (recording_has_wall_clock(recording))
+		return "comm,state,syscall,dso,symbol";
 	vec_each (event, &recording->events) {
 		if (!(*event)->tracepoint)
 			return "comm,dso,symbol";
@@ -106,16 +108,26 @@ static bool wants_event(const struct view *view, const struct event *event)
 		if (event_matches(event, *pattern))
 			return true;
 	}
-	return !view->events.count;
+	return !view->events.count && !event_is_waker(event);
 }
 
 bool view_add_sample(const struct view *view, struct profile *profile, const struct record *sample)
 {
+	if (view->with_wakers && event_is_waker(sample->event)) {
+		profile_add(profile, sample);
+		return true;
+	}
 	if (!filter_accepts(&view->window, sample, NULL) || !wants_event(view, sample->event))
 		return false;
 	const char *comm = view->threads.comms.count
 				   ? machine_comm(profile->frames.machine, sample->tid)
 				   : NULL;
+	struct record clipped;
+	if (view->window.times.count && !view->weight) {
+		clipped = *sample;
+		clipped.sample.period = filter_clip_period(&view->window, sample);
+		sample = &clipped;
+	}
 	if (!filter_accepts(&view->threads, sample, comm)) {
 		profile_pass_over(profile, sample);
 		return false;

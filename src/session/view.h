@@ -21,6 +21,7 @@ struct view {
 	enum inlining usual_inlining;
 	struct browser_options display;
 	bool children, as_text;
+	bool with_wakers; /* their samples pass all filters, which are for the waits */
 };
 
 struct view view_defaults(bool as_perf);

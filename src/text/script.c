@@ -4,6 +4,7 @@
 
 #include "base/clock.h"
 #include "base/cursor.h"
+#include "perfdata/wall_sample.h"
 #include "text/frames.h"
 #include "text/header.h"
 #include "text/script_hardware.h"
@@ -298,6 +299,20 @@ static void print_processor_state(struct script *script, uint32_t fields,
 		print_page_size(sample->code_page_size, script->out);
 }
 
+static void print_state(const struct script *script, const struct record *record)
+{
+	struct wall_sample wall;
+	if (!wall_sample_decode(script->recording, record, &wall))
+		return;
+	text_printf(script->out, "state=%s%s", run_state_name(wall.state),
+		    *wall.syscall ? " syscall=" : "");
+	text_add_name(script->out, wall.syscall);
+	if (wall.waker.kind > WAKER_NOT_YET) {
+		text_add(script->out, " waker=");
+		waker_add_text(&wall.waker, script->out);
+	}
+}
+
 bool script_can_be_split(const struct script *script)
 {
 	vec_each (event, &script->recording->events) {
@@ -330,6 +345,8 @@ void script_add_sample(struct script *script, const struct record *record, const
 	if ((layout->fields & FIELD_TRACE) && event->tracepoint && record->sample.raw.size)
 		tracepoint_print(script->tracepoints, event->tracepoint, record->sample.raw,
 				 script->out);
+	if (layout->fields & FIELD_EVENT)
+		print_state(script, record);
 	print_memory_access(script, layout, record);
 	if (layout->fields & FIELD_IP)
 		print_location(script, layout, record);
