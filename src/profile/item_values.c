@@ -56,7 +56,11 @@ struct error *item_try_evaluate(const struct trace_item *item, struct machine *m
 	special->name = RETVAL;
 	for (size_t i = 0; i < COUNT(special); i++)
 		vec_push_in(arena, &values, special[i]);
-	return expr_on_values(arena, expr, &values, out);
+	AUTO(error) *err = expr_on_values(arena, expr, &values, out);
+	if (!err || item->part != PART_ONLY_RETURN)
+		return TAKE(err);
+	*out = unavailable(NULL, "the call began before sonde watched");
+	return NULL;
 }
 
 struct value item_evaluate(const struct trace_item *item, struct machine *machine,

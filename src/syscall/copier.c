@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "base/file.h"
-#include "base/words.h"
 #include "ebpf/kernel_objects.h"
 #include "kernel/counter.h"
 #include "syscall/copy_programs.h"
@@ -64,7 +63,7 @@ static struct error *open_exec_hook(const struct syscall_table *table, int *out)
 {
 	bool traces_exec = false;
 	vec_each (call, &table->all)
-		traces_exec |= (*call)->is_chosen && starts_with((*call)->name, "execve");
+		traces_exec |= (*call)->is_chosen && syscall_is_exec(*call);
 	if (!traces_exec || !tracefs_has(table->tracefs, "events/" EXEC_TRACEPOINT "/id"))
 		return NULL;
 	AUTO(text) id = { 0 };

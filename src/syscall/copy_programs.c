@@ -10,6 +10,7 @@
 #define STRING_ROOM (MOST_STRING_BYTES + 2) /* so that one byte too many can be told */
 #define MOST_EVENTS_PASSED 16 /* of other tracers of the same thread */
 #define X86_COMPAT_CALL 2 /* in thread_info.status */
+#define MOST_KEYS_IN_TURN 4
 #define KEEP_SAMPLE 1
 
 /* The functions of a program. Each STEP returns 0 when its list is over. */
@@ -55,7 +56,8 @@ struct copy_workspace {
 
 struct keyed_call {
 	uint64_t key;
-	struct pointer_rules rules;
+	struct pointer_rules rules; /* those of the moment that is being written */
+	struct label start; /* of the code for them */
 };
 
 DEFINE_VEC(keyed_calls, struct keyed_call)
@@ -76,6 +78,13 @@ uint32_t copy_workspace_size(struct copy_limits limits)
 static uint64_t key_of(int64_t number, bool is_32_bit)
 {
 	return ((uint64_t)number + 1) << 1 | is_32_bit;
+}
+
+/* Only x86 numbers the calls of 32-bit programs quite differently. Elsewhere they get the copies of
+ * the 64-bit call of that number, which serve if they are of the right addresses. */
+static bool has_32_bit_keys(void)
+{
+	return arch_host()->elf_machine == EM_X86_64;
 }
 
 static struct cell register_cell(size_t argument)
@@ -330,41 +339,81 @@ static void emit_rule(struct code *code, const struct pointer_rule *rule, struct
 	asm_place(code, &done);
 }
 
-struct rule_search {
-	struct code *code;
-	struct copy_limits limits;
-	bool of_entry;
-	struct label absent;
-};
-
-/* For the call whose key is in R7. */
-static void emit_search(struct rule_search *search, const struct keyed_call *calls, size_t count)
+static int compare_keys(const struct keyed_call *a, const struct keyed_call *b)
 {
-	struct code *code = search->code;
-	if (count == 1) {
-		asm_if_constant(code, R7, BPF_JNE, calls->key, &search->absent);
-		vec_each (rule, &calls->rules) {
-			if (pointer_rule_is_of_entry(*rule) == search->of_entry)
-				emit_rule(code, *rule, search->limits);
-		}
-		asm_return(code, 1);
-		return;
-	}
-	struct label upper = { 0 };
-	size_t half = count / 2;
-	asm_if_constant(code, R7, BPF_JGE, calls[half].key, &upper);
-	emit_search(search, calls, half);
-	asm_place(code, &upper);
-	emit_search(search, calls + half, count - half);
+	return COMPARE(a->key, b->key);
 }
 
-static void emit_rules(struct rule_search search, const struct keyed_calls *calls)
+DEFINE_SORT(sort_by_key, struct keyed_call, compare_keys)
+
+static void list_calls(const struct copy_setup *setup, enum copy_site site, bool of_entry,
+		       struct keyed_calls *out)
 {
-	emit_start(search.code, &search.absent);
-	asm_load(search.code, R7, WS(key));
-	if (calls->count)
-		emit_search(&search, calls->at, calls->count);
-	emit_end(search.code, &search.absent);
+	vec_each (each, &setup->table->all) {
+		const struct syscall *call = *each;
+		AUTO(pointer_rules) rules = { 0 };
+		if (call->is_chosen && (!call->is_32_bit || has_32_bit_keys()) &&
+		    (site != COPY_AT_EXEC || syscall_is_exec(call)))
+			pointer_rules_find(call->name, call->is_32_bit, setup->limits, &rules);
+		struct keyed_call keyed = { key_of(call->number, call->is_32_bit) };
+		vec_each (rule, &rules) {
+			if (pointer_rule_is_of_entry(*rule) == of_entry)
+				vec_push(&keyed.rules, *rule);
+		}
+		/* An entry is noted for the sake of its return too. */
+		if (site == COPY_AT_ENTRY ? rules.count : keyed.rules.count)
+			vec_push(out, keyed);
+	}
+	sort_by_key(out->at, out->count);
+}
+
+/* Calls with the same rules share their code, which saves the verifier time. */
+static struct keyed_call *first_like(const struct keyed_calls *calls, const struct keyed_call *call)
+{
+	struct keyed_call *first = calls->at;
+	size_t size = call->rules.count * sizeof(const struct pointer_rule *);
+	while (first->rules.count != call->rules.count ||
+	       (size && memcmp(first->rules.at, call->rules.at, size) != 0))
+		first++;
+	return first;
+}
+
+/* Among those from `first` up to `end`, for the call whose key is in R7. */
+static void emit_search(struct code *code, const struct keyed_calls *calls, size_t first,
+			size_t end, struct label *absent)
+{
+	struct label upper = { 0 };
+	size_t middle = first + (end - first) / 2;
+	if (end - first <= MOST_KEYS_IN_TURN) {
+		for (size_t i = first; i < end; i++)
+			asm_if_constant(code, R7, BPF_JEQ, calls->at[i].key,
+					&first_like(calls, &calls->at[i])->start);
+		asm_goto(code, absent);
+		return;
+	}
+	asm_if_constant(code, R7, BPF_JGE, calls->at[middle].key, &upper);
+	emit_search(code, calls, first, middle, absent);
+	asm_place(code, &upper);
+	emit_search(code, calls, middle, end, absent);
+}
+
+static void emit_rules(struct code *code, const struct copy_setup *setup, enum copy_site site,
+		       bool of_entry)
+{
+	struct label absent = { 0 };
+	AUTO(keyed_calls) calls = { 0 };
+	list_calls(setup, site, of_entry, &calls);
+	emit_start(code, &absent);
+	asm_load(code, R7, WS(key));
+	emit_search(code, &calls, 0, calls.count, &absent);
+	vec_each (call, &calls) {
+		asm_place(code, &call->start);
+		vec_each (rule, &call->rules)
+			emit_rule(code, *rule, setup->limits);
+		asm_return(code, 1);
+		pointer_rules_drop(&call->rules);
+	}
+	emit_end(code, &absent);
 }
 
 static void emit_member(struct code *code, const struct copy_setup *setup, const char *path)
@@ -432,13 +481,6 @@ static struct cell kept_register_cell(size_t argument)
 }
 
 #define KEPT(member) CELL(CALL, struct call_under_way, member)
-
-/* Only x86 numbers the calls of 32-bit programs quite differently. Elsewhere they get the copies of
- * the 64-bit call of that number, which serve if they are of the right addresses. */
-static bool has_32_bit_keys(void)
-{
-	return arch_host()->elf_machine == EM_X86_64;
-}
 
 static void emit_key(struct code *code, const struct copy_setup *setup)
 {
@@ -565,38 +607,14 @@ static void emit_main(struct code *code, const struct copy_setup *setup, enum co
 	asm_return(code, KEEP_SAMPLE);
 }
 
-static int compare_keys(const struct keyed_call *a, const struct keyed_call *b)
-{
-	return COMPARE(a->key, b->key);
-}
-
-DEFINE_SORT(sort_by_key, struct keyed_call, compare_keys)
-
-static void list_calls(const struct copy_setup *setup, struct keyed_calls *out)
-{
-	vec_each (each, &setup->table->all) {
-		const struct syscall *call = *each;
-		struct keyed_call keyed = { key_of(call->number, call->is_32_bit) };
-		if (call->is_chosen && (!call->is_32_bit || has_32_bit_keys()))
-			pointer_rules_find(call->name, call->is_32_bit, setup->limits,
-					   &keyed.rules);
-		if (keyed.rules.count)
-			vec_push(out, keyed);
-	}
-	sort_by_key(out->at, out->count);
-}
-
 struct error *copy_program_load(const struct copy_setup *setup, enum copy_site site, int *out)
 {
 	struct copy_limits limits = setup->limits;
-	AUTO(keyed_calls) calls = { 0 };
-	list_calls(setup, &calls);
 	struct code functions[FUNCTION_COUNT] = { 0 };
 	emit_main(&functions[FUNCTION_MAIN], setup, site);
-	emit_rules(
-		(struct rule_search){ &functions[FUNCTION_ENTRY_RULES], limits, .of_entry = true },
-		&calls);
-	emit_rules((struct rule_search){ &functions[FUNCTION_RETURN_RULES], limits }, &calls);
+	emit_rules(&functions[FUNCTION_ENTRY_RULES], setup, site, true);
+	if (site == COPY_AT_RETURN)
+		emit_rules(&functions[FUNCTION_RETURN_RULES], setup, site, false);
 	emit_piece(&functions[FUNCTION_BYTES], limits, false);
 	emit_piece(&functions[FUNCTION_STRING], limits, true);
 	emit_steps(&functions[FUNCTION_STRINGS], STEP_STRING, limits.list_items + 1);
@@ -611,7 +629,5 @@ struct error *copy_program_load(const struct copy_setup *setup, enum copy_site s
 	struct error *err = kernel_types_check(setup->types) ?: loader_load(&parts, out);
 	for (size_t i = 0; i < COUNT(functions); i++)
 		code_drop(&functions[i]);
-	vec_each (call, &calls)
-		pointer_rules_drop(&call->rules);
 	return err;
 }

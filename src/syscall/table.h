@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/table.h"
+#include "base/words.h"
 #include "kernel/tracefs.h"
 #include "perfdata/tracepoint.h"
 #include "process/thread_states.h"
@@ -19,6 +20,11 @@ struct syscall {
 	const struct tracepoint_field *arguments;
 	size_t argument_count;
 };
+
+static inline bool syscall_is_exec(const struct syscall *call)
+{
+	return starts_with(call->name, "execve");
+}
 
 DEFINE_VEC(syscalls, struct syscall *)
 DEFINE_NUMBER_TABLE(syscalls_by_number, struct syscall *)

@@ -131,6 +131,9 @@ need_copies() {
 	json '{row["key"]["filename"]: row.get("sum") or 0 for row in rows}.items() >= {"made": 12346, "absent": 0}.items()'
 	run -0 --separate-stderr sonde trace --json -e connect --by uservaddr.port "$(pointers)" sockets
 	json '[row["key"]["port"] for row in rows] == [8080, 443, None]'
+	run -0 --separate-stderr sonde trace -e execve --by 'argv[1]' env /bin/true again
+	[[ -z $stderr ]]
+	matches '1 +50.0% +"again"'
 }
 
 @test "groups choose calls" {
