@@ -353,6 +353,10 @@ are then read by a kprobe, which sonde adds and removes. Other strings, and path
 no kprobe can be added, come from the calls' own tracepoints if the kernel is new enough to
 put them there, with dots for control characters and cut at 63 bytes by default.
 
+On a kernel with full preemption, a process that is stopped while it uses a BPF map keeps BPF
+programs from running on its CPU, and the calls made there meanwhile are missing. From
+Linux 6.7 on, sonde warns of that at the end.
+
 A call that is newer than the headers that sonde was built with is named
 *syscall\_*_NUMBER_. The calls of 32-bit programs have their own names, except on arm64.
 A 32-bit call made by a 64-bit program, with *int 0x80*, is taken for the 64-bit call of

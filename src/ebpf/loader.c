@@ -157,6 +157,13 @@ struct error *loader_set(int map, uint32_t key, const void *value)
 	return failure ? error_errno(-failure, "cannot fill a BPF map") : NULL;
 }
 
+uint64_t loader_misses(int program)
+{
+	struct bpf_prog_info info = { 0 };
+	bpf_obj_get_info_by_fd(program, &info, &(uint32_t){ sizeof info });
+	return info.recursion_misses;
+}
+
 struct error *loader_attach(int program, int *out)
 {
 	*out = bpf_raw_tracepoint_open(NULL, program);

@@ -35,6 +35,9 @@ MUST_USE struct error *loader_make_map(struct map_shape shape, int *out);
 MUST_USE struct error *loader_make_task_storage(const char *name, uint32_t value_size, int *out);
 MUST_USE struct error *loader_set(int map, uint32_t key, const void *value);
 
+/* How often the kernel did not run it, since other BPF work was under way on the CPU. */
+uint64_t loader_misses(int program);
+
 /* Attaches a program that was loaded for a tracepoint, until `*out` is closed. */
 MUST_USE struct error *loader_attach(int program, int *out);
 

@@ -1,5 +1,7 @@
 #include "session/syscalls.h"
 
+#include <inttypes.h>
+
 #include "base/log.h"
 #include "base/words.h"
 #include "kernel/path_probe.h"
@@ -122,4 +124,14 @@ struct error *session_add_syscalls(struct session *session, struct syscall_event
 	return options.follows_pointers
 		       ? follow_pointers(session, events, options.engine ?: "auto", copier)
 		       : NULL;
+}
+
+void session_report_syscalls(const struct syscall_copier *copier)
+{
+	uint64_t misses = copier ? syscall_copier_misses(copier) : 0;
+	if (misses)
+		log_warning("the kernel dropped %" PRIu64
+			    " entries and returns of system calls, of any process, while "
+			    "it was busy with a BPF map; --engine tracefs avoids that",
+			    misses);
 }

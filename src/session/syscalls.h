@@ -15,3 +15,5 @@ struct syscall_options {
 MUST_USE struct error *session_add_syscalls(struct session *session, struct syscall_events *events,
 					    struct syscall_options options,
 					    struct syscall_copier **copier);
+/* At the end, warns of what the kernel dropped without telling. `copier` may be NULL. */
+void session_report_syscalls(const struct syscall_copier *copier);

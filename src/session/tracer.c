@@ -243,6 +243,7 @@ struct error *tracer_run(struct tracer *tracer)
 	trace_sink_finish(tracer->sink);
 	TRY(output_flush(&tracer->output));
 	session_report_losses(session, NULL);
+	session_report_syscalls(tracer->copier);
 	session_probes_report(&tracer->probes);
 	return NULL;
 }

@@ -13,15 +13,17 @@
 
 struct syscall_copier {
 	struct copy_setup setup;
-	int hooks[COPY_SITES];
+	int hooks[COPY_SITES], programs[COPY_SITES];
 };
 
 void syscall_copier_free(struct syscall_copier *copier)
 {
 	if (!copier)
 		return;
-	for (size_t i = 0; i < COUNT(copier->hooks); i++)
+	for (size_t i = 0; i < COUNT(copier->hooks); i++) {
 		fd_drop(&copier->hooks[i]);
+		fd_drop(&copier->programs[i]);
+	}
 	for (size_t i = 0; i < COUNT(copier->setup.maps); i++)
 		fd_drop(&copier->setup.maps[i]);
 	free(copier);
@@ -88,11 +90,11 @@ static struct error *attach(struct syscall_copier *copier)
 	copier->setup.types = types;
 	TRY(find_kernel_objects(copier));
 	for (enum copy_site site = 0; site < COPY_SITES; site++) {
-		AUTO_FD program = -1;
+		int *program = &copier->programs[site];
 		if (copier->hooks[site] < 0)
 			continue;
-		TRY(copy_program_load(&copier->setup, site, &program));
-		if (ioctl(copier->hooks[site], PERF_EVENT_IOC_SET_BPF, program) != 0)
+		TRY(copy_program_load(&copier->setup, site, program));
+		if (ioctl(copier->hooks[site], PERF_EVENT_IOC_SET_BPF, *program) != 0)
 			return error_errno(errno, "cannot attach a BPF program to a tracepoint");
 	}
 	return NULL;
@@ -112,6 +114,7 @@ struct error *syscall_copier_open(struct syscall_events *events, struct event_re
 		.registers_offset = (int)at_entry->fields[FIELD_REGISTERS]->offset,
 		.result_offset = (int)at_exit->fields[FIELD_RETURNED]->offset,
 	};
+	memset(copier->programs, -1, sizeof copier->programs);
 	memset(copier->hooks, -1, sizeof copier->hooks);
 	memset(copier->setup.maps, -1, sizeof copier->setup.maps);
 	TRY(make_maps(&copier->setup));
@@ -134,4 +137,10 @@ struct error *syscall_copier_open(struct syscall_events *events, struct event_re
 					 .is_internal = true });
 	*out = TAKE(copier);
 	return NULL;
+}
+
+uint64_t syscall_copier_misses(const struct syscall_copier *copier)
+{
+	return loader_misses(copier->programs[COPY_AT_ENTRY]) +
+	       loader_misses(copier->programs[COPY_AT_RETURN]);
 }

@@ -18,3 +18,8 @@ MUST_USE struct error *syscall_copier_open(struct syscall_events *events,
 					   size_t exit, struct syscall_copier **out);
 void syscall_copier_free(struct syscall_copier *copier); /* accepts NULL */
 DEFINE_DROP(syscall_copier)
+
+/* A kernel that preempts itself may stop another process in the middle of using a BPF map. Until
+ * that goes on, its CPU runs no program at a tracepoint, and drops the samples with it. This counts
+ * those, of all processes, since Linux 6.7. */
+uint64_t syscall_copier_misses(const struct syscall_copier *copier);
