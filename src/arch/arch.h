@@ -90,6 +90,7 @@ struct plt_stub {
 struct plt_format {
 	uint8_t alignment;
 	uint8_t relative_relocation; /* its type; 0 where code jumps through no slot but in stubs */
+	uint16_t resolver_relocation; /* the type that has an IFUNC fill a slot; or 0 */
 	bool among_code; /* linkers put the stubs in .text, not in sections of their own */
 	/* False unless a stub starts `code`, which lies at `address`. `got` is the address of
 	 * .got.plt, or else of .got. If NULL, stubs go without names. */

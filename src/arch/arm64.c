@@ -144,7 +144,7 @@ const struct arch arch_arm64 = {
 		.results = { 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15 },
 		.first_stack_argument = 8,
 	},
-	.plt = { .alignment = 4, .decode = decode_plt_stub },
+	.plt = { .alignment = 4, .resolver_relocation = R_AARCH64_IRELATIVE, .decode = decode_plt_stub },
 	.tls = { TLS_ABOVE, .header_size = 16, .offset_relocation = R_AARCH64_TLS_TPREL, .module_relocation = R_AARCH64_TLS_DTPMOD, .descriptor_relocation = R_AARCH64_TLSDESC },
 	.mentioned_addresses = mentioned_addresses,
 	.watchpoints_trap_early = true,

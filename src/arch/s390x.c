@@ -97,7 +97,7 @@ const struct arch arch_s390x = {
 		.results = { 2, 3, 4, 5, 6, 7, 8, 9 },
 		.first_stack_argument = 8,
 	},
-	.plt = { .alignment = 32, .decode = decode_plt_stub },
+	.plt = { .alignment = 32, .resolver_relocation = R_390_IRELATIVE, .decode = decode_plt_stub },
 	.tls = { TLS_BELOW, .vector_offset = 8, .offset_relocation = R_390_TLS_TPOFF, .module_relocation = R_390_TLS_DTPMOD },
 	.mentioned_addresses = mentioned_addresses,
 	.instruction_alignment = 2,

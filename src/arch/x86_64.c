@@ -102,7 +102,7 @@ const struct arch arch_x86_64 = {
 		.results = { 0, 3, 2, 5, 4, 8, 9, 10, 11 },
 		.first_stack_argument = 8,
 	},
-	.plt = { .alignment = 8, .relative_relocation = R_X86_64_RELATIVE, .decode = decode_plt_stub },
+	.plt = { .alignment = 8, .relative_relocation = R_X86_64_RELATIVE, .resolver_relocation = R_X86_64_IRELATIVE, .decode = decode_plt_stub },
 	.instruction_alignment = 1,
 	.instruction_sizes_vary = true,
 	.refused_instructions = X86_REFUSED_INSTRUCTIONS,

@@ -62,6 +62,8 @@ static void index_slots(struct binary *bin, const struct elf_section *relocation
 			content->name = symbol_table_get(&symbols, relocation.symbol).name;
 		else if (relocation.type == bin->arch->plt.relative_relocation)
 			content->address = relocation.addend ?: stored_word(bin, relocation.place);
+		else if (relocation.type == bin->arch->plt.resolver_relocation)
+			content->resolver = relocation.addend;
 	}
 }
 
@@ -100,13 +102,14 @@ static void index_exports(struct binary *bin, struct exports *exports)
 		if (symbol.section == SHN_UNDEF || GELF_ST_BIND(symbol.info) == STB_LOCAL)
 			continue;
 		struct export *export = &exports_insert(exports, symbol.name, NULL)->value;
-		bool is_function = GELF_ST_TYPE(symbol.info) == STT_FUNC;
-		export->kind = MAX(export->kind, is_function ? EXPORT_FUNCTION : EXPORT_OTHER);
+		unsigned type = GELF_ST_TYPE(symbol.info);
+		enum export_kind kind = type == STT_FUNC	? EXPORT_FUNCTION
+					: type == STT_GNU_IFUNC ? EXPORT_IFUNC
+								: EXPORT_OTHER;
+		export->kind = MAX(export->kind, kind);
 		vec_push_in(&bin->arena, &export->addresses, symbol.value);
 		/* The name of a version is an object too, but has no size. */
-		if ((GELF_ST_TYPE(symbol.info) == STT_OBJECT ||
-		     GELF_ST_TYPE(symbol.info) == STT_TLS) &&
-		    symbol.size)
+		if ((type == STT_OBJECT || type == STT_TLS) && symbol.size)
 			export->variable = linked_symbol_of(symbol);
 	}
 }

@@ -4,15 +4,16 @@
 
 #include "binary/binary.h"
 
-/* With neither, the slot is none of the table's, or only running code can fill it. */
+/* With none, the slot is none of the table's. */
 struct slot_content {
 	const char *name; /* of a symbol, which any file may define; or NULL */
 	uint64_t address; /* in this very file; or 0 */
+	uint64_t resolver; /* of an IFUNC in this very file, which chooses the content; or 0 */
 };
 
 struct slot_content binary_slot_content(struct binary *bin, uint64_t slot);
 
-enum export_kind { EXPORT_NONE, EXPORT_FUNCTION, EXPORT_OTHER /* an IFUNC, or data */ };
+enum export_kind { EXPORT_NONE, EXPORT_FUNCTION, EXPORT_IFUNC /* in some version */, EXPORT_OTHER };
 
 /* Appends the address of each version of the symbol. */
 enum export_kind binary_find_export(struct binary *bin, const char *name, struct numbers *out);

@@ -134,7 +134,8 @@ struct error *probe_flag(struct session_probes *probes, struct session *session,
 		break;
 	case FLAG_RETURN_PROBES:
 		probes->options.kernel_returns = strcmp(given->value, "kernel") == 0;
-		if (!probes->options.kernel_returns && strcmp(given->value, "exits") != 0)
+		probes->insists_on_exits = strcmp(given->value, "exits") == 0;
+		if (!probes->options.kernel_returns && !probes->insists_on_exits)
 			return error_new(ERR_USAGE,
 					 "--return-probes takes exits or kernel, not '%s'",
 					 given->value);

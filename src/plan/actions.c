@@ -6,6 +6,9 @@
 #include "plan/display.h"
 #include "probe/hazards.h"
 
+/* Each reads all the code of two files. */
+#define MAX_CALLER_SEARCHES 16
+
 DEFINE_NUMBER_TABLE(entries_by_address, struct action *)
 
 /* The planning of one event. */
@@ -217,6 +220,26 @@ static bool needs_entry(const struct event_planner *p, const struct call_plan *c
 	return is_needed || leaves_by_jump(exits);
 }
 
+/* A call that jumps to unknown code is next seen at its return address. Those that are not known
+ * now get their breakpoints while the session runs, too late for the first calls. */
+static void find_resumptions(struct event_planner *p, const struct site *entry,
+			     struct call_points *exits)
+{
+	struct planner *planner = p->planner;
+	struct probe_binary *probed = p->lookup.probed, *program;
+	bool is_blind = false;
+	vec_each (exit, exits)
+		is_blind |= exit->kind == CALL_BLIND_JUMP;
+	if (!is_blind || planner->caller_searches++ >= MAX_CALLER_SEARCHES)
+		return;
+	call_resume_points_find(probed, probed, planner->arena, entry, exits);
+	if (planner->files->count &&
+	    error_tolerate(
+		    probe_binaries_get(planner->binaries, planner->files->at[0], NULL, &program)) &&
+	    program->arch == probed->arch && strcmp(program->name, probed->name) != 0)
+		call_resume_points_find(program, probed, planner->arena, entry, exits);
+}
+
 static struct error *plan_call(struct event_planner *p, const struct site *end)
 {
 	struct planner *planner = p->planner;
@@ -233,6 +256,7 @@ static struct error *plan_call(struct event_planner *p, const struct site *end)
 				    &exits));
 	if (p->probe->role == ROLE_PATH && !leaves_by_jump(&exits))
 		return NULL;
+	find_resumptions(p, &entry, &exits);
 
 	struct needs at_end = { 0 };
 	p->lookup.site = end;
@@ -266,8 +290,11 @@ static struct error *plan_call(struct event_planner *p, const struct site *end)
 						    .probe = p->probe,
 						    .call = call,
 						    .frame = frame_at(p, end, true) });
-	vec_each (exit, &exits)
-		add_at_point(planner, call, exit);
+	vec_each (exit, &exits) {
+		struct action *action = add_at_point(planner, call, exit);
+		if (exit->kind == CALL_RESUME)
+			vec_push_in(arena, &call->resumptions, action);
+	}
 	for (size_t i = first; i < planner->plan.actions.count; i++) {
 		struct action *action = planner->plan.actions.at[i];
 		if (action->kind != ACTION_HAND_OVER)

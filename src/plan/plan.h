@@ -32,6 +32,8 @@ struct probe_plan {
 	const char *path; /* with ROLE_PATH, the function as the question names it */
 };
 
+DEFINE_VEC(actions, struct action *)
+
 /* The calls of one copy of a function, for one probe. An action finds a call that is under way by
  * this, the process, and its frame's `owner` and `frame`. */
 struct call_plan {
@@ -43,6 +45,7 @@ struct call_plan {
 	struct terms kept; /* the numbers that later actions want through TERM_AT_ENTRY */
 	bool has_exits; /* else a call stays until the next one takes its frame */
 	bool has_loops;
+	struct actions resumptions; /* after its known callers, if it makes a blind jump */
 	bool by_kernel_return; /* tail calls then end one by one, and the owner is the thread */
 };
 
@@ -73,8 +76,6 @@ struct action {
 	bool reenters; /* it hands over to the entry of its own function: both calls end as one */
 	const struct display *display; /* what its hit shows; NULL if it makes none */
 };
-
-DEFINE_VEC(actions, struct action *)
 
 #define ALL_BATCHES SIZE_MAX
 

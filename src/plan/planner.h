@@ -49,6 +49,7 @@ struct planner {
 	struct plan plan;
 	struct breakpoints_by_place places;
 	struct probe_names names;
+	size_t caller_searches;
 };
 
 void planner_drop(struct planner *planner);

@@ -2,13 +2,16 @@
 
 #include "base/words.h"
 #include "binary/linkage.h"
+#include "probe/branches.h"
 #include "probe/call_frames.h"
 #include "probe/flow.h"
 #include "probe/go_code.h"
+#include "probe/instructions.h"
 
 /* Past so many functions, a tail call counts as one to code that is not known. */
 #define MAX_TAIL_TARGETS 64
 #define MAX_SKIPPED 32
+#define MAX_KNOWN_CALLERS 32 /* in one file */
 #define KERNEL_WAY_HINT \
 	"--return-probes kernel needs no decoding, but it can break fibers and exceptions"
 
@@ -28,6 +31,7 @@ struct exit_search {
 	struct call_frame on_leaving;
 	struct callees callees; /* the first is the function itself */
 	struct seen_points seen; /* functions may share code */
+	uint64_t entry;
 	struct call_points *out;
 };
 
@@ -118,6 +122,33 @@ static bool follow_address(struct exit_search *search, struct probe_binary *prob
 	return true;
 }
 
+/* A resolver that calls others may return anything, such as a function of the vDSO. */
+static bool follow_ifunc(struct exit_search *search, struct probe_binary *probed, uint64_t resolver)
+{
+	AUTO(numbers) choices = { 0 };
+	struct code_part part;
+	const struct flow *flow = flow_find(probed, resolver, NULL);
+	if (flow && flow->writes != ALL_REGISTERS && code_part_at(probed, resolver, &part))
+		code_ifunc_choices(probed, resolver, part.end - resolver, &choices);
+	size_t before = search->callees.count;
+	bool is_followed = choices.count;
+	vec_each (choice, &choices)
+		is_followed = is_followed && follow_address(search, probed, *choice);
+	search->callees.count = is_followed ? search->callees.count : before;
+	return is_followed;
+}
+
+static bool is_ifunc(struct probe_binary *probed, uint64_t address)
+{
+	const struct symbols *symbols = probe_binary_symbols(probed);
+	for (size_t i = PARTITION_POINT(at, symbols->count, symbols->at[at].address < address);
+	     i < symbols->count && symbols->at[i].address == address; i++) {
+		if (symbols->at[i].kind == SYMBOL_IFUNC)
+			return true;
+	}
+	return false;
+}
+
 /* As the dynamic linker does, takes the first file that has the name; but all of its versions. */
 static bool follow_name(struct exit_search *search, struct probe_binary *from, const char *name)
 {
@@ -135,10 +166,23 @@ static bool follow_name(struct exit_search *search, struct probe_binary *from, c
 		probed = from;
 	if (kind == EXPORT_NONE)
 		kind = binary_find_export(from->bin, name, &addresses);
-	bool is_followed = kind == EXPORT_FUNCTION;
+	bool is_followed = kind == EXPORT_FUNCTION || kind == EXPORT_IFUNC;
 	vec_each (address, &addresses)
-		is_followed = is_followed && follow_address(search, probed, *address);
+		is_followed = is_followed && (is_ifunc(probed, *address)
+						      ? follow_ifunc
+						      : follow_address)(search, probed, *address);
 	return is_followed;
+}
+
+static struct slot_content stub_content(struct probe_binary *probed, uint64_t address)
+{
+	struct section table = { 0 };
+	struct plt_stub stub;
+	binary_section_named(probed->bin, ".got.plt", &table);
+	return probed->arch->plt.decode(binary_bytes_at(probed->bin, address), address,
+					table.address, &stub)
+		       ? binary_slot_content(probed->bin, stub.slot)
+		       : (struct slot_content){ 0 };
 }
 
 static bool follow_jump(struct exit_search *search, struct probe_binary *probed,
@@ -148,6 +192,8 @@ static bool follow_jump(struct exit_search *search, struct probe_binary *probed,
 		return false;
 	if (jump->kind == TRANSFER_BY_SLOT) {
 		struct slot_content content = binary_slot_content(probed->bin, jump->target);
+		if (content.resolver)
+			return follow_ifunc(search, probed, content.resolver);
 		return content.name
 			       ? follow_name(search, probed, content.name)
 			       : content.address && follow_address(search, probed, content.address);
@@ -155,6 +201,9 @@ static bool follow_jump(struct exit_search *search, struct probe_binary *probed,
 	const struct symbol *stub = symbols_at(probe_binary_symbols(probed), jump->target);
 	if (!stub || stub->kind != SYMBOL_PLT)
 		return follow_address(search, probed, jump->target);
+	uint64_t resolver = stub_content(probed, stub->address).resolver;
+	if (resolver)
+		return follow_ifunc(search, probed, resolver);
 	AUTO(arena) scratch = { 0 };
 	return follow_name(search, probed,
 			   arena_strndup(&scratch, stub->name, strcspn(stub->name, "@")));
@@ -167,6 +216,12 @@ static bool is_setcontext(const struct callee *callee)
 		symbols_at(probe_binary_symbols(callee->probed), callee->flow->start);
 	const char *name = symbol ? symbol->name : "";
 	return skip_prefix(&name, "setcontext") && (!*name || *name == '@');
+}
+
+/* On ppc64le a function has two starts, and its entry site is at the second. */
+static bool leads_to_entry(const struct flow *flow, uint64_t entry, uint64_t target)
+{
+	return flow && target >= flow->start && target <= MAX(flow->start, entry);
 }
 
 static void add_exits(struct exit_search *search, struct callee callee, bool is_own)
@@ -193,7 +248,7 @@ static void add_exits(struct exit_search *search, struct callee callee, bool is_
 				 transfer->address, search->on_leaving);
 		point.reenters = !is_own && transfer->kind == TRANSFER_AWAY &&
 				 callee.probed == function->probed &&
-				 transfer->target == function->flow->start;
+				 leads_to_entry(function->flow, search->entry, transfer->target);
 		if (transfer->takes_probe && (is_own || !is_followed || point.reenters))
 			vec_push(search->out, point);
 	}
@@ -235,7 +290,7 @@ struct error *call_exits_find(struct probe_binaries *binaries, const struct stri
 			      const struct site *entry, struct call_points *out)
 {
 	AUTO(exit_search) search = { binaries, files, frame_maker_for(probed, arena, entry),
-				     .out = out };
+				     .entry = entry->address, .out = out };
 	search.on_leaving = frame_as_at_entry(&search.maker, 0);
 	/* A PLT stub is all one tail call. */
 	if (entry->symbol && entry->symbol->kind == SYMBOL_PLT) {
@@ -342,6 +397,9 @@ struct error *call_resume_point(struct probe_binary *probed, struct arena *arena
 	if (!instruction.size || instruction.probing == PROBING_REFUSED)
 		return error_new(ERR_UNSUPPORTED, "the kernel cannot probe the instruction at %s",
 				 name);
+	if (instruction_breaks_shadow_stack(&instruction))
+		return error_new(ERR_UNSUPPORTED,
+				 "a probe on the call at %s could break a shadow stack", name);
 	struct site caller = { .address = address,
 			       .symbol = symbols_at(probe_binary_symbols(probed), address) };
 	struct frame_maker maker = frame_maker_for(probed, arena, &caller);
@@ -350,4 +408,55 @@ struct error *call_resume_point(struct probe_binary *probed, struct arena *arena
 	frame.return_address = term_address(arena, return_address);
 	*out = point_at(CALL_RESUME, probed, address, frame);
 	return NULL;
+}
+
+static bool is_export_at(struct probe_binary *probed, const char *name, uint64_t address)
+{
+	AUTO(numbers) addresses = { 0 };
+	return binary_find_export(probed->bin, name, &addresses) == EXPORT_FUNCTION &&
+	       numbers_contain(&addresses, address);
+}
+
+/* The stubs and slots of `caller` that go by a name of the function at `start`. */
+static void add_ways_in(struct probe_binary *caller, struct probe_binary *probed, uint64_t start,
+			struct numbers *out)
+{
+	AUTO(arena) scratch = { 0 };
+	vec_each (slot, binary_linked_slots(caller->bin)) {
+		if (slot->symbol.name && is_export_at(probed, slot->symbol.name, start))
+			vec_push(out, slot->address);
+	}
+	const struct symbols *symbols = probe_binary_symbols(caller);
+	for (size_t i = 0; out->count && i < symbols->count; i++) {
+		const struct symbol *stub = &symbols->at[i];
+		if (stub->kind == SYMBOL_PLT &&
+		    is_export_at(probed,
+				 arena_strndup(&scratch, stub->name, strcspn(stub->name, "@")),
+				 start))
+			vec_push(out, stub->address);
+	}
+}
+
+void call_resume_points_find(struct probe_binary *caller, struct probe_binary *probed,
+			     struct arena *arena, const struct site *entry, struct call_points *out)
+{
+	AUTO(numbers) targets = { 0 };
+	AUTO(numbers) returns = { 0 };
+	const struct symbol *symbol = entry->symbol;
+	uint64_t start = symbol ? symbol->address : entry->address;
+	add_ways_in(caller, probed, start, &targets);
+	if (caller == probed) {
+		vec_push(&targets, start);
+		vec_push(&targets, start + (symbol ? symbol->local_entry : 0));
+	}
+	struct branch_search search = branch_search_in(caller);
+	for (struct branch branch; targets.count && branch_search_next(&search, &branch);) {
+		if (branch.is_call && numbers_contain(&targets, branch.target))
+			vec_push(&returns, branch.end);
+	}
+	for (size_t i = 0; i < returns.count && returns.count <= MAX_KNOWN_CALLERS; i++) {
+		struct call_point point;
+		if (error_tolerate(call_resume_point(caller, arena, returns.at[i], &point)))
+			vec_push(out, point);
+	}
 }

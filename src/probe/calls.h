@@ -55,3 +55,8 @@ void call_loops_find(struct probe_binary *probed, struct arena *arena, const str
 /* `return_address` is the file's own. The point's frame is that of the call that has just ended. */
 MUST_USE struct error *call_resume_point(struct probe_binary *probed, struct arena *arena,
 					 uint64_t return_address, struct call_point *out);
+/* Appends those points after the direct calls that `caller` makes of the function, if they are few.
+ */
+void call_resume_points_find(struct probe_binary *caller, struct probe_binary *probed,
+			     struct arena *arena, const struct site *entry,
+			     struct call_points *out);

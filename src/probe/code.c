@@ -4,6 +4,8 @@
 
 #include "unwind/rules.h"
 
+#define MAX_RESOLVER_SIZE 4096
+
 DEFINE_NUMBER_TABLE(flows, const struct flow *)
 
 struct code {
@@ -81,6 +83,25 @@ bool code_part_is_named_cold(const struct code_part *part)
 const struct go_table *code_go_table(struct probe_binary *probed)
 {
 	return &code_of(probed)->go;
+}
+
+void code_ifunc_choices(struct probe_binary *probed, uint64_t resolver, uint64_t size,
+			struct numbers *out)
+{
+	struct bytes code = binary_bytes_at(probed->bin, resolver);
+	code.size = MIN(code.size, MIN(size, MAX_RESOLVER_SIZE));
+	AUTO(numbers) mentioned = { 0 };
+	if (probed->arch->mentioned_addresses)
+		probed->arch->mentioned_addresses(
+			&(struct function_code){ code, resolver, binary_is_fixed(probed->bin) },
+			&mentioned);
+	vec_each (address, &mentioned) {
+		struct section section;
+		const struct symbol *symbol = symbols_at(probe_binary_symbols(probed), *address);
+		if ((!symbol || (symbol->address == *address && symbol->kind != SYMBOL_IFUNC)) &&
+		    binary_section_at(probed->bin, *address, &section) && section.executable)
+			vec_push(out, *address);
+	}
 }
 
 const char *code_spelling(struct probe_binary *probed, struct arena *arena, uint64_t address)

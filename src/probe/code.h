@@ -24,6 +24,9 @@ bool code_has_frame_at(struct probe_binary *probed, uint64_t address);
 bool code_part_is_named_cold(const struct code_part *part);
 /* Its `count` is 0 if there is none that can be read. */
 const struct go_table *code_go_table(struct probe_binary *probed);
+/* Appends the functions that an IFUNC's resolver may return: those whose addresses it mentions. */
+void code_ifunc_choices(struct probe_binary *probed, uint64_t resolver, uint64_t size,
+			struct numbers *out);
 /* "name+16", or the address, for messages. */
 const char *code_spelling(struct probe_binary *probed, struct arena *arena, uint64_t address);
 

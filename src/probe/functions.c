@@ -3,11 +3,11 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "debuginfo/skim.h"
+#include "probe/code.h"
 #include "probe/function_name.h"
 #include "probe/names.h"
 
 #define MAX_PADDING 64
-#define MAX_RESOLVER_SIZE 4096
 
 struct match {
 	struct function function;
@@ -77,28 +77,16 @@ struct function function_holding(struct probe_binary *probed, uint64_t address)
 	return function;
 }
 
-/* An IFUNC's resolver returns one of the functions whose addresses it mentions. */
 static void add_implementations(struct finder *finder, const struct symbol *resolver,
 				struct match match)
 {
 	struct probe_binary *probed = finder->probed;
-	struct bytes code = binary_bytes_at(probed->bin, resolver->address);
-	code.size = MIN(code.size, MIN(resolver->size, MAX_RESOLVER_SIZE));
-	AUTO(numbers) mentioned = { 0 };
-	if (probed->arch->mentioned_addresses)
-		probed->arch->mentioned_addresses(
-			&(struct function_code){ code, resolver->address,
-						 binary_is_fixed(probed->bin) },
-			&mentioned);
+	AUTO(numbers) choices = { 0 };
+	code_ifunc_choices(probed, resolver->address, resolver->size, &choices);
 	size_t before = finder->matches.count;
-	vec_each (address, &mentioned) {
-		struct section section;
-		const struct symbol *symbol = symbols_at(probe_binary_symbols(probed), *address);
-		if ((symbol && (symbol->address != *address || symbol->kind == SYMBOL_IFUNC)) ||
-		    !binary_section_at(probed->bin, *address, &section) || !section.executable)
-			continue;
+	vec_each (address, &choices) {
 		match.function.address = *address;
-		match.function.symbol = symbol;
+		match.function.symbol = symbols_at(probe_binary_symbols(probed), *address);
 		match.function.is_implementation = true;
 		add_match(finder, match);
 	}

@@ -1,10 +1,14 @@
 #include "probe/instructions.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
+#include <unistd.h>
 
+#include "base/file.h"
 #include "probe/flow.h"
 
 #define MAX_SKIPPED 32
+#define FIRST_CPU_SIZE 8192
 
 /* Without a symbol, call frame information may still know where an instruction starts. */
 static bool known_start_before(struct probe_binary *probed, const struct symbol *symbol,
@@ -93,4 +97,14 @@ struct error *instruction_make_probeable(struct probe_binary *probed, const stru
 				    "the kernel cannot probe the instruction at %s",
 				    spell(&scratch, symbol, *address)),
 			  "%s; try another line", probed->arch->refused_instructions);
+}
+
+bool instruction_breaks_shadow_stack(const struct instruction *instruction)
+{
+	if (instruction->flow != FLOW_CALL)
+		return false;
+	char first_cpu[FIRST_CPU_SIZE] = "";
+	AUTO_FD fd = open("/proc/cpuinfo", O_RDONLY | O_CLOEXEC);
+	return fd >= 0 && read(fd, first_cpu, sizeof first_cpu - 1) > 0 &&
+	       strstr(first_cpu, " user_shstk");
 }

@@ -12,3 +12,6 @@ MUST_USE struct error *instruction_check_start(struct probe_binary *probed,
 MUST_USE struct error *instruction_make_probeable(struct probe_binary *probed,
 						  const struct symbol *symbol, uint64_t *address,
 						  bool *passed_store);
+/* x86's uprobes carry out a call without pushing its return address on the shadow stack, so a
+ * program that has one dies at the return. True of a call on a machine that offers such stacks. */
+bool instruction_breaks_shadow_stack(const struct instruction *instruction);

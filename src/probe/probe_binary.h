@@ -37,6 +37,7 @@ struct probe_binary {
 	struct kallsyms *kallsyms;
 	struct blacklist *blacklist;
 	const struct symbol *text_start;
+	uint8_t *branch_targets; /* a bit for each byte of .text; see probe/branches.h */
 	struct code *code; /* see probe/code.h */
 };
 

@@ -1,6 +1,8 @@
 #include "probe/slide.h"
 
+#include "probe/branches.h"
 #include "probe/flow.h"
+#include "probe/instructions.h"
 
 #define MAX_PASSED 12
 #define MAX_STORE_DEPTH 4096 /* a deeper store may be the one that overflows the stack */
@@ -67,7 +69,8 @@ static bool step_to_neighbour(struct probe_binary *probed, struct code_part *par
 	return false;
 }
 
-/* Functions of one file in assembler jump into each other, as mempcpy does into memmove. */
+/* Functions of one file in assembler jump into each other, as mempcpy does into memmove. This
+ * finds the short jumps, which probe/branches.h does not. */
 static bool neighbours_jump_between(struct probe_binary *probed, struct code_part part,
 				    bool is_forward, uint64_t after, uint64_t last)
 {
@@ -91,7 +94,8 @@ static bool is_entered_between(struct probe_binary *probed, const struct code_pa
 	       flow_jumps_between(flow, after, last) ||
 	       may_switch_between(probed, flow, after, last) ||
 	       neighbours_jump_between(probed, *part, false, after, last) ||
-	       neighbours_jump_between(probed, *part, true, after, last);
+	       neighbours_jump_between(probed, *part, true, after, last) ||
+	       branches_lead_between(probed, after, last);
 }
 
 bool slide_find(struct probe_binary *probed, struct arena *arena UNUSED, uint64_t address,
@@ -113,7 +117,8 @@ bool slide_find(struct probe_binary *probed, struct arena *arena UNUSED, uint64_
 		struct instruction instruction = code_decode(probed, at);
 		if (instruction.probing == PROBING_EMULATED) {
 			*out = (struct slide){ at, slider.sp_delta };
-			return at == address || !is_entered_between(probed, &part, address, at);
+			return at == address || (!instruction_breaks_shadow_stack(&instruction) &&
+						 !is_entered_between(probed, &part, address, at));
 		}
 		if (!pass(&slider, &instruction))
 			break;

@@ -361,11 +361,11 @@ static struct error *explain_missing(const struct lookup *lookup, const char *na
 				  why->hint ?: why->text);
 	if (site->has_scope || site->marker_arguments)
 		return err;
-	return error_hint(err, "%s %s, so it has no variables; registers work",
-			  site_spelling(lookup->arena, site),
-			  is_written_in_assembler(&probed->program, site->address)
-				  ? "is written in assembler"
-				  : "has no debug info");
+	return error_hint(
+		err, "%s %s, so it has no variables; registers work, and so does (char *)$arg1",
+		site_spelling(lookup->arena, site),
+		is_written_in_assembler(&probed->program, site->address) ? "is written in assembler"
+									 : "has no debug info");
 }
 
 struct error *lookup_variable(struct lookup *lookup, const char *name, struct lvalue *out)

@@ -33,8 +33,11 @@ static struct stage *stage_of(const struct source *source)
 }
 
 /* The kernel puts these in the place of a return address, to see the return. */
-static bool is_return_hook(const char *symbol)
+static bool is_return_hook(const struct stage *stage, uint64_t address)
 {
+	struct record there = stage->sample;
+	there.sample.ip = address;
+	const char *symbol = machine_frame(stage->parts.machine, &there).place->symbol ?: "";
 	return strstr(symbol, "rethook_trampoline") || strstr(symbol, "kretprobe_trampoline") ||
 	       strcmp(symbol, "return_to_handler") == 0;
 }
@@ -47,7 +50,7 @@ static const char *name_code(struct code_namer *namer, uint64_t address, bool is
 	const struct place *place = machine_frame(stage->parts.machine, &there).place;
 	if (!is_return_address)
 		return place->symbol_offset ? NULL : place->symbol;
-	if (place->symbol && is_return_hook(place->symbol))
+	if (place->object->kind != OBJECT_USER && is_return_hook(stage, address))
 		return NULL;
 	return logical_frames_at(stage->parts.machine, place,
 				 (struct frame_detail){ .inlined = true })

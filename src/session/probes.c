@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "base/file.h"
 #include "base/log.h"
 #include "base/words.h"
 #include "kernel/loaded_files.h"
@@ -106,6 +107,15 @@ static struct error *plan_request(struct session_probes *probes, const struct ta
 	return planner_add(&probes->planner, &order);
 }
 
+/* Old versions of QEMU do not take an s390x branch that is single-stepped, so a probe on a return
+ * instruction would crash the program. Nothing tells their version. */
+static bool is_emulated_s390x(void)
+{
+	AUTO(text) info = { 0 };
+	return error_tolerate(file_read("/proc/sysinfo", &info)) &&
+	       strstr(text_string(&info), "Manufacturer:         QEMU");
+}
+
 static void settle_stacks(struct session_probes *probes, struct session *session)
 {
 	struct event_request settled = { 0 };
@@ -125,6 +135,7 @@ static void settle_stacks(struct session_probes *probes, struct session *session
 static struct error *plan(struct session_probes *probes, struct session *session)
 {
 	settle_stacks(probes, session);
+	probes->options.kernel_returns |= !probes->insists_on_exits && is_emulated_s390x();
 	probes->options.sites.most = probes->options.sites.most ?: DEFAULT_MOST_SITES;
 	probes->binaries.options.must_be_running = true;
 	probes->binaries.options.debug_folders = session->debug_folders;

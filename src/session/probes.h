@@ -21,6 +21,7 @@ struct session_probes {
 	struct stack_store *span_stacks; /* keeps those of open spans; or NULL */
 	uint64_t least_duration_ns;
 	double most_overhead; /* in percent; or 0 */
+	bool insists_on_exits; /* by --return-probes exits */
 	bool for_recording;
 
 	struct spec *specs; /* one for each request */

@@ -18,13 +18,24 @@ static struct error *open_caller(const struct resumptions *resumptions, const st
 	return error_new(ERR_NOT_FOUND, "the caller's file, %s, is not at hand", object->path);
 }
 
+static bool was_planned(const struct call_plan *call, const struct place *place)
+{
+	const struct object *object = place->object;
+	vec_each (action, &call->resumptions) {
+		const struct probe_binary *probed = (*action)->breakpoint->probed;
+		if ((*action)->frame.return_address->number == place->address &&
+		    (object->build_id.size
+			     ? build_id_equal(&object->build_id, binary_build_id(probed->bin))
+			     : strcmp(object->path, probed->name) == 0))
+			return true;
+	}
+	return false;
+}
+
 static struct error *add(struct resumptions *resumptions, const struct action *blind,
-			 const struct record *sample, uint64_t return_address,
+			 const struct record *sample, const struct place *place,
 			 const struct breakpoint **out)
 {
-	struct record there = *sample;
-	there.sample.ip = return_address;
-	const struct place *place = machine_frame(resumptions->machine, &there).place;
 	struct probe_binary *probed = NULL;
 	const struct breakpoint *breakpoint;
 	TRY(open_caller(resumptions, place->object, sample->pid, &probed));
@@ -43,9 +54,14 @@ static bool is_followed(struct blind_listener *listener, const struct action *bl
 	const struct breakpoint **known = resumptions_by_caller_find(&resumptions->added, key);
 	if (known)
 		return *known && proven_breakpoints_find(&resumptions->proven, (*known)->index);
+	struct record there = *sample;
+	there.sample.ip = return_address;
+	const struct place *place = machine_frame(resumptions->machine, &there).place;
+	if (was_planned(blind->call, place))
+		return true;
 	if (resumptions->added.count < MAX_RESUMPTIONS)
 		error_tolerate(
-			add(resumptions, blind, sample, return_address,
+			add(resumptions, blind, sample, place,
 			    &resumptions_by_caller_insert(&resumptions->added, key, NULL)->value));
 	return false;
 }

@@ -1,6 +1,6 @@
 /* session/resumptions.h: follows tail calls whose targets are known only at the hit. Such a call
- * ends at its return address, so a breakpoint is added there, for the later calls from that place.
- */
+ * ends at its return address, so a breakpoint is added there, for the later calls from that place,
+ * unless the planner foresaw it. */
 #pragma once
 
 #include "backend/backend.h"

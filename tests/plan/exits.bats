@@ -7,22 +7,28 @@ load ../support/probed
 
 endings() { build endings gcc -O2 -g endings.c; }
 
+# On an emulated s390x, exits must be asked for.
+trace() { sonde trace --json --return-probes exits "$@"; }
+
 # calls ARG...: for each function its name, and each call's arguments and result.
 calls() {
-	sonde trace -q --json --duration 0 "$@" | jq -sr 'group_by(.event)[] |
+	trace -q --duration 0 "$@" | jq -sr 'group_by(.event)[] |
 		[.[0].event] + (map([.args[], .result]) | sort | map(map(tostring) | join(">"))) | join(" ")'
 }
 
-@test "calls end in cold parts, on conditions, and after tail calls to each other and the PLT" {
+@test "calls end in cold parts, on conditions, and after tail calls of every kind" {
 	need_uprobes
 	run -0 calls --probe 'descend n' --probe 'ping n' --probe 'pong n' --probe 'with_cold_part n' \
-		--probe 'early n' --probe 'to_early n' --probe 'to_library n' "$(endings)"
+		--probe 'early n' --probe 'to_early n' --probe 'to_library n' --probe 'to_ifunc n' \
+		--probe 'to_pointer n' "$(endings)"
 	[[ $output == 'descend 0>0 1>1 2>2
-early 1>-6 2>2 3>3
+early 1>-6 1>-6 2>2 3>3
 ping 0>100 1>200 2>100 3>200
 pong 0>200 1>100 2>200
 to_early 0>-6 1>2 2>3
+to_ifunc four>4
 to_library 42>42
+to_pointer 1>-6
 with_cold_part 0>1 1>2 2>-7' ]]
 }
 
@@ -38,24 +44,26 @@ with_cold_part 0>0x1 1>0x2 2>0x'*fff9 ]]
 # bats test_tags=long
 @test "recursion is followed to any depth, but the kernel's return probe stops at 64" {
 	need_uprobes
-	sonde trace --json -m 16M -o calls --duration 0 --probe 'descend n' "$(endings)" 10000
+	trace -m 16M -o calls --duration 0 --probe 'descend n' "$(endings)" 10000
 	[[ $(jq -sc 'map(.result == .args.n) | [length, all]' calls) == '[10001,true]' ]]
-	run -0 sonde trace --json -o calls --return-probes kernel --duration 0 --probe 'descend n' "$(endings)" 99
+	run -0 trace -o calls --return-probes kernel --duration 0 --probe 'descend n' "$(endings)" 99
 	has '36 of 100 calls were not seen to return'
 	[[ $(jq -sc 'map(.result == .args.n) | [length, all]' calls) == '[64,true]' ]]
 }
 
-@test "a tail call through a pointer is followed once its caller is known" {
+@test "a tail call through a pointer is followed once its caller, by pointer too, is known" {
 	need_uprobes
-	run -0 sonde trace --json -o calls --max-events 5 --duration 0 --probe 'to_pointer n' "$(endings)" 0 on
-	has 'tail call through a pointer'
+	run -0 trace -o calls --max-events 5 --duration 0 --probe 'to_pointer n' --filter 'n > 1' \
+		"$(endings)" 0 on
+	# ppc64le's compiler makes a plain call of it.
+	[[ $HOSTTYPE == powerpc64le ]] || has 'tail call through a pointer'
 	[[ $(jq -sc 'map(.result == .args.n) | [length, all]' calls) == '[5,true]' ]]
 }
 
 @test "a loop at the entry is one call" {
 	need_uprobes
-	run -0 json '[.event, .args[]]' --probe 'last node->id' --probe 'last%return $retval->id' "$(endings)"
-	[[ $(xargs <<<"$output") == '[last,0] [last__return,4]' ]]
+	trace -o hits --probe 'last node->id' --probe 'last%return $retval->id' "$(endings)"
+	[[ $(jq -c '[.event, .args[]]' hits | xargs) == '[last,0] [last__return,4]' ]]
 }
 
 # bats test_tags=once,long
@@ -79,6 +87,6 @@ with_cold_part 0>0x1 1>0x2 2>0x'*fff9 ]]
 @test "a Go function's result is its own, though its stack moves" {
 	need_uprobes
 	[[ -e ${SONDE_PREBUILT:-/none}/unruly-go ]] || need_command go
-	run -3 sonde trace -q --json -o calls --probe 'main.work%return n $retval' "$(build unruly-go go_build unruly.go)"
+	run -3 trace -q -o calls --probe 'main.work%return n $retval' "$(build unruly-go go_build unruly.go)"
 	[[ $(jq -sc 'map(.args.retval == 2 * .args.n + 1) | [length, all]' calls) == '[84,true]' ]]
 }

@@ -120,3 +120,17 @@ marked() { build marked gcc -O2 -g marked.c; }
 	run -0 args --probe 'leaf number $caller' --probe 'outer $caller' "$(marked)"
 	has '["main"]' && has '[1,"middle"]' && has '[2,"outer"]'
 }
+
+@test "the first calls that end through a pointer or an IFUNC have their results" {
+	need_uprobes
+	gcc -O2 -g "$PROGRAMS/tail_calls.c" -o whole
+	gcc -O2 -g -DLIBRARY -shared -fPIC "$PROGRAMS/tail_calls.c" -o libapply.so
+	gcc -O2 -g -DCALLER "$PROGRAMS/tail_calls.c" ./libapply.so -o by-stub
+	gcc -O2 -g -DCALLER -fno-plt "$PROGRAMS/tail_calls.c" ./libapply.so -o by-slot
+	local program
+	for program in whole by-stub by-slot; do
+		run -0 args --probe 'apply%return $retval' --probe 'measure%return $retval' \
+			--probe 'strdup%return $retval:string' ./$program
+		[[ $output == '[2] [7] ["copied"] [6]' ]]
+	done
+}

@@ -1,5 +1,6 @@
-/* Calls that end in each of the ways that compilers have. The first argument picks some. */
+/* Calls that end in each of the ways that compilers have. The first argument is a depth. */
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define KEEP __attribute__((noipa))
@@ -63,6 +64,11 @@ KEEP long to_library(const char *n)
 	return strtol(n, NULL, 10);
 }
 
+KEEP long to_ifunc(const char *n)
+{
+	return (long)strlen(n);
+}
+
 struct node {
 	struct node *next;
 	int id;
@@ -91,11 +97,13 @@ int main(int argc, char **argv)
 	for (int n = 0; n < 3; n++)
 		sink = with_cold_part(n) + (int)to_early(n);
 	sink = (int)to_library("42") + last(nodes)->id;
+	sink = (int)(to_ifunc("four") + to_pointer(1, early));
 	twice(argc);
 	twice(argc + 1);
 	/* Where such a call ends is learnt from the first ones, so these go on for a while. */
+	long (*volatile unknown)(long, long (*)(long)) = to_pointer;
 	for (long n = 2; argc > 2 && n < 3000; n++) {
-		sink = (int)to_pointer(n, early);
+		sink = (int)unknown(n, early);
 		usleep(1000);
 	}
 	return 0;

@@ -15,9 +15,11 @@ stock() { unshare --mount sh -c 'mount -t tmpfs none /usr/lib/debug && exec "$@"
 @test "without a vmlinux there are callers, symbols, and casts to the kernel's types" {
 	local engine probe='$caller name=((struct task_struct *)&@init_task)->comm'
 	for engine in bpf tracefs; do
-		run -0 stock trace --engine $engine --probe "ksys_sync $probe" --probe 'ksys_sync%return $caller' sync
-		[[ $(grep -cE 'caller="[a-z0-9_]*sys_sync"' <<<"$output") == 2 ]]
-		has 'name="swapper/0"'
+		run -0 stock trace --engine $engine --probe "ksys_sync $probe" sync
+		matches 'caller="[a-z0-9_]*sys_sync" name="swapper/0"'
+		# The return probe may have replaced the return address before the other probe runs.
+		run -0 stock trace --engine $engine --probe 'ksys_sync $caller' --probe 'ksys_sync%return $caller' sync
+		matches 'ksys_sync caller=(<|"[a-z0-9_]*sys_sync").*return caller="[a-z0-9_]*sys_sync"'
 	done
 	run -255 stock trace --probe 'ksys_sync @no_such_symbol' sync
 	has "no symbol named 'no_such_symbol'"
