@@ -34,7 +34,7 @@ struct convention {
 	uint8_t float_argument_count; /* of registers */
 	uint8_t most_floats_in_struct; /* a struct of so many like floats travels as floats do */
 	bool floats_in_structs_only; /* not so if a union or an array holds them */
-	bool result_address_has_own_register; /* else it is a hidden first argument */
+	uint8_t result_address; /* its register; 0 if it is a hidden first argument */
 	bool retval_may_be_negated; /* the kernel's $retval heeds a system call's error flag */
 	enum struct_passing structs;
 };

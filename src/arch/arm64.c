@@ -135,7 +135,7 @@ const struct arch arch_arm64 = {
 		.largest_struct_result = 16,
 		.float_argument_count = 8,
 		.most_floats_in_struct = 4,
-		.result_address_has_own_register = true,
+		.result_address = 8,
 		.structs = STRUCTS_UP_TO_TWO_WORDS,
 	},
 	.go = {

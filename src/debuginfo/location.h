@@ -6,6 +6,7 @@
 #include "debuginfo/term.h"
 
 #define OPTIMISED_OUT "optimised out"
+#define RETURNED_IN_DOUBT "returned in a way that its type does not settle"
 #define IN_FLOAT_REGISTER "in a float or vector register, out of a probe's reach"
 
 enum piece_kind {

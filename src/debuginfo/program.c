@@ -46,7 +46,8 @@ size_t symbol_stem_size(const char *name)
 {
 	static const char *const words[] = { "constprop", "isra",	 "part",    "cold",
 					     "lto_priv",  "localalias",	 "llvm",    "__uniq",
-					     "clone",	  "specialized", "argprom", "argelim" };
+					     "clone",	  "specialized", "argprom", "argelim",
+					     "__part" };
 	const char *at = name;
 	for (; *(at += strcspn(at, ".@")) == '.'; at++) {
 		for (size_t i = 0; i < COUNT(words); i++) {
@@ -66,9 +67,14 @@ bool symbol_has_suffix(const char *name, const char *word)
 	return false;
 }
 
+bool symbol_is_cold(const char *name)
+{
+	return symbol_has_suffix(name, "cold") || symbol_has_suffix(name, "__part");
+}
+
 bool symbol_is_fragment(const char *name)
 {
-	return symbol_has_suffix(name, "part") || symbol_has_suffix(name, "cold");
+	return symbol_has_suffix(name, "part") || symbol_is_cold(name);
 }
 
 /* Compilers list the range that holds the entry first. */
@@ -129,6 +135,16 @@ bool instance_of(struct program *program, const struct die *die, const struct di
 		return die_covers(holder, out->entry);
 	}
 	const struct symbol *symbol = symbols_at(binary_symbols(program->bin), out->entry);
+	/* With a section for each block, clang lists the entry's range last. */
+	die_each_range (range, die) {
+		if (!symbol || !symbol_is_cold(symbol->name))
+			break;
+		const struct symbol *other = symbols_at(binary_symbols(program->bin), range.start);
+		if (other && other->address == range.start && !symbol_is_cold(other->name)) {
+			symbol = other;
+			out->entry = range.start;
+		}
+	}
 	out->is_remainder = symbol && symbol_is_fragment(symbol->name);
 	return true;
 }

@@ -43,5 +43,7 @@ bool is_written_in_assembler(struct program *program, uint64_t address);
 size_t symbol_stem_size(const char *name);
 /* Whether ".WORD" is a whole part of it. */
 bool symbol_has_suffix(const char *name, const char *word);
-/* Whether it names the .part or .cold of a function. */
+/* Whether it names a piece that a function jumps to: its .cold, or a .__part of clang's. */
+bool symbol_is_cold(const char *name);
+/* Whether it names such a piece, or the .part that a function calls. */
 bool symbol_is_fragment(const char *name);

@@ -1,16 +1,17 @@
 #include "debuginfo/prototype.h"
 
-#include "debuginfo/die.h"
+#include "debuginfo/triviality.h"
 
 #define MAX_CLASSIFIED_DEPTH 16
 #define MAX_CLASSIFIED_PARTS 1024
 
 /* What a value is made of, as far as conventions care. */
 struct makeup {
-	bool uncertain; /* constructors, long double, packing and the like */
+	bool uncertain; /* long double, packing and the like */
+	bool needs_address; /* it has constructors that must run */
 	size_t parts, leaves, floats;
 	uint64_t float_size; /* if all its floats have one size */
-	bool has_union_or_array;
+	bool has_union_or_array, has_empty_class;
 	bool word_has_integer[2]; /* of its first two */
 	uint64_t word_float_bytes[2];
 };
@@ -31,9 +32,9 @@ static void add_makeup(struct makeup *makeup, struct type *type, uint64_t offset
 		return;
 	makeup->has_union_or_array |= type->kind == TYPE_UNION || type->kind == TYPE_ARRAY;
 	if (type_is_aggregate(type)) {
-		type_complete(type);
-		makeup->uncertain |=
-			type->has_methods || type->is_declaration || !type->members.count;
+		bool is_empty = !type_complete(type)->members.count;
+		makeup->has_empty_class |= is_empty;
+		makeup->uncertain |= is_empty && (!depth || type->language != LANGUAGE_CPP);
 		vec_each (member, &type->members)
 			add_makeup(makeup, member->type,
 				   offset + (member->bits ? member->offset / 64 * 8
@@ -63,8 +64,11 @@ static void add_makeup(struct makeup *makeup, struct type *type, uint64_t offset
 
 static struct makeup makeup_of(struct type *type)
 {
-	struct makeup makeup = { 0 };
+	enum triviality triviality = type_triviality(type);
+	struct makeup makeup = { .uncertain = triviality != TRIVIAL,
+				 .needs_address = triviality == NOT_TRIVIAL };
 	add_makeup(&makeup, type, 0, 0);
+	makeup.uncertain |= makeup.has_empty_class && (makeup.floats || !makeup.leaves);
 	/* A gap beside floats may be a bitfield without a name, which DWARF leaves out. */
 	for (uint64_t at = 0; type->size <= 16 && at < type->size; at += 8)
 		makeup.uncertain |= !makeup.word_has_integer[at / 8] &&
@@ -176,6 +180,8 @@ static const struct location *pass(struct passing *passing, struct type *type)
 	struct makeup makeup = makeup_of(type);
 	size_t floats = float_registers(convention, type, &makeup);
 	uint64_t size = type->size;
+	if (makeup.needs_address)
+		return by_reference(passing);
 	if (makeup.uncertain || !size)
 		return NULL;
 	if (floats)
@@ -214,6 +220,8 @@ static bool is_unlike_c(struct type *type, const struct makeup *makeup)
 static enum result_way result_way(const struct convention *convention, struct type *type,
 				  const struct makeup *makeup)
 {
+	if (makeup->needs_address)
+		return RESULT_IN_MEMORY;
 	if (type->is_passed_oddly || is_unlike_c(type, makeup))
 		return RESULT_UNCERTAIN;
 	if (type->kind == TYPE_FLOAT)
@@ -236,7 +244,7 @@ const struct location *prototype_argument(struct arena *arena, const struct arch
 					  const struct prototype *prototype, size_t index)
 {
 	struct passing passing = { arena, arch };
-	if (!arch->convention.result_address_has_own_register) {
+	if (!arch->convention.result_address) {
 		struct makeup makeup = makeup_of(prototype->result);
 		enum result_way way = result_way(&arch->convention, prototype->result, &makeup);
 		if (way == RESULT_UNCERTAIN)
@@ -251,8 +259,32 @@ const struct location *prototype_argument(struct arena *arena, const struct arch
 	}
 }
 
+/* The caller says where the result is to go. Only the x86 conventions hand that address back. */
+static const struct location *result_in_memory(struct arena *arena, const struct arch *arch,
+					       const struct prototype *prototype, bool sees_entry)
+{
+	const struct convention *convention = &arch->convention;
+	const struct term *returned = term_register(arena, convention->results[0]);
+	bool is_x86 = convention->structs == STRUCTS_BY_EIGHTBYTE ||
+		      convention->structs == STRUCTS_ON_STACK;
+	if (is_x86 && (!prototype->may_keep_result_address || !sees_entry))
+		return location_in_memory(arena, returned);
+	if (!sees_entry || !convention->argument_count)
+		return location_unknown(arena,
+					"returned through an address that is not handed back");
+	const struct term *passed =
+		term_at_entry(arena, term_register(arena, convention->result_address
+								  ?: convention->arguments[0]));
+	/* tracefs can follow only a pointer that is in a register at the exit. */
+	return location_in_memory(
+		arena,
+		is_x86 ? term_choice(arena, term_operation(arena, OP_EQUAL, returned, passed),
+				     returned, passed)
+		       : passed);
+}
+
 const struct location *prototype_result(struct arena *arena, const struct arch *arch,
-					const struct prototype *prototype)
+					const struct prototype *prototype, bool sees_entry)
 {
 	if (prototype->result_location)
 		return prototype->result_location;
@@ -262,16 +294,11 @@ const struct location *prototype_result(struct arena *arena, const struct arch *
 	bool by_content = convention->structs == STRUCTS_BY_EIGHTBYTE;
 	switch (result_way(convention, result, &makeup)) {
 	case RESULT_UNCERTAIN:
-		return location_unknown(arena, "returned in a way that its type does not settle");
+		return location_unknown(arena, RETURNED_IN_DOUBT);
 	case RESULT_IN_FLOATS:
 		return location_unknown(arena, IN_FLOAT_REGISTER);
 	case RESULT_IN_MEMORY:
-		/* Only the x86 conventions promise to hand the address back. */
-		if (by_content || convention->structs == STRUCTS_ON_STACK)
-			return location_in_memory(arena,
-						  term_register(arena, convention->results[0]));
-		return location_unknown(arena,
-					"returned through an address that is not handed back");
+		return result_in_memory(arena, arch, prototype, sees_entry);
 	default:
 		break;
 	}

@@ -1,6 +1,8 @@
 #include "debuginfo/scope.h"
 
 #include "debuginfo/go_results.h"
+#include "debuginfo/rust_results.h"
+#include "debuginfo/triviality.h"
 
 #define NOT_YET_STORED "not in its place until the prologue has run"
 #define NOT_YET_SET "not set until the function's body runs"
@@ -91,6 +93,23 @@ void scope_variables(const struct scope *scope, bool whole_function, struct vari
 	add_locals(scope, &function, whole_function, 0, out);
 }
 
+static const char *producer_of(const struct die *die)
+{
+	struct die root;
+	const char *producer = die_unit(die, &root) ? die_string(&root, DW_AT_producer) : NULL;
+	return producer ?: "";
+}
+
+static bool has_local_symbol(struct program *program, const struct die *function)
+{
+	struct instance instance;
+	const struct symbol *symbol =
+		instance_of(program, function, NULL, &instance)
+			? symbols_at(binary_symbols(program->bin), instance.entry)
+			: NULL;
+	return !symbol || symbol->binding == SYMBOL_LOCAL;
+}
+
 struct prototype prototype_of_function(struct program *program, struct arena *arena,
 				       const struct die *function)
 {
@@ -104,6 +123,12 @@ struct prototype prototype_of_function(struct program *program, struct arena *ar
 						type_of_entry(&program->types, &variable->die) });
 	if (die_language(function) == LANGUAGE_GO)
 		go_result_find(program, arena, function, &prototype);
+	if (die_language(function) == LANGUAGE_RUST)
+		prototype.result_location = rust_result(arena, binary_arch(program->bin),
+							prototype.result, producer_of(function));
+	prototype.may_keep_result_address = die_tag(function) == DW_TAG_subprogram &&
+					    strstr(producer_of(function), "clang") &&
+					    has_local_symbol(program, function);
 	return prototype;
 }
 
@@ -186,13 +211,6 @@ static bool is_in_own_frame(const struct arch *arch, const struct location *loca
 	if (base->kind != TERM_REGISTER || base->number != arch->sp)
 		return base->kind == TERM_REGISTER && base->number == arch->fp;
 	return may_store_above_frame(arch) || offset < arch->entry_cfa_offset;
-}
-
-static const char *producer_of(const struct die *die)
-{
-	struct die root;
-	const char *producer = die_unit(die, &root) ? die_string(&root, DW_AT_producer) : NULL;
-	return producer ?: "";
 }
 
 /* Of such a function, only what has its address taken has a fixed slot. */
@@ -283,6 +301,29 @@ static bool belies_convention(const struct arch *arch, const struct location *pa
 				: !arch->convention.argument_count;
 }
 
+/* Of a parameter that is on the stack. Rust passes a large struct by address, except under
+ * extern "C". An address gets there only once the registers are used up, by up to two each. */
+static bool is_passed_by_address(struct program *program, const struct scope *scope,
+				 struct variable *variable)
+{
+	if (!variable->is_parameter || scope->function.is_inlined)
+		return false;
+	const struct arch *arch = binary_arch(program->bin);
+	struct type *type = type_of_entry(&program->types, &variable->die);
+	if (scope_language(scope) == LANGUAGE_RUST)
+		return type->size > 2 * (uint64_t)arch->word_size &&
+		       die_linkage_name(&scope->function.die) &&
+		       2 * variable->position + 1 >= arch->convention.argument_count;
+	return scope_language(scope) == LANGUAGE_CPP && type_triviality(type) == NOT_TRIVIAL;
+}
+
+static const struct location *behind(struct arena *arena, const struct arch *arch,
+				     const struct location *pointer)
+{
+	return location_in_memory(arena,
+				  location_read(arena, arch, pointer, 0, 8 * arch->word_size));
+}
+
 /* At entry, a place that DWARF names may be one that the prologue has yet to fill. */
 static const struct location *parameter_at_entry(struct program *program,
 						 const struct expression_site *site,
@@ -305,9 +346,24 @@ static const struct location *parameter_at_entry(struct program *program,
 	const struct location *slot = callers_slot(program, arena, scope, variable);
 	if (passed && belies_convention(arch, passed, slot) && !is_optimised(program, scope))
 		return location_unknown(arena, NOT_YET_STORED);
+	if (slot && is_passed_by_address(program, scope, variable))
+		return behind(arena, arch, slot);
 	if (slot || passed)
 		return slot ?: passed;
 	return location_unknown(arena, is_optimised_by_llvm(scope) ? STORED_LATER : NOT_YET_STORED);
+}
+
+/* Where the address of a parameter is passed on the stack, LLVM names that slot as the parameter's
+ * own place. */
+static bool is_slot_of_address(struct program *program, const struct expression_site *site,
+			       const struct scope *scope, struct variable *variable,
+			       const struct location *described)
+{
+	const struct term *slot = location_address(site->arena, described, 0, 0);
+	int64_t offset, frame;
+	return slot &&
+	       term_equal(term_base(slot, &offset), term_base(locate_frame(site), &frame)) &&
+	       offset >= frame && is_passed_by_address(program, scope, variable);
 }
 
 const struct location *scope_locate(struct program *program, struct arena *arena,
@@ -319,6 +375,8 @@ const struct location *scope_locate(struct program *program, struct arena *arena
 	uint64_t size = type_of_entry(&program->types, &variable->die)->size;
 	struct variable_location described = locate_variable(
 		&site, &variable->die, size, scope->at_entry && variable->is_parameter);
+	if (is_slot_of_address(program, &site, scope, variable, described.location))
+		described.location = behind(arena, binary_arch(program->bin), described.location);
 	if (site.at_holder_entry && variable->is_parameter && !scope->function.is_inlined)
 		return parameter_at_entry(program, &site, scope, variable, described);
 	if (!described.is_fixed_slot)

@@ -68,6 +68,7 @@ struct type {
 	enum float_format float_format;
 	bool is_function; /* tells a function from void: both are opaque, and have no size */
 	bool is_signed;
+	bool is_error_number; /* that of errno */
 	bool is_guess; /* only its size is known */
 	bool may_point_to_text; /* a word that is shown as text where it leads to a plausible one */
 	bool is_character; /* char, as opposed to uint8_t */

@@ -178,6 +178,10 @@ static struct error *compare_integers(struct comparison *c, const struct term **
 		return error_hint(bind_refusal(c->binder, c->expr,
 					       "compares what is unsigned with a negative number"),
 				  "to read it as signed, add :s32 or :s64");
+	if (type->is_guess && c->op == OP_LESS && c->b.expr->kind == EXPR_NUMBER && !b->number)
+		return error_hint(bind_refusal(c->binder, c->expr,
+					       "never holds: a value of unknown type is unsigned"),
+				  "to read it as signed, add :s32 or :s64");
 	if (has_halves(&c->a) || has_halves(&c->b)) {
 		*out = compare_wide(c);
 		return NULL;

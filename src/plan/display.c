@@ -185,7 +185,8 @@ static void locate_in_source(const struct probe_event *event, struct arena *aren
 	struct position declared = position_of_declaration(lines, &at->scope.function.die);
 	out->file = declared.file;
 	out->line = at->scope.line ?: declared.line;
-	if (at->scope.line || at->scope.at_entry)
+	/* Go before 1.20 does not say where a function is declared. */
+	if (at->scope.line || (at->scope.at_entry && declared.line))
 		return;
 	const struct die *holder = &at->scope.function.holder;
 	const struct line_row *row = line_rows_at(line_rows_of(lines, holder), at->address);

@@ -7,9 +7,11 @@
 enum {
 	X86_CALL = 0xe8,
 	X86_JUMP = 0xe9,
+	X86_NEAR_JUMP = 0xeb,
 	X86_ESCAPE = 0x0f, /* a conditional jump, if 0x8N follows */
-	X86_INDIRECT = 0xff, /* a call through a slot, if X86_CALL_SLOT follows */
+	X86_INDIRECT = 0xff, /* through a slot, if one of the next two follows */
 	X86_CALL_SLOT = 0x15,
+	X86_JUMP_SLOT = 0x25,
 	X86_LONGEST = 6,
 };
 
@@ -27,16 +29,23 @@ static bool next_on_x86(struct branch_search *search, struct branch *out)
 {
 	for (size_t offset = search->offset; offset + X86_LONGEST <= search->text.size; offset++) {
 		const uint8_t *at = search->text.at + offset;
+		if (at[0] == X86_NEAR_JUMP && search->with_near_jumps) {
+			uint64_t end = search->address + offset + 2;
+			*out = (struct branch){ end + (uint64_t)(int8_t)at[1], end };
+			search->offset = offset + 1;
+			return true;
+		}
 		bool is_short = at[0] == X86_CALL || at[0] == X86_JUMP;
 		if (!is_short && !(at[0] == X86_ESCAPE && at[1] >> 4 == 8) &&
-		    !(at[0] == X86_INDIRECT && at[1] == X86_CALL_SLOT))
+		    !(at[0] == X86_INDIRECT && (at[1] == X86_CALL_SLOT || at[1] == X86_JUMP_SLOT)))
 			continue;
 		size_t opcode_size = is_short ? 1 : 2;
 		struct cursor c = cursor_over((struct bytes){ at + opcode_size, sizeof(int32_t) },
 					      HOST_IS_BIG_ENDIAN);
 		uint64_t end = search->address + offset + opcode_size + sizeof(int32_t);
 		*out = (struct branch){ end + (uint64_t)(int32_t)cursor_u32(&c), end,
-					at[0] == X86_CALL || at[0] == X86_INDIRECT };
+					at[0] == X86_CALL ||
+						(at[0] == X86_INDIRECT && at[1] == X86_CALL_SLOT) };
 		search->offset = offset + 1;
 		return true;
 	}

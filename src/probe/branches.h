@@ -5,7 +5,7 @@
 #include "probe/code.h"
 
 struct branch {
-	uint64_t target; /* or the slot that a call goes through */
+	uint64_t target; /* or the slot that it goes through */
 	uint64_t end; /* of the instruction */
 	bool is_call;
 };
@@ -15,6 +15,7 @@ struct branch_search {
 	struct bytes text; /* empty if it is too large for a quick search */
 	uint64_t address;
 	size_t offset;
+	bool with_near_jumps; /* those of two bytes, which many other bytes look like */
 };
 
 struct branch_search branch_search_in(struct probe_binary *probed);

@@ -12,6 +12,7 @@
 #define MAX_TAIL_TARGETS 64
 #define MAX_SKIPPED 32
 #define MAX_KNOWN_CALLERS 32 /* in one file */
+#define MAX_CALLER_ROUNDS 3
 #define KERNEL_WAY_HINT \
 	"--return-probes kernel needs no decoding, but it can break fibers and exceptions"
 
@@ -437,6 +438,24 @@ static void add_ways_in(struct probe_binary *caller, struct probe_binary *probed
 	}
 }
 
+/* A function that jumps to one of `targets` passes its own caller on, and so joins them. */
+static void find_returns(struct probe_binary *caller, struct numbers *targets, struct numbers *out)
+{
+	struct branch_search search = branch_search_in(caller);
+	search.with_near_jumps = true;
+	for (struct branch branch; branch_search_next(&search, &branch);) {
+		struct code_part part;
+		if (!numbers_contain(targets, branch.target))
+			continue;
+		if (branch.is_call)
+			vec_push(out, branch.end);
+		else if (targets->count < MAX_KNOWN_CALLERS &&
+			 code_part_at(caller, branch.end - 1, &part) &&
+			 !numbers_contain(targets, part.start))
+			vec_push(targets, part.start);
+	}
+}
+
 void call_resume_points_find(struct probe_binary *caller, struct probe_binary *probed,
 			     struct arena *arena, const struct site *entry, struct call_points *out)
 {
@@ -449,10 +468,11 @@ void call_resume_points_find(struct probe_binary *caller, struct probe_binary *p
 		vec_push(&targets, start);
 		vec_push(&targets, start + (symbol ? symbol->local_entry : 0));
 	}
-	struct branch_search search = branch_search_in(caller);
-	for (struct branch branch; targets.count && branch_search_next(&search, &branch);) {
-		if (branch.is_call && numbers_contain(&targets, branch.target))
-			vec_push(&returns, branch.end);
+	for (size_t round = 0, known = 0; round < MAX_CALLER_ROUNDS && known < targets.count;
+	     round++) {
+		known = targets.count;
+		returns.count = 0;
+		find_returns(caller, &targets, &returns);
 	}
 	for (size_t i = 0; i < returns.count && returns.count <= MAX_KNOWN_CALLERS; i++) {
 		struct call_point point;

@@ -77,7 +77,7 @@ bool code_has_frame_at(struct probe_binary *probed, uint64_t address)
 
 bool code_part_is_named_cold(const struct code_part *part)
 {
-	return part->symbol && symbol_has_suffix(part->symbol->name, "cold");
+	return part->symbol && symbol_is_cold(part->symbol->name);
 }
 
 const struct go_table *code_go_table(struct probe_binary *probed)

@@ -122,6 +122,10 @@ static struct error *resolve_variable(struct resolver *resolver, const char *nam
 	if (err && (err->kind != ERR_NOT_FOUND || is_special(name) ||
 		    !lookup_linked(lookup, name, NULL, &out->lvalue)))
 		return TAKE(err);
+	if (strcmp(name, "errno") == 0 && out->lvalue.type->is_signed) {
+		out->lvalue.type = type_renamed(out->lvalue.type, out->lvalue.type->name);
+		out->lvalue.type->is_error_number = true;
+	}
 	at_entry &= all_at_entry || !lasts(out->lvalue.location);
 	if (lookup->target.binaries)
 		out->lvalue.location = placed(lookup, out->lvalue.location);

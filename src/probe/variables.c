@@ -168,7 +168,8 @@ static struct error *lookup_result(const struct lookup *lookup, struct lvalue *o
 		lookup->trusts_convention ? NULL : site_result_doubt(lookup->probed, site);
 	*out = (struct lvalue){ prototype.result,
 				doubt ? location_unknown(lookup->arena, doubt)
-				      : prototype_result(lookup->arena, arch, &prototype) };
+				      : prototype_result(lookup->arena, arch, &prototype,
+							 lookup->entry) };
 	return NULL;
 }
 

@@ -480,6 +480,9 @@ static struct shape *make_shape(struct shaping *shaping, struct lvalue lvalue,
 	}
 	if (content_shown(context, lvalue, &content))
 		return content_shape(shaping, &content, nesting);
+	if (strcmp(type->name, "()") == 0 && !context->limits.as_members)
+		return make(shaping,
+			    (struct shape){ SHAPE_FIXED, { VALUE_LIST, .form = FORM_TUPLE } });
 	if (type->kind == TYPE_ARRAY) /* of unknown length */
 		return make(shaping, (struct shape){ SHAPE_FIXED, { VALUE_LIST, .is_cut = true } });
 	if (type->may_point_to_text)

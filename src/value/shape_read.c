@@ -1,4 +1,6 @@
 /* From a shape and a snapshot to a value. */
+#include <limits.h>
+
 #include "base/cursor.h"
 #include "base/words.h"
 #include "value/content.h"
@@ -46,6 +48,8 @@ static struct value read_number(struct evaluation *evaluation, const struct shap
 		value.number = type->size;
 	} else if (value.kind == VALUE_ENUM) {
 		name = enumerator_name(type, value.number);
+	} else if (type->is_error_number && value.number && value.number <= INT_MAX) {
+		name = strerrorname_np((int)value.number);
 	} else if (type->target && type->target->is_function && namer && value.number) {
 		name = namer->name(namer, value.number, false);
 	}

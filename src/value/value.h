@@ -6,7 +6,7 @@
 /* Recordings hold these numbers, so a new kind goes at the end. */
 enum value_kind {
 	VALUE_UNAVAILABLE, /* `text` is the reason */
-	VALUE_SIGNED,
+	VALUE_SIGNED, /* `text` may name an error */
 	VALUE_UNSIGNED,
 	VALUE_HEX, /* a pointer, or a number with no known type; `text` may name a function */
 	VALUE_BOOL,

@@ -87,6 +87,15 @@ static void add_enum(struct text *out, const struct value *value)
 		add_items_as_text(out, fields->kind == VALUE_LIST ? fields : value, "()");
 }
 
+static void add_meaning(struct text *out, const struct value *value)
+{
+	if (!value->text.size)
+		return;
+	text_add(out, " <");
+	text_add_printable(out, (const char *)value->text.at, value->text.size);
+	text_add_char(out, '>');
+}
+
 void value_add_text(struct text *out, const struct value *value)
 {
 	const char *text = (const char *)value->text.at;
@@ -98,17 +107,14 @@ void value_add_text(struct text *out, const struct value *value)
 		break;
 	case VALUE_SIGNED:
 		add_signed(out, value->number);
+		add_meaning(out, value);
 		break;
 	case VALUE_UNSIGNED:
 		text_add_decimal(out, value->number, 0, ' ');
 		break;
 	case VALUE_HEX:
 		add_hex(out, value);
-		if (value->text.size) {
-			text_add(out, " <");
-			text_add_printable(out, text, value->text.size);
-			text_add_char(out, '>');
-		}
+		add_meaning(out, value);
 		break;
 	case VALUE_BOOL:
 		text_add(out, value->number ? "true" : "false");
@@ -195,7 +201,8 @@ void value_add_json(struct text *out, const struct value *value)
 		text_add_json(out, (const char *)value->text.at, value->text.size);
 	} else if (kind == VALUE_CHAR) {
 		text_add_json(out, &(char){ (char)value->number }, 1);
-
+	} else if (kind == VALUE_SIGNED) {
+		add_signed(out, value->number);
 	} else if (kind == VALUE_HEX || (kind == VALUE_FLOAT && !isfinite(value->real))) {
 		/* Many readers round large numbers, and JSON has none for infinity. */
 		text_add_char(out, '"');

@@ -90,3 +90,13 @@ with_cold_part 0>0x1 1>0x2 2>0x'*fff9 ]]
 	run -3 trace -q -o calls --probe 'main.work%return n $retval' "$(build unruly-go go_build unruly.go)"
 	[[ $(jq -sc 'map(.args.retval == 2 * .args.n + 1) | [length, all]' calls) == '[84,true]' ]]
 }
+
+# bats test_tags=once
+@test "a function is entered once, though each of its blocks has a section and a symbol" {
+	need_uprobes
+	need_x86
+	need_command clang
+	run -0 calls --probe 'pin* n' "$(build endings-blocks clang -O1 -g -Wno-unknown-attributes \
+		-fno-inline -fbasic-block-sections=all endings.c)"
+	[[ $output == 'ping 0>100 1>200 2>100 3>200' ]]
+}

@@ -188,7 +188,8 @@ static void check_compiled(int toolchain, const char *compiler)
 		return;
 	check_kinds(&built, "to_pointer", "blind");
 	check_kinds(&built, "to_library", "tail tail-return:library");
-	check_kinds(&built, "to_ifunc", "blind");
+	/* The resolvers of the others call functions, and so may return anything. */
+	check_kinds(&built, "to_ifunc", toolchain == X86_64 ? "tail tail-return:library" : "blind");
 }
 
 TEST(exits_on_x86_64)
@@ -545,7 +546,7 @@ TEST(a_go_result_takes_a_register_for_each_field)
 		struct prototype prototype = prototype_of_function(&built.probed->program, arena,
 								   &site.scope.function.die);
 		const struct term *value =
-			location_read(arena, arch, prototype_result(arena, arch, &prototype),
+			location_read(arena, arch, prototype_result(arena, arch, &prototype, false),
 				      rows[i].offset, rows[i].bits);
 		const struct term *slot =
 			term_offset(arena, term_register(arena, arch->sp), 8 + rows[i].offset / 8);

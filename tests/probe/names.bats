@@ -63,6 +63,10 @@ marked() { build marked gcc -O2 -g marked.c; }
 	[[ $output == '[2] [31] [20] [32]' ]]
 	run -0 args -x libc --probe 'open64%return errno' --filter 'errno != ENOENT' ./linked
 	[[ $output == '[20]' ]]
+	run -0 sonde trace --probe 'try_open%return errno' ./linked
+	has 'errno=2 <ENOENT>'
+	run -234 sonde trace --probe 'try_open%return errno' --filter '$retval < 0' ./linked
+	has 'never holds'
 }
 
 @test "a library's thread-locals are found under each model, and are unavailable until allocated" {

@@ -20,6 +20,11 @@ static int twice(int number)
 	return 2 * number;
 }
 
+PROBED int apply_twice(int number)
+{
+	return apply(twice, number);
+}
+
 PROBED size_t measure(const char *text)
 {
 	return strlen(text);
@@ -27,7 +32,7 @@ PROBED size_t measure(const char *text)
 
 int main(void)
 {
-	int sum = apply(twice, 1) + apply(abs, -7);
+	int sum = apply_twice(1) + apply(abs, -7);
 	char *(*volatile copy)(const char *) = strdup;
 	char *text = copy("copied");
 	size_t (*volatile count)(const char *) = measure;
