@@ -207,7 +207,9 @@ _SIZE_ in B, K, M or G.
 A file ends 50 ms after the hit or event that asked for it, so that a burst makes one file.
 Snapshots are spaced so that they write at most 20 MB a second on average; a request that
 comes sooner is put off, not dropped. A snapshot that cannot be written gives a warning.
-A wait of *--off-cpu* is in the file in which it ends. Groups with *:S* are refused.
+A wait of *--off-cpu* is in the file in which it ends, while *--wall* records a long one in
+parts. Groups with *:S* are refused. However long it runs, sonde keeps nothing of processes that
+have gone, but for each distinct program, library and name of a thread.
 
 # WALL-CLOCK TIME
 

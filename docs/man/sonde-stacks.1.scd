@@ -14,7 +14,8 @@ sonde-stacks - print the stack of every thread of a process or a core file
 Prints what each thread is doing now: its state, the system call that it waits in,
 and its stack, with inlined calls and source lines. Threads that are alike are shown
 once, with their number. An operand that is a number is a process; write *./123* for
-a file of that name.
+a file of that name. The frames are those that gdb shows, but for the ones that it infers for
+tail calls, which are not on the stack.
 
 The states are *running*, *runnable* (waiting for a CPU), *sleeping*,
 *uninterruptible* (mostly waiting for I/O), *stopped* and *exited*. Without the right

@@ -8,6 +8,7 @@
 #include "process/image_files.h"
 #include "process/kernel_names.h"
 
+#define FEW_JITS 256
 #define KERNEL_NAME "[kernel.kallsyms]"
 
 uint64_t identity_hash(const struct identity *identity)
@@ -99,6 +100,8 @@ void images_drop(struct images *images)
 		binary_free(image->bin);
 	}
 	images_by_identity_drop(&images->by_identity);
+	image_list_drop(&images->jits);
+	image_list_drop(&images->spare_jits);
 	mapped_files_free(images->mapped_files);
 	kallsyms_job_drop(&images->kallsyms);
 	kallsyms_job_drop(&images->running_kallsyms);
@@ -133,15 +136,57 @@ static bool is_anonymous(const struct record_mmap *mmap)
 	return starts_with(mmap->path, "/memfd:") && !mmap->build_id.size;
 }
 
+void images_find_spares(struct images *images, struct tasks *tasks)
+{
+	if (images->spare_jits.count || images->jits.count < images->jits_before_search)
+		return;
+	vec_each (image, &images->jits)
+		(*image)->jit.is_spare = !(*image)->places.count;
+	AUTO(image_list) mapped = { 0 };
+	table_each (process, &tasks->processes) {
+		mapped.count = 0;
+		space_list_images(&process->value->space, &mapped);
+		vec_each (image, &mapped)
+			(*image)->jit.is_spare = false;
+	}
+	vec_each (image, &images->jits) {
+		if ((*image)->jit.is_spare)
+			vec_push(&images->spare_jits, *image);
+	}
+	images->jits_before_search = 2 * (images->jits.count - images->spare_jits.count) + FEW_JITS;
+}
+
+/* Files a spare image under that identity, unless it has one already. */
+static void reuse_spare(struct images *images, const struct identity *identity)
+{
+	struct image_list *spares = &images->spare_jits;
+	while (spares->count && !images_by_identity_find(&images->by_identity, identity)) {
+		struct image *image = spares->at[--spares->count];
+		if (!image->jit.is_spare)
+			continue;
+		images_by_identity_remove(&images->by_identity, &image->identity);
+		snprintf(image->jit.path, sizeof image->jit.path, "%s", identity->path);
+		image->identity.path = image->object.path = image->jit.path;
+		image->jit.next_load_ns = 0;
+		images_by_identity_insert(&images->by_identity, &image->identity, NULL)->value =
+			image;
+	}
+}
+
 static struct image *jit_image(struct images *images, uint32_t pid)
 {
 	char path[32];
 	snprintf(path, sizeof path, "/tmp/perf-%d.map", (int32_t)pid);
-	struct image *image = image_for(images, &(struct identity){ .path = path }, IMAGE_JIT);
-	if (!image->jit.pid)
-		image->object.short_name =
-			arena_printf(&images->arena, "[JIT] tid %d", (int32_t)pid);
-	image->jit.pid = pid;
+	const struct identity identity = { .path = path };
+	reuse_spare(images, &identity);
+	struct image *image = image_for(images, &identity, IMAGE_JIT);
+	struct jit_map *jit = &image->jit;
+	if (!*jit->short_name && image->kind == IMAGE_JIT)
+		vec_push(&images->jits, image);
+	snprintf(jit->short_name, sizeof jit->short_name, "[JIT] tid %d", (int32_t)pid);
+	image->object.short_name = jit->short_name;
+	jit->pid = pid;
+	jit->is_spare = false;
 	return image;
 }
 

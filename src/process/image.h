@@ -35,6 +35,8 @@ DEFINE_NUMBER_TABLE(symbol_names, const char *)
 /* The names that a process has given to code that it made. */
 struct jit_map {
 	uint32_t pid;
+	char path[32], short_name[32];
+	bool is_spare; /* no process maps it, and nothing in it has a place */
 	struct arena arena;
 	struct symbols symbols;
 	uint64_t next_load_ns; /* 0 until the first */
@@ -75,6 +77,8 @@ struct images {
 	struct images_by_identity by_identity;
 	size_t place_count;
 	struct image *unknown;
+	struct image_list jits, spare_jits;
+	size_t jits_before_search;
 	struct mapped_files *mapped_files; /* NULL unless live */
 
 	struct image *kernel; /* NULL until its mapping is seen */
@@ -108,6 +112,10 @@ static inline struct images *images_lock(struct images *images)
 struct mapping images_mapping(struct images *images, const struct record *record,
 			      const struct process *process);
 struct mapping images_kernel_symbol(struct images *images, const struct record *record);
+
+/* Each process that makes code has an image of its own, and a session may outlast millions of them.
+ * Call this before images_mapping: now and then, it finds those that can serve another process. */
+void images_find_spares(struct images *images, struct tasks *tasks);
 
 /* NULL if the file that was mapped cannot be had, which is warned of once. */
 struct binary *image_binary(struct images *images, struct image *image);

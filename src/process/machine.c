@@ -150,6 +150,8 @@ static void apply_mapping(struct machine *machine, const struct record *record)
 	if (mode != PERF_RECORD_MISC_KERNEL)
 		process = tasks_process(&machine->tasks, record->mmap.pid, record->mmap.tid);
 	LOCKED_IMAGES(images, machine->images);
+	if (machine->images->options.live)
+		images_find_spares(machine->images, &machine->tasks);
 	struct mapping mapping = images_mapping(images, record, process);
 	tasks_map(&machine->tasks, process ? process : &machine->kernel, &mapping);
 }

@@ -119,6 +119,14 @@ const struct mapping *space_find(const struct space *space, uint64_t address)
 	return node ? &node->mapping : NULL;
 }
 
+void space_list_images(const struct space *space, struct image_list *out)
+{
+	for (const struct space_node *node = space->root; node; node = node->right) {
+		space_list_images(&(struct space){ node->left }, out);
+		vec_push(out, node->mapping.image);
+	}
+}
+
 struct space space_copy(const struct space *space)
 {
 	return (struct space){ node_share(space->root) };

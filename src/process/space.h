@@ -2,13 +2,15 @@
  * Copies share their mappings, so a fork costs nothing, and a change or a look-up O(log n). */
 #pragma once
 
-#include "base/macros.h"
+#include "base/vec.h"
 
 struct mapping {
 	uint64_t start, end;
 	uint64_t offset; /* of `start` in the image */
 	struct image *image;
 };
+
+DEFINE_VEC(image_list, struct image *)
 
 struct space {
 	struct space_node *root;
@@ -18,5 +20,6 @@ struct space {
 void space_map(struct space *space, const struct mapping *mapping);
 /* NULL if nothing is mapped there. Valid until the space changes. */
 const struct mapping *space_find(const struct space *space, uint64_t address);
+void space_list_images(const struct space *space, struct image_list *out); /* one a mapping */
 struct space space_copy(const struct space *space);
 void space_drop(struct space *space);

@@ -10,6 +10,8 @@
 #include "session/record_files.h"
 #include "session/wall_clock.h"
 
+#define WALL_PARTS_PER_FILE 50
+
 static bool has_plain_probes(const struct recorder *recorder)
 {
 	vec_each (request, &recorder->probes.requests) {
@@ -24,16 +26,17 @@ static bool has_plain_probes(const struct recorder *recorder)
 static struct error *set_triggers_aside(struct recorder *recorder)
 {
 	struct event_requests *requests = &recorder->session.requests;
+	struct event_requests *triggers = &recorder->session.last_requests;
 	size_t recorded = 0;
 	vec_each (request, requests) {
 		if (request->is_internal)
-			vec_push(&recorder->triggers, *request);
+			vec_push(triggers, *request);
 		else
 			requests->at[recorded++] = *request;
 	}
 	requests->count = recorded;
-	if (recorded || has_plain_probes(recorder) ||
-	    (!recorder->triggers.count && !recorder->probes.requests.count))
+	if (recorded || recorder->options.wall || has_plain_probes(recorder) ||
+	    (!triggers->count && !recorder->probes.requests.count))
 		return NULL;
 	return session_add_events(&recorder->session, SESSION_DEFAULT_EVENT);
 }
@@ -79,6 +82,14 @@ static struct error *check_rate(const struct recorder *recorder)
 	return NULL;
 }
 
+/* A wait that goes on is recorded in parts, which must be short beside the time in a file. */
+static uint64_t wall_interval_ns(const struct record_options *options)
+{
+	uint64_t file_ns = options->output.keep_ns ?: options->switching.every_ns;
+	uint64_t part_ns = file_ns ? file_ns / WALL_PARTS_PER_FILE : NS_PER_S;
+	return MIN(part_ns, NS_PER_S);
+}
+
 /* Opens the pipeline, up to the writer. */
 static struct error *open_stages(struct round_hooks *hooks)
 {
@@ -86,14 +97,11 @@ static struct error *open_stages(struct round_hooks *hooks)
 	struct session *session = &recorder->session;
 	const struct record_options *options = &recorder->options;
 	struct live_options *live = &session->options;
-	recorder->first_trigger = session->requests.count;
-	vec_each (trigger, &recorder->triggers)
-		vec_push(&session->requests, *trigger);
 	if (options->wall && options->off_cpu)
 		return error_new(ERR_USAGE,
 				 "--wall cannot be used with --off-cpu: it has the waits too");
 	if (options->wall)
-		return wall_clock_open(session, NS_PER_S);
+		return wall_clock_open(session, wall_interval_ns(options));
 	if (!options->off_cpu)
 		return session_open(session);
 	if (session->all_user || live->toggle_ms.count > 1)
@@ -120,9 +128,10 @@ static void describe_files(struct recorder *recorder)
 		vec_push(&recording->command_line, *argv);
 	vec_each (event, &recording->events)
 		vec_push(&recorder->stored_events, *event);
-	for (size_t i = 0; i < recorder->triggers.count; i++) {
-		const struct event *opened =
-			recorder->session.live->recording->events.at[recorder->first_trigger + i];
+	const struct session *session = &recorder->session;
+	for (size_t i = session->requests.count - session->last_requests.count;
+	     i < session->requests.count; i++) {
+		const struct event *opened = session->live->recording->events.at[i];
 		struct event *trigger =
 			*events_by_id_find(&recording->events_by_id, opened->ids.at[0]);
 		recorder->stored_events.at[trigger->index] = NULL;
@@ -222,7 +231,6 @@ void recorder_drop(struct recorder *recorder)
 	source_free(TAKE(recorder->session.source)); /* a probe that is in use cannot be removed */
 	session_probes_drop(&recorder->probes);
 	session_drop(&recorder->session);
-	event_requests_drop(&recorder->triggers);
 	events_drop(&recorder->stored_events);
 	recording_free(recorder->recording);
 }

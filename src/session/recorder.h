@@ -19,8 +19,6 @@ struct recorder {
 	struct round_hooks hooks;
 	struct record_options options;
 
-	struct event_requests triggers;
-	size_t first_trigger; /* among the session's requests */
 	struct recording *recording; /* of the files */
 	struct events stored_events; /* for each of the source's, that of the files; or NULL */
 	struct kept_counts kept;

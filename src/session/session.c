@@ -17,6 +17,7 @@ void session_drop(struct session *session)
 	interrupts_free(session->interrupts);
 	tracefs_free(session->tracefs);
 	event_requests_drop(&session->requests);
+	event_requests_drop(&session->last_requests);
 	target_drop(&session->options.target);
 	numbers_drop(&session->options.toggle_ms);
 	arena_drop(&session->arena);
@@ -115,6 +116,8 @@ struct error *session_open(struct session *session)
 {
 	if (!session->requests.count)
 		TRY(session_add_events(session, SESSION_DEFAULT_EVENT));
+	vec_each (request, &session->last_requests)
+		vec_push(&session->requests, *request);
 	session_settle_events(session);
 	/* As in perf, sampling a thread does not take in those that it starts. */
 	struct target *target = &session->options.target;

@@ -22,6 +22,7 @@ struct session {
 	struct tracefs *tracefs; /* NULL until something needs it */
 	struct interrupts *interrupts; /* likewise */
 	struct event_requests requests;
+	struct event_requests last_requests; /* session_open adds them, after those of all stages */
 	struct live_options options;
 	size_t latest_events; /* the first request of the last -e */
 	size_t cgroups_given;

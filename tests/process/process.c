@@ -1,4 +1,4 @@
-#include "process/machine.h"
+#include "process/machine_state.h"
 #include "process/tasks.h"
 #include "unit.h"
 
@@ -93,6 +93,25 @@ TEST(mappings_follow_fork_exec_and_reuse)
 	assert_string_equal(path_at(machine, 11, 0x1800), "[second]");
 }
 
+TEST(a_live_machine_reuses_what_it_kept_for_the_jits_of_processes_that_have_gone)
+{
+	AUTO(recording) *recording = recording_new_here();
+	AUTO(machine) *machine = machine_new(recording, &(struct machine_options){ .live = true });
+	const uint32_t first = 1000000000, last = first + 20000; /* no such process exists */
+	map(machine, first, 0x1000, "//anon");
+	const char *named = NULL;
+	for (uint32_t pid = first + 1; pid <= last; pid++) {
+		struct record exit = task_record(PERF_RECORD_EXIT, pid, pid, 1);
+		map(machine, pid, 0x1000, "//anon");
+		named = named ?: path_at(machine, pid, 0x1800);
+		machine_apply(machine, &exit);
+	}
+	assert_in_range(machine_images(machine)->by_identity.count, 1, 4 * TASKS_KEPT_AFTER_EXIT);
+	assert_string_equal(named, "/tmp/perf-1000000001.map");
+	assert_string_equal(path_at(machine, first, 0x1800), "/tmp/perf-1000000000.map");
+	assert_string_equal(path_at(machine, last, 0x1800), "/tmp/perf-1000020000.map");
+}
+
 TEST(a_chain_tells_return_addresses_from_interrupted_ones_and_a_cut)
 {
 	AUTO(recording) *recording = recording_new_here();
@@ -123,4 +142,6 @@ TEST(a_chain_tells_return_addresses_from_interrupted_ones_and_a_cut)
 RUN_TESTS(cmocka_unit_test(spaces_and_their_copies_match_a_table_of_pages),
 	  cmocka_unit_test(what_has_exited_is_forgotten),
 	  cmocka_unit_test(mappings_follow_fork_exec_and_reuse),
+	  cmocka_unit_test(
+		  a_live_machine_reuses_what_it_kept_for_the_jits_of_processes_that_have_gone),
 	  cmocka_unit_test(a_chain_tells_return_addresses_from_interrupted_ones_and_a_cut))

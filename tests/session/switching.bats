@@ -137,3 +137,15 @@ range() { numbers "$1" | sed -n '1p;$p' | xargs; }
 		--overwrite -e {cpu-clock,cs}:S|need one whole file
 	EOF
 }
+
+@test "--wall goes with snapshots and with an event that switches, and waits have names" {
+	need_bpf
+	need_tracepoints
+	start --wall --keep 5s --snapshot-on 'serve ms' --filter 'ms > 0' --switch-output-event "$HIT"
+	ask 1 300 1 && await has_dumps 1 && finish
+	local files=(perf.data.*)
+	run -0 sonde evlist -i "${files[0]}"
+	[[ $output != *getppid* && $output != *cycles* && $output != *cpu-clock* ]]
+	run -0 sonde export -i "${files[0]}" -e wall-clock --format folded
+	matches 'requests;[^ ]*main;serve;'
+}
