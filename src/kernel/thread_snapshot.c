@@ -1,6 +1,7 @@
 #include "kernel/thread_snapshot.h"
 
 #include <elf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <sys/uio.h>
@@ -19,6 +20,16 @@ static struct task_path task_path(const struct thread_snapshot *thread, const ch
 	snprintf(path.text, sizeof path.text, "/proc/%u/task/%u/%s", thread->pid, thread->tid,
 		 name);
 	return path;
+}
+
+/* The path is the kernel's own, so it needs none of file_read's care, which doubles the cost. */
+static struct error *read_task_file(const struct thread_snapshot *thread, const char *name,
+				    struct text *out)
+{
+	struct task_path path = task_path(thread, name);
+	AUTO_FD fd = open(path.text, O_RDONLY | O_CLOEXEC);
+	return fd < 0 ? error_errno(errno, "cannot open %s", path.text)
+		      : file_read_fd(fd, path.text, out);
 }
 
 static enum run_state state_of_letter(char letter)
@@ -42,7 +53,7 @@ static enum run_state state_of_letter(char letter)
 static void read_status(struct thread_snapshot *thread)
 {
 	AUTO(text) status = { 0 };
-	error_free(file_read(task_path(thread, "status").text, &status));
+	error_free(read_task_file(thread, "status", &status));
 	thread->state = THREAD_EXITED;
 	thread->switches = 0;
 	thread->inner_tid = thread->tid;
@@ -61,7 +72,7 @@ static void read_status(struct thread_snapshot *thread)
 static void read_comm(struct thread_snapshot *thread)
 {
 	AUTO(text) comm = { 0 };
-	AUTO(error) *err = file_read(task_path(thread, "comm").text, &comm);
+	AUTO(error) *err = read_task_file(thread, "comm", &comm);
 	if (!err && comm.count) /* less its newline */
 		snprintf(thread->comm, sizeof thread->comm, "%.*s", (int)comm.count - 1, comm.at);
 }
@@ -108,7 +119,7 @@ struct error *thread_snapshot_take(struct thread_snapshot *thread)
 	if (thread->state == THREAD_EXITED)
 		return NULL;
 	AUTO(text) call = { 0 };
-	AUTO(error) *err = file_read(task_path(thread, "syscall").text, &call);
+	AUTO(error) *err = read_task_file(thread, "syscall", &call);
 	if (!err)
 		parse_syscall(thread, text_string(&call));
 	if (thread->state == THREAD_RUNNING) { /* or it was, a moment before */
@@ -126,7 +137,7 @@ bool thread_snapshot_holds(const struct thread_snapshot *thread)
 	/* A thread is marked as asleep before it leaves its CPU, and counted as it does. This file
 	 * is read only once it has left. */
 	AUTO(text) call = { 0 };
-	error_free(file_read(task_path(thread, "syscall").text, &call));
+	error_free(read_task_file(thread, "syscall", &call));
 	struct thread_snapshot now = { thread->pid, thread->tid };
 	read_status(&now);
 	return !starts_with(text_string(&call), "running") && now.state == thread->state &&

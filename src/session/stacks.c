@@ -116,12 +116,29 @@ static struct error *list_threads(struct inspection *self)
 	return self->stacks.count ? NULL : error_new(ERR_NOT_FOUND, "the process has ended");
 }
 
+/* Decompressing libc's takes as long as looking at hundreds of threads, and can go on meanwhile. */
+static void prefetch_debug_info(struct inspection *self)
+{
+	struct thread_stack *first = self->stacks.at;
+	struct machine *machine = self->taker.machine;
+	if (!error_tolerate(thread_stack_take_resting(&self->taker, first)))
+		return;
+	struct stack frames = thread_stack_frames(machine, first);
+	vec_each (frame, &frames) {
+		struct binary *bin = machine_binary(machine, frame->place->object);
+		if (bin)
+			binary_prefetch_dwarf(bin);
+	}
+}
+
 static struct error *look_at_processes(struct inspection *self)
 {
 	struct machine_options options = self->options->machine;
 	options.live = true;
 	self->taker.machine = machine_new(self->recording, &options);
 	TRY(list_threads(self));
+	if (self->options->detail.inlined || self->options->detail.lines)
+		prefetch_debug_info(self);
 	struct error *err = thread_stacks_take(&self->taker, &self->stacks);
 	if (err) {
 		AUTO(text) who = { 0 };
