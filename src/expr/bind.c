@@ -330,6 +330,8 @@ struct error *bind_operand(struct binder *binder, const struct expr *expr, struc
 struct error *bind_sides(struct binder *binder, const struct expr *expr, struct operand *a,
 			 struct operand *b)
 {
+	/* After `err != nil`, that word may still be compared with a pointer. */
+	binder->nearby_cases.count = 0;
 	struct error *err = bind_operand(binder, expr->a, a);
 	if (err && (err->kind != ERR_NOT_FOUND || expr->a->kind != EXPR_NAME))
 		return err;

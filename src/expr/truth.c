@@ -358,6 +358,7 @@ static bool names_empty(const struct side *side, const struct content_part *part
 	const struct term *text = side->content.text;
 	return !part->lvalue.type &&
 	       ((is_literal(side, LITERAL_WORD) && !side->expr->number) ||
+		(side->expr->kind == EXPR_NAME && strcmp(side->expr->name, "nil") == 0) ||
 		(text && text->kind == TERM_LITERAL && strcmp(text->name, part->name) == 0));
 }
 

@@ -42,7 +42,7 @@ static bool is_argument(const char *word)
 	    memmem(end, strcspn(end, ")"), "->", 2))
 		return true;
 	return *name == '$' || expr_is_call(name) ||
-	       (*end == '(' && isdigit((unsigned char)end[1])) ||
+	       (*end == '(' && (isdigit((unsigned char)end[1]) || end[1] == '-')) ||
 	       (*end && !strchr("(*&" SPACES, *end)) ||
 	       (*end && strchr("*&", *end) && end[1] == '(' && end[2] != ')');
 }

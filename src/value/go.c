@@ -69,10 +69,13 @@ static struct lvalue map_part(struct reading *r, const struct type *header, stru
 	const struct type *target = part.type->kind == TYPE_POINTER ? part.type->target : NULL;
 	if (!target || target->size <= LARGEST_INLINE)
 		return part;
-	bool is_added =
-		is_key ? starts_with(strchr(header->tag, '<') + 1,
-				     arena_printf(r->arena, "%s,", target->name))
-		       : ends_with(header->tag, arena_printf(r->arena, ",%s>", target->name));
+	/* An array's own name is spelt as in C. */
+	const char *name = ends_with(target->name, "]") && target->die.addr
+				   ? die_name(&target->die) ?: ""
+				   : target->name;
+	bool is_added = is_key ? starts_with(strchr(header->tag, '<') + 1,
+					     arena_printf(r->arena, "%s,", name))
+			       : ends_with(header->tag, arena_printf(r->arena, ",%s>", name));
 	return is_added ? lvalue_target(r->context, part) : part;
 }
 

@@ -13,6 +13,7 @@ TEST(a_spec_is_split_into_its_place_and_its_values)
 		  "f|+8(%sp):u8|x=-4(%bp)|\\\"a(b)\"|@v+8" },
 		{ "f a (b - c) len(d) *(int *)e", "f|a|(b - c)|len(d)|*(int *)e" },
 		{ "f strlen(p->name)", "f|strlen(p->name)" },
+		{ "f v w(-1) w(2,n)", "f|v|w(-1)|w(2,n)" },
 		{ "f (n)", "f|(n)" },
 		{ "f (int)n (struct job *)(p)", "f|(int)n|(struct job *)(p)" },
 		{ "f p (struct job *) p", "f|p|(struct job *) p" },

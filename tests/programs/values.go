@@ -17,7 +17,7 @@ type box struct {
 	*point
 }
 type wrapped struct{ to *point }
-type large [20]int
+type large = [20]int
 
 func (p point) area() int { return p.X * p.Y }
 func (b *box) area() int  { return len(b.label) }

@@ -60,7 +60,7 @@ err="EOF"
 err="at 7"
 err="read: EOF"
 err={Op = "open", Path = "/no/such/file", Err = 2}'
-	run -0 shown --probe 'main.failed inner=err.err' --filter 'err != nil && err ~ "read:*"' "$(gopher)"
+	run -0 shown --probe 'main.failed inner=err.err' --filter 'nil != err && err ~ "read:*" && err.data != nil' "$(gopher)"
 	is 'inner="EOF"'
 }
 
