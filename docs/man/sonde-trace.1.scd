@@ -30,9 +30,9 @@ If events come faster than they can be shown, the kernel drops some. A line
 # OPTIONS
 
 *--probe* _SPEC_
-	Probe this place while sonde runs, and show these values. The syntax is that of
-	*sonde-probe*(1), but values need no type, and *\*pointer* shows a whole struct. The
-	place is looked for in the command or the watched processes, then in their libraries,
+	Probe this place while sonde runs, and show these values. Places are written as in
+	*sonde-probe*(1), and values as in C; see *VALUES*. The place
+	is looked for in the command or the watched processes, then in their libraries,
 	then in the kernel. May be repeated.
 
 *--watch* _VARIABLE_, *--watch-reads*
@@ -52,6 +52,19 @@ If events come faster than they can be shown, the kernel drops some. A line
 
 *--depth* _N_
 	Open this many levels of structs and arrays; 4 by default.
+
+*--max-bytes* _N_, *--max-items* _N_
+	Show this many bytes of a text, up to 1M, and items of a list, up to 65,536. The defaults
+	depend on the type. For system calls, see *SYSTEM CALLS*.
+
+*--engine* *auto*|*bpf*|*tracefs*
+	What reads the values. *auto* takes BPF where the kernel allows, from Linux 6.0. On tracefs,
+	a value that needs a loop, a thread-local or a computed address is unavailable, and says so.
+
+*--return-probes* *exits*|*kernel*
+	How a call in a program is seen to end. By default sonde probes the function's return
+	instructions. The kernel's return probe needs no decoding of the function, but can kill a
+	program that uses fibers, signal stacks or exceptions.
 
 *--vmlinux* _FILE_, *--debug-dir* _FOLDER_, *--source* _FOLDER_, *--max-probes* _N_, *--no-inlines*
 	As in *sonde-probe*(1).
@@ -120,7 +133,7 @@ If events come faster than they can be shown, the kernel drops some. A line
 *-s*, *--summary*; *-S*, *--with-summary*
 	End with counts and times, instead of the trace or after it: for each probe with a
 	histogram of its calls' times, and for each thread by system call. A function that is
-	inlined, or that a return probe could harm, is timed only with *--duration*. They include
+	inlined, or whose exits cannot be probed, is timed only with *--duration*. They include
 	what *--duration* and *--failure* hide. *--errno-summary* counts each error too.
 
 *--max-events* _N_
@@ -145,31 +158,48 @@ result and how long it took. What is unavailable is its reason in angle brackets
 *[truncated]* a stack that does. Control characters and bytes that are not UTF-8 are
 escaped.
 
+# VALUES
+
+```
+'handle req->size ((struct job *)context)->name left=(end - pos) data[0..size]'
+'parse *out@return buf[0..$retval]@return errno@return chain(head, next) $caller'
+```
+
+A value is an expression of C, in parentheses if it has spaces. It can also have slices,
+*len*, *type*, *chain*, *container_of* and *@return*, and the names *$retval*, *$params*,
+*$vars*, *$duration*, *$comm*, *$pid*, *$tid*, *$cpu*, *$caller* and *$goid*. A mistake is
+reported before anything is attached.
+
+Among sonde's documents, probes.md is the reference for places, values, returns and engines,
+and values.md for the types of C, C++, Rust, Go, Fortran, Ada and Pascal.
+
 # CONDITIONS
 
 ```
 req->size > 4096 && (name == "beta" || name ~ "*.conf")
 ```
 
-Operands are written as a probe's arguments are, and need not be among them:
-*a->b.c[2]*, *\*p*, *$retval*, *$comm*, *%di:s32*, or an enumerator. Literals are C's
-integers, floats, characters and strings, *true*, *false* and *NULL*. From the tightest
-to the loosest, the operators are:
+A condition is written as a value is, and its operands need not be among those shown.
+Literals are C's integers, floats, characters and strings, enumerators, error numbers such as
+*ENOENT*, *true*, *false*, *NULL* and *nil*. From the tightest to the loosest, the operators
+are:
 
-[[ *!*
-:[ not
-|  *&*, then *|*
+[[ *! ~ -*
+:[ with casts, and the \* and & of pointers
+|  \* */ %*, then *+ -*, then *<< >>*
+:  arithmetic, as in C
+|  *&*, then *^*, then *|*
 :  bits; unlike in C, _flags & 4 == 4_ needs no parentheses
 |  *== != < <= > >= ~*
 :  comparisons; *~* matches text against a glob
-|  *&&*, then *||*
-:  and, or
+|  *&&*, then *||*, then *?:*
+:  and, or, choice
 
 Numbers compare by their mathematical values, signed or not. Text compares by its bytes,
 and an enum compares with text by its name. A comparison that needs an unavailable value,
 or the rest of a cut string, is neither true nor false; *&&* and *||* still decide where
-their other side is enough. The kernel applies as much of a condition as its filters can
-express, which saves the cost of passing on the hit. The hits that stay undecided are left
+their other side is enough. A hit that fails is dropped in the kernel, as far as the engine
+can decide it there. The hits that stay undecided are left
 out, and counted in a warning. A condition has at most 512 parts.
 
 # GROUPS
@@ -398,6 +428,9 @@ Each object has a *kind*. Those of kind *probe*, *syscall* and *event* have thes
 *unavailable*, *cut*
 	Present if there are any: an object from the path of each unavailable value, such as
 	*req.peer[2]* or *$retval*, to its reason; and a list of the paths of those that go on.
+
+*functions*
+	Present if there are any: an object from the path of each pointer to a function, to its name.
 
 *stack*, *stack_cut*
 	If asked for: the frames, innermost first, each with *function*, *file*, *line*,
