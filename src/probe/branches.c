@@ -12,7 +12,6 @@ enum {
 	X86_INDIRECT = 0xff, /* through a slot, if one of the next two follows */
 	X86_CALL_SLOT = 0x15,
 	X86_JUMP_SLOT = 0x25,
-	X86_LONGEST = 6,
 };
 
 struct branch_search branch_search_in(struct probe_binary *probed)
@@ -27,7 +26,7 @@ struct branch_search branch_search_in(struct probe_binary *probed)
 /* A decoder would take a hundred times as long. */
 static bool next_on_x86(struct branch_search *search, struct branch *out)
 {
-	for (size_t offset = search->offset; offset + X86_LONGEST <= search->text.size; offset++) {
+	for (size_t offset = search->offset; offset + 2 <= search->text.size; offset++) {
 		const uint8_t *at = search->text.at + offset;
 		if (at[0] == X86_NEAR_JUMP && search->with_near_jumps) {
 			uint64_t end = search->address + offset + 2;
@@ -40,6 +39,8 @@ static bool next_on_x86(struct branch_search *search, struct branch *out)
 		    !(at[0] == X86_INDIRECT && (at[1] == X86_CALL_SLOT || at[1] == X86_JUMP_SLOT)))
 			continue;
 		size_t opcode_size = is_short ? 1 : 2;
+		if (offset + opcode_size + sizeof(int32_t) > search->text.size)
+			continue;
 		struct cursor c = cursor_over((struct bytes){ at + opcode_size, sizeof(int32_t) },
 					      HOST_IS_BIG_ENDIAN);
 		uint64_t end = search->address + offset + opcode_size + sizeof(int32_t);

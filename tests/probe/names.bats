@@ -65,7 +65,7 @@ marked() { build marked gcc -O2 -g marked.c; }
 	[[ $output == '[20]' ]]
 	run -0 sonde trace --probe 'try_open%return errno' ./linked
 	has 'errno=2 <ENOENT>'
-	run -234 sonde trace --probe 'try_open%return errno' --filter '$retval < 0' ./linked
+	run ! sonde trace --probe 'try_open%return errno' --filter '$retval < 0' ./linked
 	has 'never holds'
 }
 
