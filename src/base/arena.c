@@ -1,6 +1,7 @@
 #include "base/arena.h"
 
 #include <sanitizer/asan_interface.h>
+#include <stddef.h>
 #include <string.h>
 
 #include "base/memory.h"
@@ -8,10 +9,11 @@
 #define SMALLEST_BLOCK ((size_t)2 << 10)
 #define LARGEST_BLOCK ((size_t)1 << 20)
 #define ALIGNMENT sizeof(uint64_t)
+#define WIDE_ALIGNMENT _Alignof(max_align_t) /* as of __int128 */
 
 struct arena_block {
 	struct arena_block *next;
-	uint64_t data[];
+	_Alignas(WIDE_ALIGNMENT) uint64_t data[];
 };
 
 static void add_block(struct arena *arena, size_t needed)
@@ -30,6 +32,9 @@ void *arena_alloc(struct arena *arena, size_t count, size_t size)
 	if (__builtin_mul_overflow(count, size, &bytes) || bytes > PTRDIFF_MAX)
 		bytes = PTRDIFF_MAX; /* fails below, as any allocation that is too large does */
 	size_t padded = ROUND_UP(bytes, ALIGNMENT);
+	/* A type's size is a multiple of its alignment, so most need no more padding. */
+	if (size % WIDE_ALIGNMENT == 0)
+		arena->used = MIN(ROUND_UP(arena->used, WIDE_ALIGNMENT), arena->capacity);
 	if (!arena->blocks || padded > arena->capacity - arena->used)
 		add_block(arena, padded);
 	uint64_t *memory = arena->blocks->data + arena->used / ALIGNMENT;

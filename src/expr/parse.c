@@ -297,8 +297,10 @@ bool expr_is_call(const char *word)
 /* Such as +8(%di), in the kernel's own syntax. */
 static bool is_memory(const char *at)
 {
+	if (*at != '+' && *at != '-')
+		return false;
 	const char *digits = at + 1 + (at[1] == 'u');
-	return (*at == '+' || *at == '-') && isdigit((unsigned char)*digits) &&
+	return isdigit((unsigned char)*digits) &&
 	       digits[strspn(digits, "0123456789xabcdefABCDEF")] == '(';
 }
 

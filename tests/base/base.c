@@ -86,7 +86,18 @@ TEST(near_names_come_closest_first)
 	assert_string_equal(near.best[0].name, "inet_pton");
 }
 
-RUN_TESTS(cmocka_unit_test(cursor_takes_only_what_is_left),
+TEST(an_arena_aligns_the_widest_numbers)
+{
+	AUTO(arena) arena = { 0 };
+	for (size_t size = 1; size < 5000; size += 7) {
+		arena_alloc(&arena, size, 1);
+		assert_int_equal((uintptr_t)ARENA_NEW(&arena, __int128_t) % _Alignof(__int128_t),
+				 0);
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(an_arena_aligns_the_widest_numbers),
+	  cmocka_unit_test(cursor_takes_only_what_is_left),
 	  cmocka_unit_test(table_agrees_with_an_array_under_inserts_and_removals),
 	  cmocka_unit_test(sorting_orders_and_drops_repeats),
 	  cmocka_unit_test(outside_text_stays_text),
