@@ -22,8 +22,10 @@ test:
 	@ninja -C $(BUILD)
 	@tests/run $(BUILD) $(TESTS)
 
+# Line tables are all that a sanitizer's report needs. -O1 -g takes over twice as long to compile.
+QUICKLY = -Doptimization=g -Ddebug=false -Dc_args=-g1
 SANITIZED = BUILD=build/sanitized \
-	MESON_OPTIONS='-Db_sanitize=address,undefined -Doptimization=1 -Dwerror=true'
+	MESON_OPTIONS='-Db_sanitize=address,undefined $(QUICKLY) -Dwerror=true'
 
 sanitized:
 	@$(MAKE) --no-print-directory all $(SANITIZED)
@@ -37,7 +39,7 @@ test-threads:
 	@TSAN_OPTIONS=halt_on_error=1:abort_on_error=1:report_signal_unsafe=0 \
 		setarch --addr-no-randomize \
 		$(MAKE) --no-print-directory test BUILD=build/threads \
-		MESON_OPTIONS='-Db_sanitize=thread -Doptimization=1'
+		MESON_OPTIONS='-Db_sanitize=thread $(QUICKLY)'
 
 test-kernel: all
 	@scripts/install-packages demo test
