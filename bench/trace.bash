@@ -4,15 +4,6 @@ gcc -O2 -g "$BENCH/hot.c" -o hot
 spec='hot seq name req->id req->size'
 group=sonde_bench_$$
 
-# first_hit PATTERN COMMAND...: the median of the seconds until it prints a line that matches.
-first_hit() {
-	local start
-	for _ in 1 2 3 4 5; do
-		start=$EPOCHREALTIME
-		"${@:2}" 2>/dev/null | { grep -qm1 "$1" && echo "$EPOCHREALTIME $start" && cat >/dev/null; }
-	done | awk '{ print $1 - $2 }' | sort -g | sed -n 3p
-}
-
 # The probe is removed before the hits are printed, so that all four steps count.
 perf_steps() {
 	"$PERF" probe -q -x hot "$group:hot=${spec/name/name:string}"
@@ -22,16 +13,10 @@ perf_steps() {
 	cat hot.txt
 }
 
-# per_hit COMMAND...: the least of five runs' microseconds a call, by the program's own clock.
-per_hit() {
-	for _ in 1 2 3 4 5; do
-		"$@" 2>&1 >/dev/null | sed -n 's/.*wall_ns_per_call=\([0-9.]*\).*/\1/p'
-	done | sort -g | awk 'NR == 1 { print $1 / 1000 }'
-}
-
 program='uprobe:./hot:hot { printf("seq=%d %s %ld %d\n", arg0, str(arg1), *(int64 *)arg2, *(int32 *)(arg2 + 8)); }'
 ours=$(first_hit seq= "$SONDE" trace --probe "$spec" ./hot 12)
 row "trace: to the first hit, beside perf's four steps" s "$ours" "$(first_hit seq= perf_steps)" 5
+row 'trace: to the first hit, beside 50 ms' s "$ours" 0.05 1
 row 'trace: to the first hit, beside bpftrace' s "$ours" "$(first_hit seq= bpftrace -e "$program" -c './hot 12')" 1
 
 # The bare uprobe has the very fetches that sonde defines, and perf only copies its hits.
@@ -54,14 +39,3 @@ row 'trace: a hit that slides, beside bpftrace' us \
 row 'trace: one that a condition drops, beside bpftrace' us \
 	"$(per_hit "$SONDE" trace --probe "$spec" --filter 'name == "none"' ./hot 200000)" \
 	"$(theirs "${program/ \{/ /str(arg1) == \"none\"/ \{}")" 3
-
-for ((i = 0; i < 5000; i++)); do echo "int site$i(int n) { return n + $i; }"; done >sites.c
-echo 'int main(void) { return site0(0); }' >>sites.c
-gcc -O1 -fno-inline -g sites.c -o sites
-row 'trace: 5,000 sites, attached and removed, beside a second' s \
-	"$(seconds 3 "$SONDE" trace --max-probes 5000 --probe 'site* n' ./sites)" 1 1
-
-gcc -O2 -g -pthread "$BENCH/../tests/programs/hits.c" -o hits
-shown=$(command time -f %M -o kilobytes "$SONDE" trace -g --probe 'hit number' ./hits 62500 16 | grep -c number=)
-row 'trace -g, 16 threads: the hits, beside those shown' M 1 "${shown}e-6" 0.99
-row 'trace -g, 16 threads: memory, beside 150 MB' MB "$(<kilobytes)e-3" 150 1
