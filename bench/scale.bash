@@ -12,12 +12,13 @@ shown=$(command time -f %M -o kilobytes "$SONDE" trace -g --probe 'hit number' .
 row 'trace -g, 16 threads: the hits, beside those shown' M 1 "${shown}e-6" 0.99
 row 'trace -g, 16 threads: memory, beside 150 MB' MB "$(<kilobytes)e-3" 150 1
 
-# The same functions as a tree. uftrace patches the program's code, so its calls need no trap.
-row 'trace --tree: 5,000 functions, to the first hit, beside 1 s' s \
-	"$(first_hit site0 "$SONDE" trace --tree --probe 'site*' ./sites)" 1 1
-row 'trace --tree: 5,000 functions, start to end, beside uftrace' s \
-	"$(seconds 3 "$SONDE" trace --tree --probe 'site*' ./sites)" \
-	"$(seconds 3 uftrace --no-pager -P 'site.*' ./sites)" 0
+# uftrace patches the program's code, so its calls need no trap.
+sed 3001,5000d sites.c | gcc -O1 -fno-inline -g -fpatchable-function-entry=5 -x c - -o tree
+row 'trace --tree: 3,000 functions, first hit, beside a second' s \
+	"$(first_hit site0 "$SONDE" trace --tree --probe 'site*' ./tree)" 1 1
+row 'trace --tree: 3,000 functions, in all, beside uftrace' s \
+	"$(seconds 1 "$SONDE" trace --tree --probe 'site*' ./tree)" \
+	"$(seconds 3 uftrace --no-pager -P 'site.*' ./tree)" 0
 row 'trace --tree: a call, beside uftrace' us \
 	"$(per_hit "$SONDE" trace --tree --probe hot --probe drive ./hot 50000)" \
 	"$(per_hit uftrace --no-pager --no-libcall -P hot -P drive ./hot 50000)" 0

@@ -93,6 +93,9 @@ symbols in .gnu_debugdata, and modules compressed with xz, zstd or gzip. It refu
 	How many threads read a recording, from 1 to 8. The default is one for each CPU that
 	sonde may use. The output is the same with any number.
 
+*SONDE_VERIFIER_LOG*
+	If set, *-v* shows why the kernel refused a BPF program. This is for bug reports.
+
 *SONDE_NO_RESUME_HOOK*
 	If set, *--wall* works as it must before Linux 6.16. This is for tests.
 

@@ -8,6 +8,7 @@
 #include "base/log.h"
 
 #define LOG_SIZE ((size_t)16 << 20)
+#define LOG_VARIABLE "SONDE_VERIFIER_LOG"
 #define LOG_END_SHOWN 4000
 
 /* The kernel lends the helpers that read memory only to programs under such a licence. */
@@ -95,6 +96,11 @@ static int load(const struct linker *linker, char *log)
 
 static void log_objection(const struct linker *linker)
 {
+	if (!getenv(LOG_VARIABLE)) {
+		log_debug("The kernel refused a BPF program; with " LOG_VARIABLE
+			  "=1, -v shows why");
+		return;
+	}
 	AUTO_FREE char *log = NEW_ARRAY(char, LOG_SIZE);
 	UNUSED AUTO_FD fd = load(linker, log);
 	size_t size = strlen(log);

@@ -20,7 +20,7 @@ struct program_parts {
 	uint32_t attach_id;
 };
 
-/* What the verifier has against it is only logged, under -v. */
+/* What the verifier has against it is only logged, under -v with SONDE_VERIFIER_LOG set. */
 MUST_USE struct error *loader_load(const struct program_parts *parts, int *out);
 
 struct map_shape {

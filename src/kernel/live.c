@@ -280,6 +280,11 @@ void live_stop(struct source *source)
 		drain_thread_stop(live->drainer);
 }
 
+void live_wake_by(struct source *source, uint64_t ns)
+{
+	queue_idle_by(live_of(source)->queue, ns);
+}
+
 uint64_t live_gap_end(const struct source *source)
 {
 	return live_of(source)->gap_end;

@@ -40,6 +40,8 @@ MUST_USE struct error *live_reopen_watchpoint(struct source *source, size_t inde
 					      struct event_request *request);
 MUST_USE struct error *live_start(struct source *source); /* fails if the command cannot be run */
 void live_stop(struct source *source); /* what was already recorded still comes */
+/* The source waits for records no longer than until that time of clock_now_ns, once. */
+void live_wake_by(struct source *source, uint64_t ns);
 
 /* Samples between the latest record and this time may be missing; 0 if none were so far. A
  * record of a loss comes only after it, so this foresees one only if the options have a clock. */

@@ -247,6 +247,11 @@ static enum queue_state go_idle(struct queue *queue)
 	return QUEUE_IDLE;
 }
 
+void queue_idle_by(struct queue *queue, uint64_t ns)
+{
+	queue->idle_at_ns = MIN(queue->idle_at_ns, ns);
+}
+
 enum queue_state queue_next(struct queue *queue, struct bytes *out)
 {
 	mark_read(queue, TAKE(queue->lent));

@@ -29,3 +29,5 @@ enum queue_state {
 };
 
 enum queue_state queue_next(struct queue *queue, struct bytes *out);
+/* Has the next QUEUE_IDLE come no later than that time of clock_now_ns. */
+void queue_idle_by(struct queue *queue, uint64_t ns);

@@ -223,6 +223,9 @@ struct error *tracer_run(struct tracer *tracer)
 		log_notice("tracing; Ctrl-C ends it");
 	for (bool stopped = false;;) {
 		const struct record *record;
+		/* What the kernel counts brings no record to end an interval by. */
+		if (tracer->answers.interval_ns && session->live)
+			live_wake_by(session->live, tracer->answers.interval_end_ns);
 		TRY(session->source->next(session->source, &record));
 		if (!record)
 			break;

@@ -140,13 +140,6 @@ load ../support/probed
 	[[ $output == '["other",2,"look_up"]' ]]
 }
 
-@test "a marker's semaphore is raised" {
-	need_bpf
-	need_command gcc
-	run -0 answers .args.arg1 --probe %sdt_shop:sale "$(probed)" sale
-	[[ $output == -2 ]]
-}
-
 @test "without the right to load BPF programs, tracefs serves" {
 	need_bpf
 	need_command setpriv

@@ -202,6 +202,26 @@ id=0 n=<behind a null pointer> name=0x0' ]]
 	[[ $(grep -c 'text="again"' <<<"$output") == 2 ]]
 }
 
+@test "a container's processes are probed in a file that only they can see" {
+	need_uprobes && need_command unshare
+	mkdir box
+	unshare --mount --pid --fork sh -c "mount -t tmpfs none box && cp $(hits) box && exec box/hits 100 2 1 gate" &
+	local box=$!
+	await pgrep -x -P "$box" hits
+	sonde trace --json -o groups -p "$(pgrep -P "$box")" --probe hit --by '$caller' --measure number 2>log &
+	local tracer=$!
+	await grep -q tracing log
+	touch gate
+	wait "$box" "$tracer"
+	[[ $(jq -c '[.key.caller, .count, .sum]' groups) == '["work",200,9900]' ]]
+}
+
+@test "a marker's semaphore is raised" {
+	need_uprobes
+	run -0 sonde trace --json --probe %sdt_shop:sale "$(probed)" sale
+	[[ $(jq .args.arg1 <<<"$output") == -2 ]]
+}
+
 @test "a killed run is swept by the next, and a living one is left alone" {
 	need_uprobes
 	cp "$(probed)" running
