@@ -141,7 +141,7 @@ range() { numbers "$1" | sed -n '1p;$p' | xargs; }
 @test "--wall goes with snapshots and with an event that switches, and waits have names" {
 	need_bpf
 	need_tracepoints
-	start --wall --keep 5s --snapshot-on 'serve ms' --filter 'ms > 0' --switch-output-event "$HIT"
+	start --wall --keep 5s --snapshot-on 'serve ms' --duration 200 --switch-output-event "$HIT"
 	ask 1 300 1 && await has_dumps 1 && finish
 	local files=(perf.data.*)
 	run -0 sonde evlist -i "${files[0]}"
