@@ -1,5 +1,6 @@
 #include "debuginfo/scope.h"
 
+#include "base/words.h"
 #include "debuginfo/go_results.h"
 #include "debuginfo/rust_results.h"
 #include "debuginfo/triviality.h"
@@ -324,6 +325,30 @@ static const struct location *behind(struct arena *arena, const struct arch *arc
 				  location_read(arena, arch, pointer, 0, 8 * arch->word_size));
 }
 
+/* LLVM may begin a parameter's list of places only after the prologue. If it is then where the
+ * convention puts it, it was there all along. Else NULL. */
+static const struct location *left_where_passed(struct program *program, struct arena *arena,
+						const struct scope *scope,
+						struct variable *variable)
+{
+	if (!is_optimised_by_llvm(scope) || !follows_convention(program, scope))
+		return NULL;
+	const struct arch *arch = binary_arch(program->bin);
+	struct prototype prototype = prototype_of_function(program, arena, &scope->function.die);
+	const struct location *passed =
+		prototype_argument(arena, arch, &prototype, variable->position);
+	if (!passed || passed->count != 1 || passed->at[0].term->kind != TERM_REGISTER)
+		return NULL;
+	struct scope body = *scope;
+	body.address = prologue_end(program, scope);
+	struct expression_site site = scope_site(program, arena, &body);
+	const struct location *later = locate_variable(&site, &variable->die, 1, false).location;
+	return term_equal(location_read(arena, arch, later, 0, 8),
+			  location_read(arena, arch, passed, 0, 8))
+		       ? passed
+		       : NULL;
+}
+
 /* At entry, a place that DWARF names may be one that the prologue has yet to fill. */
 static const struct location *parameter_at_entry(struct program *program,
 						 const struct expression_site *site,
@@ -333,6 +358,8 @@ static const struct location *parameter_at_entry(struct program *program,
 {
 	const struct arch *arch = binary_arch(program->bin);
 	struct arena *arena = site->arena;
+	if (string_equal(location_missing_reason(described.location), OPTIMISED_OUT))
+		return left_where_passed(program, arena, scope, variable) ?: described.location;
 	if ((!is_in_own_frame(arch, described.location) && !described.is_fixed_slot &&
 	     !described.is_fixed_register) ||
 	    scope_language(scope) == LANGUAGE_GO)

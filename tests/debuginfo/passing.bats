@@ -9,7 +9,7 @@ load ../support/probed
 	local compiler
 	for compiler in g++ clang++; do
 		run -0 shown -q --probe 'give_*%return $retval' --probe 'take plain.id owner' \
-			"$(build "passed-$compiler" $compiler -std=c++17 -O2 -g passed.cpp)"
+			--probe 'guard number' "$(build "passed-$compiler" $compiler -std=c++17 -O2 -g passed.cpp)"
 		diff - <(echo "$output") <<-'END'
 			retval=1
 			retval=(2, true)
@@ -18,6 +18,7 @@ load ../support/probed
 			retval={parts = [{id = 5}]}
 			retval={a = 6, b = 7, c = 8}
 			id=9 owner={id = 4}
+			number=11
 		END
 	done
 }

@@ -79,6 +79,23 @@ KEEP void take(Plain plain, long b, long c, long d, long e, long f, Owner owner,
 	sink = int(plain.id + b + c + d + e + f + owner.id + last);
 }
 
+KEEP int check(int number)
+{
+	if (number < 0)
+		throw number;
+	return sink = number;
+}
+
+// clang 14 says where the parameter is only after the prologue.
+KEEP int guard(int number)
+{
+	try {
+		return check(number);
+	} catch (int) {
+		return 0;
+	}
+}
+
 int main()
 {
 	int sum = *give_optional();
@@ -88,5 +105,5 @@ int main()
 	sum += give_holder().parts[0].id;
 	Large large = give_large();
 	take(9, 0, 0, 0, 0, 0, owner, 10);
-	return sum + large.a + large.b + large.c != 32;
+	return sum + large.a + large.b + large.c + guard(11) != 47;
 }
