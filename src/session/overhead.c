@@ -250,7 +250,7 @@ static struct error *look(struct overhead *self)
 	double limit = self->parts.most_percent;
 	learn_new_sites(self);
 	TRY(count_hits(self, &scratch, &listed));
-	if (burden_of(self, ALL_BATCHES).percent < (limit ?: WARNING_PERCENT))
+	if (burden_of(self, ALL_BATCHES).percent < (limit > 0 ? limit : WARNING_PERCENT))
 		return NULL;
 	if (!self->knows_trap && self->has_kind[PROBE_USER] &&
 	    !error_tolerate(trap_cost_measure(self->parts.tracefs, self->group, &self->trap)))
@@ -259,7 +259,7 @@ static struct error *look(struct overhead *self)
 		log_debug("a trap costs %" PRIu64 " ns here, or %" PRIu64 " with a step",
 			  self->trap.emulated_ns, self->trap.stepped_ns);
 	self->knows_trap = true;
-	for (size_t batch = 0; limit && batch <= self->parts.plan->last_batch; batch++) {
+	for (size_t batch = 0; limit > 0 && batch <= self->parts.plan->last_batch; batch++) {
 		struct burden burden = burden_of(self, batch);
 		if (burden.percent <= limit)
 			continue;
@@ -267,7 +267,7 @@ static struct error *look(struct overhead *self)
 		tell_removal(self, batch, burden);
 	}
 	struct burden all = burden_of(self, ALL_BATCHES);
-	if (limit || all.percent < WARNING_PERCENT)
+	if (limit > 0 || all.percent < WARNING_PERCENT)
 		return NULL;
 	self->has_warned = true;
 	log_warning("the probes slow the target down: %" PRIu64

@@ -21,9 +21,9 @@ struct overhead;
 
 /* Before the target starts. */
 MUST_USE struct error *overhead_open(const struct overhead_parts *parts, struct overhead **out);
-void overhead_free(struct overhead *overhead); /* accepts NULL */
+void overhead_free(struct overhead *self); /* accepts NULL */
 DEFINE_DROP(overhead)
 
 /* Call it often. */
-void overhead_check(struct overhead *overhead);
-bool overhead_has_removed(const struct overhead *overhead); /* accepts NULL */
+void overhead_check(struct overhead *self);
+bool overhead_has_removed(const struct overhead *self); /* accepts NULL */

@@ -98,7 +98,7 @@ static struct error *plan_request(struct session_probes *probes, const struct ta
 				 "--key pairs a --probe with its --until, and '%s' has none",
 				 request->text);
 	TRY(find_binary(probes, target, request, spec, &order.probed));
-	if (probes->most_overhead)
+	if (probes->most_overhead > 0)
 		order.batch = (size_t)(request - probes->requests.at) - request->ends_span;
 	order.role = request->ends_span ? ROLE_SPAN_END : order.role;
 	for (size_t i = 0; !request->ends_span && i < question->within.count; i++)
@@ -228,7 +228,7 @@ static struct error *provide_for_requests(const struct session_probes *probes,
 	}
 	if (target->needs_addresses && target_is_cpus(target))
 		return error_new(ERR_USAGE, "--watch needs a command or -p, not whole CPUs");
-	if (probes->most_overhead && !has_code_probes)
+	if (probes->most_overhead > 0 && !has_code_probes)
 		return error_new(ERR_USAGE, "--max-overhead needs a --probe");
 	if (probes->options.sites.watches_reads && !target->needs_addresses)
 		return error_new(ERR_USAGE, "--watch-reads needs a --watch");
@@ -283,10 +283,10 @@ static struct error *watch_overhead(struct session_probes *probes, const struct 
 	const struct overhead_parts parts = { &probes->planner.plan, probes->backend,
 					      probes->attachment,    session->tracefs,
 					      session->live,	     probes->most_overhead };
-	if (!session->tracefs || (!probes->most_overhead && log_level() == LOG_QUIET))
+	if (!session->tracefs || (probes->most_overhead <= 0 && log_level() == LOG_QUIET))
 		return NULL;
 	AUTO(error) *err = overhead_open(&parts, &probes->overhead);
-	return probes->most_overhead ? error_wrap(TAKE(err), "--max-overhead") : NULL;
+	return probes->most_overhead > 0 ? error_wrap(TAKE(err), "--max-overhead") : NULL;
 }
 
 struct error *session_probes_attach(struct session_probes *probes, struct session *session)

@@ -12,10 +12,10 @@ struct tally_maps;
 
 /* Sets the maps from MAP_TALLY_STATE to MAP_ODD_TALLIES in `maps`, and keeps owning them. */
 MUST_USE struct error *tally_maps_open(size_t probe_count, int *maps, struct tally_maps **out);
-void tally_maps_free(struct tally_maps *maps); /* accepts NULL */
+void tally_maps_free(struct tally_maps *self); /* accepts NULL */
 DEFINE_DROP(tally_maps)
 
 /* The `tally` of a raw_hit, for one that was sent with this. */
-uint32_t tally_maps_number(struct tally_maps *maps, const struct sent_count *sent);
+uint32_t tally_maps_number(struct tally_maps *self, const struct sent_count *sent);
 /* As an attachment's `collect`. */
-void tally_maps_collect(struct tally_maps *maps, struct kernel_counts *out);
+void tally_maps_collect(struct tally_maps *self, struct kernel_counts *out);
