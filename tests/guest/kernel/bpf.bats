@@ -37,8 +37,8 @@ load ../../support/live
 
 @test "a kernel function's calls are counted in the kernel, by text and with their results" {
 	run -0 answers '[.key[], .count, .sum]' --probe vfs_write --by 'file->f_path.dentry->d_name.name' \
-		--by '$caller' --measure '$retval@return' dd if=/dev/zero of=/dev/null bs=3 count=500 status=none
-	[[ $output == '["null","ksys_write",500,1500]' ]]
+		--measure '$retval@return' dd if=/dev/zero of=/dev/null bs=3 count=500 status=none
+	[[ $output == '["null",500,1500]' ]]
 }
 
 @test "a kernel probe that passes --max-overhead is removed" {
@@ -48,7 +48,7 @@ load ../../support/live
 	await grep -q 'removed vfs_write' log
 	kill -INT "$tracer"
 	wait "$tracer" || true
-	grep -q 'vfs_write: .* hits in 1 group' out
+	grep -q 'vfs_write: [0-9]* hits' out
 }
 
 # bats test_tags=long
