@@ -54,6 +54,11 @@ test-toolchains: all
 		gxx clangxx libcxx-devel
 	@env -u GOROOT PATH=$(NEWEST)/bin:$$PATH tests/run $(BUILD) value/go value/rust
 	@SONDE_TOOLCHAIN=$(NEWEST) tests/run $(BUILD) value/cxx
+	@set -e; for version in 3.11 3.12 3.13 3.14; do \
+		folder=$(NEWEST)-python$$version; \
+		test -d $$folder || micromamba create -q -y -p $$folder -c conda-forge python=$$version; \
+		SONDE_PYTHON=$$folder/bin/python3 tests/run $(BUILD) process/python; \
+	done
 
 test-perf-suite: all
 	@tests/run-perf-suite $(BUILD)

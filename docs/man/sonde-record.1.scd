@@ -70,11 +70,13 @@ at 2, events are kept to user space and their names get *:u*.
 
 *-g*
 	The true call stack of each sample, with no need for frame pointers. The stack
-	is copied, unwound at once, and stored as a short list of addresses.
+	is copied, unwound at once, and stored as a short list of addresses. As root, it
+	also has the functions, files and lines of CPython 3.11 to 3.14.
 
 *--call-graph* *fp*[,_DEPTH_] | *dwarf*[,_SIZE_] | *true*[,_SIZE_]
 	*fp* is the kernel's walk of frame pointers. *dwarf* stores up to _SIZE_ bytes
-	of stack, to be unwound by the reader. *true* is *-g*.
+	of stack, to be unwound by the reader. *true* is *-g*; with a _SIZE_, the kernel
+	copies the stack, and BPF is not used.
 
 *--max-stack* _N_
 	Keep the innermost _N_ physical frames. Alone, it implies *-g*.
@@ -254,7 +256,8 @@ clock than *monotonic*.
 
 # LIMITS
 
-The kernel copies at most 64 KiB of a stack. Past that, *-g* goes on by frame
+As root, on Linux 5.17 or later, BPF copies up to 4 MiB of a stack, and reads Python's
+frames. Otherwise, and at tracepoints, the kernel copies at most 64 KiB. Past that, *-g* goes on by frame
 pointers where it can, and otherwise marks the stack as cut. A stack that ends in
 generated code is marked too.
 

@@ -89,6 +89,9 @@ follows the number of distinct stacks, and a stack keeps its innermost 8192 fram
 *--no-inline*
 	Leave out inlined calls.
 
+*--interpreter-frames*
+	Keep the native frames that only run Python's, such as \_PyEval_EvalFrameDefault.
+
 ## Filters
 
 *-c*, *--comms*; *-d*, *--dsos*; *-S*, *--symbols* _NAME_,...

@@ -24,6 +24,9 @@ to load BPF programs, a runnable thread is shown as running.
 A thread that waits for one of glibc's pthread mutexes names the thread that holds it.
 A cycle of such waits, none of which has a timeout, is announced first as a deadlock.
 
+The functions of CPython 3.11 to 3.14 are shown among the native ones, in a core file
+too. For a running thread that takes BPF, or *--stop any*.
+
 # THE PROCESS IS NOT STOPPED
 
 sonde reads a sleeping thread's stack in place, and then checks that the thread has
@@ -33,8 +36,8 @@ those of busy threads are from slightly different moments.
 That takes the right to trace the process, as a debugger needs it. Two cases are left,
 in which a stack ends in *[truncated]* unless its thread is stopped with ptrace:
 
-- A running thread's stack is over 64 KiB, or *kernel.perf_event_paranoid* forbids
-  sampling.
+- A running thread's stack is over 64 KiB (4 MiB with BPF), or
+  *kernel.perf_event_paranoid* forbids sampling.
 - Without BPF (Linux 6.1, and root or CAP_BPF with CAP_PERFMON), only two registers
   of a sleeping thread are known. They do not suffice past *alloca*, in code without
   unwind tables, or on architectures with a link register.
@@ -67,6 +70,9 @@ and no names of threads. System calls and mutexes are known for x86 cores, read 
 
 *--no-inline*, *--no-lines*
 	Leave out inlined calls, or source lines. With both, no debug info is read.
+
+*--interpreter-frames*
+	Keep the native frames that only run Python's, such as \_PyEval_EvalFrameDefault.
 
 *--no-demangle*
 	Show names as the symbol table has them.

@@ -36,6 +36,9 @@ output are _/dev/null_.
 *-g*, *--call-graph* _MODE_, *--max-stack* _N_
 	Take stacks, as in *sonde-record*(1).
 
+*--interpreter-frames*
+	Keep the native frames that only run Python's, such as \_PyEval_EvalFrameDefault.
+
 *-d*, *--delay* _SECONDS_
 	The time between updates, from 0.1. The default is 2.
 

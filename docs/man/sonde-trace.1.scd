@@ -115,7 +115,11 @@ If events come faster than they can be shown, the kernel drops some. A line
 
 *-g*, *--max-stack* _N_, *--call-graph* _MODE_
 	Show the stack of each, as in *sonde-record*(1). That of a system call is taken as
-	it returns, and has the kernel's frames only with *--kernel-syscall-graph*.
+	it returns, and has the kernel's frames only with *--kernel-syscall-graph*. Under
+	the BPF engine, that of a probe has Python's frames.
+
+*--interpreter-frames*
+	Keep the native frames that only run Python's, such as \_PyEval_EvalFrameDefault.
 
 *--json*[=_VERSION_]
 	Print one object a line. *--json=v2* shows the types of libraries by what they hold.

@@ -54,6 +54,7 @@ enum {
 	FLAG_FORCE,
 	FLAG_INLINE,
 	FLAG_NO_INLINE,
+	FLAG_INTERPRETER_FRAMES,
 	FLAG_INPUT,
 	FLAG_KALLSYMS,
 	FLAG_SYMFS,
@@ -97,6 +98,11 @@ struct flag {
 	char letter; /* if it has one, and its id is not that */
 };
 
+#define INTERPRETER_FRAMES_FLAG                                      \
+	{                                                            \
+		FLAG_INTERPRETER_FRAMES, "interpreter-frames", NULL, \
+			"keep the native frames that run Python's"   \
+	}
 #define DEBUG_DIR_FLAG                                                                 \
 	{                                                                              \
 		FLAG_DEBUG_DIR, "debug-dir", "FOLDER", "look for debug files here too" \

@@ -32,6 +32,7 @@ static const struct flag flags[] = {
 	{ FLAG_ONLY_FRAMES, "max-stack", "N", "use the innermost N frames of each stack" },
 	VIEW_WEIGHT_FLAG,
 	VIEW_INLINE_FLAGS,
+	INTERPRETER_FRAMES_FLAG,
 	{ FLAG_VMLINUX, "vmlinux", "FILE", "the kernel's image", 'k' },
 	VIEW_SYMBOL_FLAGS,
 };

@@ -188,6 +188,7 @@ static struct error *run_session(struct invocation *call, int *status)
 						 .command_line = call->argv },
 				    .probes.options.limits.as_members = true };
 	struct session *session = &recorder.session;
+	session->as_perf = call->as_perf;
 	bool strict_frequency = false, dry_run = false;
 	vec_each (given, &call->flags) {
 		strict_frequency |= given->id == FLAG_STRICT_FREQ;

@@ -31,6 +31,7 @@ static const struct flag flags[] = {
 	{ FLAG_WAKERS, "wakers", NULL, "of --wall: show what ended each wait" },
 	VIEW_WEIGHT_FLAG,
 	VIEW_INLINE_FLAGS,
+	INTERPRETER_FRAMES_FLAG,
 	{ FLAG_GROUP, "group", NULL, "show all events side by side" },
 	{ FLAG_NO_GROUP, "no-group", NULL, "show the events of a group one by one" },
 	{ FLAG_TIME_QUANTUM, "time-quantum", "TIME", "the step of -s time (default 100ms)" },

@@ -114,6 +114,7 @@ static struct error *take_flag(const struct given_flag *given, struct view *view
 static struct error *run(struct invocation *call)
 {
 	AUTO(view) view = view_defaults(call->as_perf);
+	view.machine.shows_interpreter = true;
 	struct script_request request = { 0 };
 	vec_each (given, &call->flags)
 		TRY(take_flag(given, &view, &request));

@@ -119,6 +119,9 @@ struct error *session_flag(struct session *session, const struct given_flag *giv
 		return session_add_filter(session, given->value);
 	case 'G':
 		return session_add_cgroups(session, given->value);
+	case FLAG_INTERPRETER_FRAMES:
+		session->shows_interpreter = true;
+		return NULL;
 	case FLAG_ALL_USER:
 		session->all_user = true;
 		return NULL;

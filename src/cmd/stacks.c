@@ -15,6 +15,7 @@ static const struct flag flags[] = {
 	{ FLAG_JSON, "json", NULL, "print one JSON object for each thread" },
 	{ FLAG_STOP, "stop", "none|safe|any", "which threads may be stopped, as a last resort" },
 	{ FLAG_NO_INLINE, "no-inline", NULL, "leave out inlined calls" },
+	INTERPRETER_FRAMES_FLAG,
 	{ FLAG_NO_LINES, "no-lines", NULL, "leave out source lines" },
 	{ FLAG_NO_DEMANGLE, "no-demangle", NULL, "show names as the symbol table has them" },
 	{ FLAG_SYMFS, "symfs", "FOLDER", "look for a core's binaries under this folder" },
@@ -52,6 +53,7 @@ static struct error *take_flag(struct stacks_options *options, struct session *s
 		options->as_json |= given->id == FLAG_JSON;
 		options->detail.inlined &= given->id != FLAG_NO_INLINE;
 		options->detail.lines &= given->id != FLAG_NO_LINES;
+		options->machine.shows_interpreter |= given->id == FLAG_INTERPRETER_FRAMES;
 		options->machine.no_demangle |= given->id == FLAG_NO_DEMANGLE;
 		return NULL;
 	}

@@ -28,6 +28,7 @@ static const struct flag flags[] = {
 	{ FLAG_ONLY_SYMBOLS, "symbols", "NAME,...", "only these functions" },
 	VIEW_STATE_FLAG,
 	VIEW_INLINE_FLAGS,
+	INTERPRETER_FRAMES_FLAG,
 	{ FLAG_VMLINUX, "vmlinux", "FILE", "the kernel's image", 'k' },
 	{ FLAG_FORCE, "force", NULL, "read other users' maps of generated code" },
 	VIEW_SYMBOL_FLAGS,
@@ -69,6 +70,7 @@ static struct error *run(struct invocation *call)
 {
 	AUTO(top) top = {
 		.view = view_defaults(call->as_perf),
+		.session.as_perf = call->as_perf,
 		.delay = DEFAULT_DELAY,
 		.kept_eighths = KEPT_EIGHTHS,
 		.output.fd = -1,

@@ -49,6 +49,7 @@ static const struct flag flags[] = {
 	{ FLAG_NO_INHERIT, "no-inherit", NULL, "do not follow new threads and processes" },
 	{ FLAG_FILTER_PIDS, "filter-pids", "PID,...", "leave out these processes" },
 	SESSION_STACK_FLAGS,
+	INTERPRETER_FRAMES_FLAG,
 	{ FLAG_KERNEL_STACKS, "kernel-syscall-graph", NULL,
 	  "keep the kernel's frames in the stacks of system calls" },
 	{ FLAG_JSON, "json", "[VERSION]",
@@ -202,7 +203,8 @@ static struct error *choose_values(const struct given_flags *flags_given, struct
 /* `*status` is as from waitpid. */
 static struct error *run_session(struct invocation *call, int *status)
 {
-	AUTO(tracer) tracer = { .options.as_perf = call->as_perf };
+	AUTO(tracer) tracer = { .options.as_perf = call->as_perf,
+				.session.as_perf = call->as_perf };
 	syscall_table_init(&tracer.syscall_events.table);
 	vec_each (given, &call->flags)
 		TRY(take_flag(&tracer, given));

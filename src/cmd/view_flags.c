@@ -97,6 +97,9 @@ struct error *view_flag(struct view *view, const struct given_flag *given)
 		TRY(flag_number(given, 0, INT32_MAX, &frames));
 		view->profile.max_stack = MIN(frames, PROFILE_MAX_DEPTH);
 		return NULL;
+	case FLAG_INTERPRETER_FRAMES:
+		view->machine.shows_interpreter = true;
+		return NULL;
 	case FLAG_INLINE:
 	case FLAG_NO_INLINE:
 		view->profile.inlining =

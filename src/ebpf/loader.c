@@ -170,6 +170,11 @@ uint64_t loader_misses(int program)
 	return info.recursion_misses;
 }
 
+void loader_remove(int map, uint32_t key)
+{
+	bpf_map_delete_elem(map, &key);
+}
+
 struct error *loader_attach(int program, int *out)
 {
 	*out = bpf_raw_tracepoint_open(NULL, program);

@@ -34,6 +34,7 @@ MUST_USE struct error *loader_make_map(struct map_shape shape, int *out);
 /* A map with a value for each thread that a program gives one, for as long as the thread lives. */
 MUST_USE struct error *loader_make_task_storage(const char *name, uint32_t value_size, int *out);
 MUST_USE struct error *loader_set(int map, uint32_t key, const void *value);
+void loader_remove(int map, uint32_t key);
 
 /* How often the kernel did not run it, since other BPF work was under way on the CPU. */
 uint64_t loader_misses(int program);

@@ -271,12 +271,12 @@ static struct error *write_thread(const struct timeline *timeline, struct thread
 static void add_meta(const struct timeline *timeline, struct text *out)
 {
 	static const char *const colours[FRAME_KINDS] = {
-		[FRAME_LABEL] = "grey",		 [FRAME_PROGRAM] = "orange",
-		[FRAME_LIBRARY] = "yellow",	 [FRAME_KERNEL] = "purple",
-		[FRAME_INLINED] = "blue",	 [FRAME_JIT] = "green",
-		[FRAME_UNKNOWN] = "brown",	 [FRAME_RUNNING] = "green",
-		[FRAME_RUNNABLE] = "magenta",	 [FRAME_ASLEEP] = "lightblue",
-		[FRAME_UNINTERRUPTIBLE] = "red",
+		[FRAME_LABEL] = "grey",	      [FRAME_PROGRAM] = "orange",
+		[FRAME_LIBRARY] = "yellow",   [FRAME_KERNEL] = "purple",
+		[FRAME_INLINED] = "blue",     [FRAME_JIT] = "green",
+		[FRAME_UNKNOWN] = "brown",    [FRAME_INTERPRETED] = "green",
+		[FRAME_RUNNING] = "green",    [FRAME_RUNNABLE] = "magenta",
+		[FRAME_ASLEEP] = "lightblue", [FRAME_UNINTERRUPTIBLE] = "red",
 	};
 	const struct profile *profile = timeline->profile;
 	const struct event *event = timeline->first_sampled;

@@ -30,6 +30,7 @@ static const struct colour shades[FRAME_KINDS][2] = {
 	[FRAME_LIBRARY] = { { 230, 200, 70 }, { 245, 225, 120 } },
 	[FRAME_KERNEL] = { { 165, 140, 225 }, { 200, 175, 240 } },
 	[FRAME_INLINED] = { { 105, 195, 205 }, { 155, 220, 225 } },
+	[FRAME_INTERPRETED] = { { 100, 190, 175 }, { 150, 220, 200 } },
 	[FRAME_JIT] = { { 110, 195, 110 }, { 160, 220, 140 } },
 	[FRAME_UNKNOWN] = { { 170, 160, 150 }, { 190, 180, 170 } },
 	[FRAME_RUNNING] = { { 60, 190, 90 }, { 60, 190, 90 } },

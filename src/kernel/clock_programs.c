@@ -19,7 +19,7 @@ enum clock_phase { PHASE_NEW, PHASE_AWAITS_EXEC, PHASE_TICKS, PHASE_OVER };
 
 /* MAP_INTERRUPTS has a word for each CPU, with a byte for each interrupt that it is handling:
  * its `enum waker_kind`, innermost lowest. */
-enum { MAP_CLOCKS, MAP_SETTINGS, MAP_OUTPUT, MAP_INTERRUPTS, MAP_COUNT };
+enum { MAP_CLOCKS = CAPTURER_MAPS, MAP_SETTINGS, MAP_OUTPUT, MAP_INTERRUPTS, MAP_COUNT };
 
 struct clock_settings {
 	uint64_t period;
@@ -28,6 +28,7 @@ struct clock_settings {
 
 struct clock_programs {
 	int maps[MAP_COUNT];
+	struct capturer *capturer; /* or NULL */
 	int timer, visitor;
 	struct numbers links;
 	struct clock_settings settings;
@@ -36,7 +37,7 @@ struct clock_programs {
 struct clock_writer {
 	struct code *code;
 	struct kernel_types *types;
-	bool has_resume_hook, sees_all_pids;
+	bool has_resume_hook, sees_all_pids, captures;
 	enum waker_kind interrupt; /* of the hook that is being written */
 };
 
@@ -134,14 +135,21 @@ static void run_until_now(struct code *code)
 	advance(code, THREAD_RUNNING);
 }
 
-static void output(struct code *code, struct cell start, size_t size)
+static void output(struct clock_writer *writer, struct cell start, size_t size)
 {
+	struct code *code = writer->code;
+	struct label no_room = { 0 };
+	if (writer->captures) {
+		asm_move(code, R1, CONTEXT);
+		capturer_emit_call(code, &no_room);
+	}
 	asm_move(code, R1, CONTEXT);
 	asm_map(code, R2, MAP_OUTPUT);
 	asm_set(code, R3, BPF_F_CURRENT_CPU);
 	asm_point(code, R4, start.base, start.offset);
 	asm_set(code, R5, size);
 	asm_helper(code, BPF_FUNC_perf_event_output);
+	asm_place(code, &no_room);
 }
 
 /* Only x86 and arm64 keep the number in a place of its own, which is negative outside a call. */
@@ -172,7 +180,7 @@ static void report(struct clock_writer *writer, enum clock_occasion occasion)
 	note_syscall(writer);
 	asm_store_constant(code, OF_CLOCK(occasion), (int32_t)occasion);
 	asm_update(code, BPF_ADD, OF_CLOCK(reports), 1);
-	output(code, OF_CLOCK(ns[0]), sizeof(struct thread_clock));
+	output(writer, OF_CLOCK(ns[0]), sizeof(struct thread_clock));
 	asm_store_constant(code, OF_CLOCK(waker_kind), WAKER_UNKNOWN);
 }
 
@@ -336,7 +344,7 @@ static void write_waking(struct clock_writer *writer, struct label *done)
 	const struct cell note = { FRAME, -8, sizeof(struct waker_note) };
 	asm_copy(code, note, OF_CLOCK(key));
 	find_clock(code, done); /* the stack of any other thread is not ours to take */
-	output(code, note, sizeof(struct waker_note));
+	output(writer, note, sizeof(struct waker_note));
 }
 
 static void push_interrupt(struct code *code, enum bpf_register kind, struct label *done)
@@ -463,7 +471,8 @@ static struct error *load(struct clock_programs *programs, struct clock_writer *
 	parts.functions = &code;
 	parts.function_count = 1;
 	parts.maps = programs->maps;
-	return loader_load(&parts, out);
+	return programs->capturer ? capturer_load(programs->capturer, parts, out)
+				  : loader_load(&parts, out);
 }
 
 /* An interrupt's exit comes before its entry, so that no entry goes without one. */
@@ -529,12 +538,16 @@ static struct error *store_settings(const struct clock_programs *programs)
 	return loader_set(programs->maps[MAP_SETTINGS], 0, &programs->settings);
 }
 
-struct error *clock_programs_open(uint64_t period, struct clock_programs **out)
+struct error *clock_programs_open(uint64_t period, struct capturer *capturer,
+				  struct clock_programs **out)
 {
 	AUTO(clock_programs) *programs = NEW(struct clock_programs);
 	*programs = (struct clock_programs){
-		.maps = { -1, -1, -1, -1 }, .timer = -1, .visitor = -1, .settings.period = period
+		.capturer = capturer, .timer = -1, .visitor = -1, .settings.period = period
 	};
+	memset(programs->maps, -1, sizeof programs->maps);
+	if (capturer)
+		memcpy(programs->maps, capturer->maps, sizeof capturer->maps);
 	TRY(make_maps(programs));
 	TRY(store_settings(programs));
 	AUTO(kernel_types) *types = NULL;
@@ -544,6 +557,7 @@ struct error *clock_programs_open(uint64_t period, struct clock_programs **out)
 	struct stat pid_namespace;
 	struct clock_writer writer = {
 		.types = types,
+		.captures = capturer,
 		.has_resume_hook = kernel_has_tracepoint(types, RESUME_HOOK) &&
 				   !getenv("SONDE_NO_RESUME_HOOK"),
 		.sees_all_pids = stat("/proc/self/ns/pid", &pid_namespace) == 0 &&
@@ -572,7 +586,7 @@ void clock_programs_free(struct clock_programs *programs)
 	numbers_drop(&programs->links);
 	fd_drop(&programs->timer);
 	fd_drop(&programs->visitor);
-	for (int map = 0; map < MAP_COUNT; map++)
+	for (int map = MAP_CLOCKS; map < MAP_COUNT; map++)
 		fd_drop(&programs->maps[map]);
 	free(programs);
 }

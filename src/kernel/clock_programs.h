@@ -6,6 +6,7 @@
  * there is no hook for that, so one is taken each time that a thread leaves its CPU. */
 #pragma once
 
+#include "kernel/capturer.h"
 #include "kernel/thread_clock.h"
 
 /* The sample's thread has just woken the one with this key. */
@@ -15,8 +16,10 @@ struct waker_note {
 
 struct clock_programs;
 
-/* Loads and attaches them. They follow no thread yet. */
-MUST_USE struct error *clock_programs_open(uint64_t period, struct clock_programs **out);
+/* Loads and attaches them. They follow no thread yet. With `capturer`, which must be open, their
+ * samples have captures. */
+MUST_USE struct error *clock_programs_open(uint64_t period, struct capturer *capturer,
+					   struct clock_programs **out);
 void clock_programs_free(struct clock_programs *programs); /* accepts NULL */
 DEFINE_DROP(clock_programs)
 

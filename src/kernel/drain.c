@@ -1,6 +1,7 @@
 #include "kernel/drain.h"
 
 #include "base/clock.h"
+#include "kernel/capturer.h"
 
 /* The kernel stamps a record and then writes it, without sleeping. Once this long has passed
  * since a record was seen, all older ones are in their rings. */
@@ -42,14 +43,24 @@ static bool add_trimmed(struct drain *drain, struct bytes bytes)
 	return true;
 }
 
+/* A sample's capture follows it. */
+static void add_record(struct drain *drain, uint64_t time, struct bytes bytes, struct bytes capture)
+{
+	if (!capture.size && bytes.size >= TRIM_FROM_SIZE && add_trimmed(drain, bytes))
+		return;
+	uint8_t *copy = memcpy(add(drain, time, bytes.size + capture.size), bytes.at, bytes.size);
+	if (capture.size)
+		memcpy(copy + bytes.size, capture.at, capture.size);
+}
+
 static void tell_of_mapping(struct drain *drain, struct bytes bytes)
 {
-	struct perf_event_header header;
-	memcpy(&header, bytes.at, sizeof header);
+	uint32_t type;
+	memcpy(&type, bytes.at, sizeof type);
 	struct record record;
-	if (header.type == PERF_RECORD_MMAP2 && !(header.misc & PERF_RECORD_MISC_MMAP_DATA) &&
+	if ((type == PERF_RECORD_MMAP2 || type == PERF_RECORD_FORK) &&
 	    error_tolerate(record_decode(drain->recording, bytes, &drain->scratch, &record)))
-		drain->listener->notice(drain->listener, &record.mmap);
+		drain->listener->notice(drain->listener, &record);
 }
 
 static void add_gap(struct drain *drain, uint64_t start)
@@ -65,11 +76,13 @@ static void empty_rings(struct drain *drain, struct rings *rings)
 		uint64_t complete_until = drain->candidate;
 		ring_look(ring);
 		for (struct bytes bytes; (bytes = ring_next(ring, drain->spare)).size;) {
+			struct bytes capture;
+			if (capturer_take(drain->recording, ring, bytes, &capture))
+				continue;
 			uint64_t time = record_time(drain->recording, bytes);
 			if (rings == drain->tracking && drain->listener)
 				tell_of_mapping(drain, bytes);
-			if (bytes.size < TRIM_FROM_SIZE || !add_trimmed(drain, bytes))
-				memcpy(add(drain, time, bytes.size), bytes.at, bytes.size);
+			add_record(drain, time, bytes, capture);
 			if (!ring->crowded_from || ring->tail <= ring->crowded_from)
 				complete_until = time;
 		}

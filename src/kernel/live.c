@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "kernel/captured_memory.h"
 #include "kernel/drain.h"
 #include "kernel/drain_thread.h"
 #include "kernel/existing.h"
@@ -28,6 +29,7 @@ struct live {
 	struct record record;
 	struct numbers internal; /* the indexes of such events, whose samples are not counted */
 	struct numbers scratch;
+	struct captured_memory captured;
 	uint64_t last_time, gap_end;
 };
 
@@ -123,12 +125,26 @@ static bool take_made_up(struct live *live)
 	return true;
 }
 
+static struct error *decode_own(struct live *live, struct bytes bytes)
+{
+	struct perf_event_header header;
+	memcpy(&header, bytes.at, sizeof header);
+	TRY(record_decode(live->source.recording, (struct bytes){ bytes.at, header.size },
+			  &live->scratch, &live->record));
+	if (bytes.size > header.size)
+		captured_memory_give(
+			&live->captured,
+			(struct bytes){ bytes.at + header.size, bytes.size - header.size },
+			&live->record.sample);
+	return NULL;
+}
+
 static struct error *decode(struct live *live, struct bytes bytes)
 {
 	uint32_t type;
 	memcpy(&type, bytes.at, sizeof type);
 	if (type != FEED_RECORD)
-		return record_decode(live->source.recording, bytes, &live->scratch, &live->record);
+		return decode_own(live, bytes);
 	live->feed->decode(live->feed, bytes, &live->record);
 	return NULL;
 }
@@ -170,6 +186,7 @@ static void live_release(struct source *source)
 	existing_drop(&live->made_up);
 	numbers_drop(&live->internal);
 	numbers_drop(&live->scratch);
+	captured_memory_drop(&live->captured);
 	recording_free(source->recording);
 	free(live);
 }
@@ -215,6 +232,13 @@ static void describe_processes(struct live *live)
 	vec_each (pid, &pids)
 		existing_add_process(&live->made_up, (uint32_t)*pid,
 				     live->sampler.tracker_attr.mmap_data);
+	/* Captures need to know of an interpreter before its first sample. */
+	const struct capturer *capturer = live->options->capturer;
+	vec_each (record, &live->made_up.records) {
+		if (capturer && capturer->guide.is_open && live->listener &&
+		    record->type == PERF_RECORD_MMAP2)
+			live->listener->notice(live->listener, record);
+	}
 }
 
 static bool samples_kernel(const struct recording *recording)

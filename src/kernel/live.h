@@ -1,6 +1,7 @@
 /* kernel/live.h: the kernel's ring buffers as a source, for `record`, `trace` and `top`. */
 #pragma once
 
+#include "kernel/capturer.h"
 #include "kernel/feed.h"
 #include "kernel/request.h"
 #include "kernel/workload.h"
@@ -9,6 +10,7 @@
 struct live_options {
 	struct target target;
 	struct stack_request stack;
+	struct capturer *capturer; /* copies true stacks, if it can be opened; or NULL */
 	uint64_t frequency, period; /* 0: the event's default */
 	uint64_t extra_sample_type; /* PERF_SAMPLE_* that every event gets */
 	size_t ring_pages; /* 0: chosen to fit the samples and the locked-memory limit */

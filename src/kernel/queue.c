@@ -22,9 +22,9 @@ DEFINE_VEC(entries, struct entry)
 struct block {
 	struct block *next;
 	struct entries entries;
-	size_t used, unread;
+	size_t size, used, unread; /* it is larger than usual only for one large record */
 	uint64_t settled; /* no later block has a record this old */
-	_Alignas(uint64_t) uint8_t bytes[BLOCK_SIZE];
+	_Alignas(uint64_t) uint8_t bytes[];
 };
 
 struct queue {
@@ -36,7 +36,7 @@ struct queue {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	struct block *first, *last, *spares;
-	size_t block_count, spare_count;
+	size_t waiting_size, spare_count;
 	bool closed;
 
 	/* The reader's: entries before `next` were given, and those before `ready` may be. */
@@ -83,7 +83,7 @@ static void recycle(struct queue *queue, struct block *block)
 {
 	block->used = block->entries.count = 0;
 	pthread_mutex_lock(&queue->lock);
-	if (queue->spare_count < MAX_SPARE_BLOCKS) {
+	if (queue->spare_count < MAX_SPARE_BLOCKS && block->size == BLOCK_SIZE) {
 		block->next = queue->spares;
 		queue->spares = TAKE(block);
 		queue->spare_count++;
@@ -122,19 +122,20 @@ static void fault_in(uint8_t *bytes, size_t size)
 	madvise(bytes - into_page, into_page + size, MADV_POPULATE_WRITE);
 }
 
-static void start_block(struct queue *queue)
+static void start_block(struct queue *queue, size_t size)
 {
 	pthread_mutex_lock(&queue->lock);
-	struct block *block = queue->spares;
+	struct block *block = size == BLOCK_SIZE ? queue->spares : NULL;
 	if (block) {
 		queue->spares = TAKE(block->next);
 		queue->spare_count--;
 	}
 	pthread_mutex_unlock(&queue->lock);
 	if (!block) {
-		block = memory_resize(NULL, 1, sizeof *block);
+		block = memory_resize(NULL, 1, sizeof *block + size);
 		memset(block, 0, offsetof(struct block, bytes));
-		fault_in(block->bytes, BLOCK_SIZE);
+		block->size = size;
+		fault_in(block->bytes, size);
 	}
 	queue->filling = block;
 }
@@ -146,17 +147,17 @@ static void hand_over(struct queue *queue)
 	pthread_mutex_lock(&queue->lock);
 	*(queue->first ? &queue->last->next : &queue->first) = block;
 	queue->last = block;
-	queue->block_count++;
+	queue->waiting_size += block->size;
 	pthread_mutex_unlock(&queue->lock);
 	pthread_cond_signal(&queue->changed);
 }
 
 uint8_t *queue_add(struct queue *queue, uint64_t time, size_t size)
 {
-	if (queue->filling && queue->filling->used + size > BLOCK_SIZE)
+	if (queue->filling && queue->filling->used + size > queue->filling->size)
 		hand_over(queue);
 	if (!queue->filling)
-		start_block(queue);
+		start_block(queue, MAX(BLOCK_SIZE, ROUND_UP(size, sizeof(uint64_t))));
 	struct block *block = queue->filling;
 	vec_push(&block->entries,
 		 (struct entry){ time, block, (uint32_t)block->used, (uint32_t)size });
@@ -167,15 +168,15 @@ uint8_t *queue_add(struct queue *queue, uint64_t time, size_t size)
 size_t queue_backlog(struct queue *queue)
 {
 	pthread_mutex_lock(&queue->lock);
-	size_t count = queue->block_count;
+	size_t size = queue->waiting_size;
 	pthread_mutex_unlock(&queue->lock);
-	return count * BLOCK_SIZE;
+	return size;
 }
 
 static void promise(struct queue *queue, uint64_t time)
 {
 	if (time > queue->promised && !queue->filling)
-		start_block(queue);
+		start_block(queue, BLOCK_SIZE);
 	queue->promised = time;
 }
 
@@ -210,7 +211,7 @@ static struct block *take_block(struct queue *queue, uint64_t deadline_ns, bool 
 	struct block *block = queue->first;
 	if (block) {
 		queue->first = TAKE(block->next);
-		queue->block_count--;
+		queue->waiting_size -= block->size;
 	}
 	*ended = !block && queue->closed;
 	pthread_mutex_unlock(&queue->lock);

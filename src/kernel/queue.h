@@ -12,7 +12,7 @@ void queue_free(struct queue *queue); /* accepts NULL */
 
 /* For the writer. */
 
-/* Room for a record of at most 1 MiB, aligned to eight bytes, to be filled at once. */
+/* Room for a record, aligned to eight bytes, to be filled at once. */
 uint8_t *queue_add(struct queue *queue, uint64_t time, size_t size);
 /* Promises that all records up to `time` have been added, which lets the reader have them. */
 void queue_settle(struct queue *queue, uint64_t time);

@@ -20,6 +20,7 @@ struct stack_request {
 	enum stack_mode mode;
 	uint32_t copy_size; /* 0: the mode's default */
 	uint16_t max_stack; /* 0: no limit; with STACK_DEFAULT it means STACK_TRUE */
+	bool may_be_captured; /* once settled: it is true, and no size was asked for */
 };
 
 /* Takes the value of --call-graph: "fp[,DEPTH]", "dwarf[,SIZE]", "true[,SIZE]" or "no". */
@@ -56,6 +57,7 @@ struct event_request {
 	bool program_chooses; /* the threads, so it too is opened on whole CPUs */
 	bool is_internal; /* sonde needs it as it is; the user did not ask for it */
 	bool is_fed; /* its samples come through a feed, and need no room in the rings */
+	bool is_captured; /* BPF gives its samples their stacks: see kernel/capturer.h */
 	bool most_precise; /* as precise as the hardware allows */
 	bool reads_group; /* :S, the leader's samples carry the counts of its group */
 	const char *cpus; /* the list of those that its PMU serves; NULL for all */

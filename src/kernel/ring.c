@@ -66,6 +66,7 @@ void rings_drop(struct rings *rings)
 	vec_each (ring, rings) {
 		munmap(ring->control, (size_t)getpagesize() + ring->size);
 		close(ring->fd);
+		text_drop(&ring->pieces.capture);
 	}
 	free(rings->at);
 	*rings = (struct rings){ 0 };

@@ -3,7 +3,17 @@
 
 #include <linux/perf_event.h>
 
+#include "base/text.h"
 #include "kernel/counter.h"
+
+/* The latest capture that came through a ring: see kernel/capturer.h. */
+struct ring_pieces {
+	uint64_t id; /* of the event that sends them; 0 if none does */
+	size_t raw_offset; /* in its samples */
+	struct text capture;
+	uint64_t thread; /* its pid and tid */
+	uint64_t taker; /* the id of the sample that it last went with */
+};
 
 /* A ring belongs to an idle event of sonde's own, so that it outlives any watched thread and
  * its size is known before the real events are opened. */
@@ -18,6 +28,7 @@ struct ring {
 	 * ring had less room than `headroom`, records may be missing after `crowded_from`. */
 	size_t headroom;
 	uint64_t crowded_from; /* or 0; the reader resets it */
+	struct ring_pieces pieces;
 };
 
 /* One ring a CPU, all of one size. */

@@ -135,6 +135,7 @@ static void close_events(struct sampler *sampler)
 	counters_close(&sampler->counters);
 	counters_close(&sampler->added);
 	counter_drop(&sampler->anchor);
+	capturer_disconnect(sampler->capturer, &sampler->pieces);
 }
 
 static void note_overlap(struct sampler *sampler, size_t cpu_limit)
@@ -168,6 +169,7 @@ static struct error *describe_events(struct sampler *sampler, const struct event
 	for (size_t i = 0; i < requests->count; i++) {
 		const struct event_request *request = &requests->at[i];
 		struct event *event = recording_add_event(recording, request->name, &request->attr);
+		event->is_captured = request->is_captured;
 		event->leader = leader = request->in_group && leader ? leader : event;
 		if (request->tracepoint_format)
 			TRY(tracepoint_parse(recording, request->tracepoint_group,
@@ -176,6 +178,7 @@ static struct error *describe_events(struct sampler *sampler, const struct event
 	}
 	struct event *first = recording->events.at[0];
 	sampling_adopt_tracking(&sampler->tracker_attr, &first->attr);
+	TRY(add_ids(&sampler->pieces, recording, first)); /* for their records of losses */
 	size_t own_ids = first->ids.count;
 	TRY(add_ids(&sampler->tracker, recording, first));
 	for (size_t i = own_ids; i < first->ids.count; i++)
@@ -187,9 +190,35 @@ static void set_headroom(struct rings *rings, const struct event_requests *reque
 {
 	size_t stack = 0;
 	vec_each (request, requests)
-		stack = MAX(stack, request->attr.sample_stack_user);
+		stack = MAX(stack, request->is_captured ? CAPTURE_PIECE_SIZE
+							: request->attr.sample_stack_user);
 	vec_each (ring, rings)
 		ring->headroom = MIN(ring->size / 2, SAMPLE_SIZE_LIMIT + stack);
+}
+
+/* A program on a tracepoint would run for everyone who traces it. */
+static bool wants_capturer(const struct sampler *sampler, const struct event_request *request)
+{
+	return request->stack.may_be_captured && !request->is_fed && !request->program &&
+	       !request->output_map && request->attr.type != PERF_TYPE_TRACEPOINT &&
+	       sampler->sample_rings.at[0].size >= CAPTURER_SMALLEST_RING;
+}
+
+/* Without BPF, the kernel's own copy serves. */
+static void choose_captured(struct sampler *sampler, struct event_requests *requests,
+			    struct capturer *capturer)
+{
+	for (size_t i = requests->count; i--;) {
+		struct event_request *request = &requests->at[i];
+		if (wants_capturer(sampler, request) && error_tolerate(capturer_open(capturer))) {
+			request->program = &capturer->program;
+			request->is_captured = true;
+		}
+		if (request->is_captured) {
+			sampler->capturer = capturer;
+			sampler->first_captured = i;
+		}
+	}
 }
 
 struct error *sampler_open(struct event_requests *requests, const struct live_options *options,
@@ -204,9 +233,13 @@ struct error *sampler_open(struct event_requests *requests, const struct live_op
 		       options->ring_pages
 			       ? options->ring_pages * (size_t)getpagesize()
 			       : sampling_ring_size(requests, out->coverage.cpus.count)));
+	choose_captured(out, requests, options->capturer);
 	TRY(sampling_configure(options, out->sample_rings.at[0].size, requests));
 	set_headroom(&out->sample_rings, requests);
 	TRY(open_events(out, requests, options, &all_cpus, &out->coverage.tids, &recording->arena));
+	if (out->capturer)
+		TRY(capturer_connect(out->capturer, &out->tracker_attr, &out->sample_rings,
+				     &out->pieces));
 	int generation = 0;
 	for (; generation < MAX_GENERATIONS; generation++) {
 		AUTO(numbers) born = { 0 };
@@ -304,6 +337,7 @@ void sampler_stop(struct sampler *sampler)
 	counter_enable(&sampler->tracker, false);
 	for (size_t i = 0; i < sampler->counters.count; i++)
 		note_losses(sampler, i);
+	sampler->lost.at[sampler->first_captured] += lost_by(&sampler->pieces);
 	sampler->lost_tracking = lost_by(&sampler->tracker);
 }
 

@@ -17,6 +17,9 @@ struct sampler {
 	struct perf_event_attr tracker_attr;
 	struct numbers tracker_ids;
 	struct counters counters; /* one for each request */
+	const struct capturer *capturer; /* NULL unless a request is captured */
+	struct counter pieces; /* what it sends through */
+	size_t first_captured; /* of the requests */
 	struct overlap overlap; /* for the thread that reads the records */
 	pthread_mutex_t lock; /* of the next two, and of `counters` once the session runs */
 	struct counters added;

@@ -50,6 +50,8 @@ void sampling_settle_stack(const struct live_options *options, struct event_requ
 		stack->mode = stack->max_stack || stack->copy_size ? STACK_TRUE : STACK_NONE;
 	if (!stack->copy_size)
 		stack->copy_size = options->stack.copy_size;
+	stack->may_be_captured |=
+		!stack->copy_size && stack->mode == STACK_TRUE && options->capturer;
 	if (!stack->copy_size && copies_stack(request))
 		stack->copy_size = STACK_COPY_MAX; /* only what is valid of it is kept */
 }
@@ -113,7 +115,7 @@ static void configure_stack(size_t ring_size, struct event_request *request)
 		return;
 	/* A ring should hold eight samples, or else four if that keeps ordinary stacks whole. */
 	size_t room = MAX(ring_size / 8, MIN(ring_size / 4, ORDINARY_STACK_SIZE));
-	if (stack->copy_size > room && !request->is_fed) {
+	if (stack->copy_size > room && !request->is_fed && !request->is_captured) {
 		stack->copy_size = (uint32_t)room;
 		(room < ORDINARY_STACK_SIZE ? log_warning : log_debug)(
 			"ring buffers of %zu KiB leave room for %zu KiB of each stack of %s",
@@ -121,7 +123,7 @@ static void configure_stack(size_t ring_size, struct event_request *request)
 	}
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 	attr->sample_regs_user |= arch_perf_reg_mask(arch_host());
-	attr->sample_stack_user = stack->copy_size;
+	attr->sample_stack_user = request->is_captured ? sizeof(uint64_t) : stack->copy_size;
 	attr->exclude_callchain_user = stack->mode == STACK_DWARF;
 }
 

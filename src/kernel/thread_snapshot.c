@@ -199,7 +199,7 @@ static struct bytes live_bytes_at(struct thread_memory *memory, uint64_t address
 
 struct thread_memory *live_memory_init(struct live_memory *live, uint32_t tid)
 {
-	live->memory.bytes_at = live_bytes_at;
+	live->memory = (struct thread_memory){ .bytes_at = live_bytes_at };
 	live->tid = tid;
 	live->has_piece = false;
 	return &live->memory;

@@ -66,6 +66,38 @@ static void put_stack(struct text *out, struct bytes stack)
 	put_word_if(out, padded, stack.size);
 }
 
+static bool is_interpreted(struct chain chain, size_t index)
+{
+	return chain.at[index] == CONTEXT_INTERPRETED && index + 1 < chain.count;
+}
+
+/* Gives the number of interpreted frames, which it leaves out. */
+static uint32_t put_chain(struct text *out, struct chain chain)
+{
+	uint32_t interpreted = 0;
+	for (size_t i = 0; i < chain.count; i += 1 + is_interpreted(chain, i))
+		interpreted += is_interpreted(chain, i);
+	put_u64(out, chain.count - 2 * (size_t)interpreted);
+	if (!interpreted)
+		text_add_bytes(out, chain.at, chain.count * WORD);
+	for (size_t i = 0; interpreted && i < chain.count; i += 1 + is_interpreted(chain, i))
+		put_word_if(out, !is_interpreted(chain, i), chain.at[i]);
+	return interpreted;
+}
+
+/* For each, how many entries of the stored chain come before it, and its line. */
+static void put_interpreted(struct text *out, struct chain chain, uint32_t count)
+{
+	put_pair_if(out, count, FORMAT_INTERPRETED_MAGIC, count);
+	uint32_t before = 0;
+	for (size_t i = 0; count && i < chain.count; i++) {
+		if (is_interpreted(chain, i))
+			put_pair_if(out, true, before, (uint32_t)chain.at[++i]);
+		else
+			before++;
+	}
+}
+
 static void put_sample(struct text *out, const struct perf_event_attr *attr,
 		       const struct record *record, uint64_t id)
 {
@@ -82,10 +114,7 @@ static void put_sample(struct text *out, const struct perf_event_attr *attr,
 	put_word_if(out, fields & PERF_SAMPLE_PERIOD, sample->period);
 	if (fields & PERF_SAMPLE_READ)
 		put_stored(out, sample->counts, empty_counts_words(attr->read_format));
-	if (fields & PERF_SAMPLE_CALLCHAIN) {
-		put_u64(out, sample->chain.count);
-		text_add_bytes(out, sample->chain.at, sample->chain.count * WORD);
-	}
+	uint32_t interpreted = fields & PERF_SAMPLE_CALLCHAIN ? put_chain(out, sample->chain) : 0;
 	if (fields & PERF_SAMPLE_RAW)
 		put_raw(out, sample->raw);
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
@@ -105,6 +134,7 @@ static void put_sample(struct text *out, const struct perf_event_attr *attr,
 	put_word_if(out, fields & PERF_SAMPLE_DATA_PAGE_SIZE, sample->data_page_size);
 	put_word_if(out, fields & PERF_SAMPLE_CODE_PAGE_SIZE, sample->code_page_size);
 	put_word_if(out, fields & PERF_SAMPLE_AUX, 0);
+	put_interpreted(out, sample->chain, interpreted);
 }
 
 static void put_trailer(struct text *out, uint64_t fields, const struct record *record, uint64_t id)

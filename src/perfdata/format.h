@@ -14,6 +14,9 @@
 /* Starts sonde's copy of the features, in the gap that perf ignores: "SONDEFT1". */
 #define FORMAT_SPARE_MAGIC UINT64_C(0x31544645444e4f53)
 
+/* Starts the interpreted frames of a sample, after its last field: "SIF1". */
+#define FORMAT_INTERPRETED_MAGIC UINT32_C(0x31464953)
+
 #define PIPE_HEADER_SIZE 16
 #define OLD_FILE_HEADER_SIZE 72 /* without feature bits */
 #define FILE_HEADER_SIZE 104

@@ -43,6 +43,9 @@ static struct error *take_tool_record(struct reader *reader, struct input *input
 				      struct bytes record)
 {
 	struct recording *recording = reader->source.recording;
+	if (type == RECORD_EVENT_UPDATE &&
+	    interpreted_lines_take(recording->interpreted, record, input->swap))
+		return NULL;
 	if (type - FIRST_TOOL_RECORD < COUNT(recording->storage.tool_record_counts))
 		recording->storage.tool_record_counts[type - FIRST_TOOL_RECORD]++;
 	struct cursor body = cursor_from(record, RECORD_HEADER_SIZE, input->swap);
@@ -345,6 +348,7 @@ struct error *reader_open(const struct reader_options *options, struct source **
 	struct recording *recording = NEW(struct recording);
 	reader->source = (struct source){ recording, reader_next, reader_release };
 	AUTO(source) *source = &reader->source;
+	recording->interpreted = interpreted_lines_new();
 	reader->order.recording = recording;
 	reader->shows_progress = !options->no_progress;
 	reader->progress.what = "Reading";

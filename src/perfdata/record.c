@@ -90,7 +90,7 @@ uint64_t record_time(const struct recording *recording, struct bytes bytes)
 	return time == UINT64_MAX ? 0 : time;
 }
 
-/* `scratch` has room for the whole record, so earlier results stay where they are. */
+/* `scratch` has room for the whole record twice, so earlier results stay where they are. */
 static const uint64_t *take_words(struct cursor *c, uint64_t count, struct numbers *scratch)
 {
 	const uint8_t *at = cursor_take(c, count, WORD);
@@ -197,6 +197,25 @@ static inline void take_cpu(struct cursor *c, uint64_t fields, struct record *ou
 	}
 }
 
+/* Puts the frames that follow a sample's fields into its chain. */
+static void take_interpreted(struct cursor c, struct numbers *scratch, struct chain *chain)
+{
+	if (cursor_u32(&c) != FORMAT_INTERPRETED_MAGIC)
+		return;
+	struct cursor frames = cursor_part(&c, cursor_u32(&c) * WORD);
+	uint64_t *joined = scratch->at + scratch->count;
+	size_t count = 0, taken = 0;
+	while (frames.left) {
+		for (uint32_t before = cursor_u32(&frames); taken < MIN(before, chain->count);)
+			joined[count++] = chain->at[taken++];
+		joined[count++] = CONTEXT_INTERPRETED;
+		joined[count++] = cursor_u32(&frames);
+	}
+	while (taken < chain->count)
+		joined[count++] = chain->at[taken++];
+	*chain = (struct chain){ joined, count };
+}
+
 static void decode_sample(struct cursor *c, struct numbers *scratch, struct record *out)
 {
 	const struct perf_event_attr *attr = &out->event->attr;
@@ -232,6 +251,8 @@ static void decode_sample(struct cursor *c, struct numbers *scratch, struct reco
 	sample->cgroup = word_if(c, fields & PERF_SAMPLE_CGROUP);
 	sample->data_page_size = word_if(c, fields & PERF_SAMPLE_DATA_PAGE_SIZE);
 	sample->code_page_size = word_if(c, fields & PERF_SAMPLE_CODE_PAGE_SIZE);
+	if (c->left && sample->chain.count && !(fields & PERF_SAMPLE_AUX))
+		take_interpreted(*c, scratch, &sample->chain);
 }
 
 static void decode_trailer(struct cursor body, struct record *out)
@@ -342,7 +363,7 @@ struct error *record_decode(const struct recording *recording, struct bytes byte
 	cursor_u16(&c);
 	out->event = find_event(recording, out->type, c);
 	scratch->count = 0;
-	vec_reserve(scratch, bytes.size / WORD);
+	vec_reserve(scratch, 2 * bytes.size / WORD);
 
 	if (out->type == PERF_RECORD_SAMPLE) {
 		if (!out->event)

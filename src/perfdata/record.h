@@ -1,13 +1,19 @@
 /* perfdata/record.h: one record, decoded. Its pointers last until the source's next record. */
 #pragma once
 
+#include "base/cursor.h"
 #include "base/text.h"
 #include "perfdata/recording.h"
 
 /* A call chain as the kernel writes it: addresses, innermost first, after PERF_CONTEXT_* marks.
  * The first address after a mark is a program counter; the others are return addresses.
  * sonde's own chains add two uses that perf passes over: a second PERF_CONTEXT_USER precedes a
- * program counter that a signal interrupted, and one at the very end says that the stack is cut. */
+ * program counter that a signal interrupted, and one at the very end says that the stack is cut.
+ * CONTEXT_INTERPRETED and a number of the recording's interpreted lines follow a user address, for
+ * each interpreted frame that it runs, innermost first. A file keeps these apart, after the fields.
+ */
+#define CONTEXT_INTERPRETED ((uint64_t)-3000)
+
 struct chain {
 	const uint64_t *at;
 	size_t count;
@@ -19,6 +25,15 @@ struct sample_regs {
 	const uint64_t *values; /* one for each bit of the mask, lowest first */
 };
 
+/* False if it was not sampled. */
+static inline bool sample_register(const struct sample_regs *regs, unsigned bit, uint64_t *out)
+{
+	if (regs->abi == PERF_SAMPLE_REGS_ABI_NONE || !(regs->mask >> bit & 1))
+		return false;
+	*out = regs->values[__builtin_popcountll(low_bits(regs->mask, bit))];
+	return true;
+}
+
 /* A field that the event does not sample is zero, but `period` is then the attribute's. */
 struct sample {
 	uint64_t ip, addr, period, weight, data_src;
@@ -27,7 +42,7 @@ struct sample {
 	const struct hit *hit; /* of a --probe: its values, with their types; else NULL */
 	struct sample_regs user_regs;
 	struct bytes user_stack; /* the valid part, from the stack pointer up; as `raw` */
-	struct thread_memory *memory; /* of a snapshot, in place of `user_stack`; else NULL */
+	struct thread_memory *memory; /* what else is known of its memory; or NULL */
 	/* Seldom sampled. */
 	struct sample_regs interrupt_regs;
 	struct bytes counts; /* PERF_SAMPLE_READ, as stored */

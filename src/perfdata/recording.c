@@ -10,6 +10,7 @@ struct recording *recording_new_here(void)
 	struct recording *recording = NEW(struct recording);
 	struct utsname system = { 0 };
 	uname(&system);
+	recording->interpreted = interpreted_lines_new();
 	recording->arch = arch_host();
 	recording->hostname = arena_strdup(&recording->arena, system.nodename);
 	recording->os_release = arena_strdup(&recording->arena, system.release);
@@ -43,6 +44,7 @@ struct recording *recording_copy(const struct recording *recording)
 {
 	struct recording *copy = NEW(struct recording);
 	struct arena *arena = &copy->arena;
+	copy->interpreted = interpreted_lines_share(recording->interpreted);
 	copy->arch = recording->arch;
 	copy->swap = recording->swap;
 	copy->hostname = arena_strdup(arena, recording->hostname);
@@ -77,6 +79,7 @@ void recording_free(struct recording *recording)
 	events_by_id_drop(&recording->events_by_id);
 	file_ids_drop(&recording->file_ids);
 	file_id_indexes_drop(&recording->file_id_indexes);
+	interpreted_lines_free(recording->interpreted);
 	strings_drop(&recording->command_line);
 	arena_drop(&recording->arena);
 	free(recording);

@@ -9,6 +9,7 @@
 #include "base/table.h"
 #include "base/vec.h"
 #include "binary/build_id.h"
+#include "perfdata/interpreted.h"
 
 /* One thing that was counted or sampled: one -e. */
 struct event {
@@ -19,6 +20,7 @@ struct event {
 	const struct tracepoint *tracepoint; /* NULL unless it is one, and its format is known */
 	const struct event *leader; /* itself outside a group */
 	const char *group_name; /* of a leader; or NULL */
+	bool is_captured; /* of a live one: a BPF program copies its stacks */
 };
 
 struct file_id {
@@ -56,6 +58,7 @@ struct recording {
 	const struct event *adopter; /* takes the samples whose id no event has; or NULL */
 	struct file_ids file_ids;
 	struct file_id_indexes file_id_indexes; /* by path */
+	struct interpreted_lines *interpreted; /* or NULL */
 	const struct arch *arch; /* NULL if sonde does not know it */
 	bool swap; /* raw data and stack copies are not in the host's byte order */
 	/* NULL or zero where the recording does not say. */
@@ -73,7 +76,7 @@ struct recording {
 
 /* An empty recording that describes this machine. */
 struct recording *recording_new_here(void);
-/* A copy that shares nothing, for a stage that changes attributes, names or formats. */
+/* A copy that shares only `interpreted`, for a stage that changes attributes, names or formats. */
 struct recording *recording_copy(const struct recording *recording);
 void recording_free(struct recording *recording); /* accepts NULL */
 DEFINE_DROP(recording)

@@ -4,10 +4,10 @@
 
 #include "perfdata/record.h"
 
-/* Hears of mappings as soon as they are made: on another thread, ahead of their records' turn.
- * Its owner embeds this. */
+/* Hears of mappings and forks as soon as they are made: on another thread, ahead of their records'
+ * turn. Its owner embeds this. */
 struct mapping_listener {
-	void (*notice)(struct mapping_listener *listener, const struct record_mmap *mmap);
+	void (*notice)(struct mapping_listener *listener, const struct record *record);
 };
 
 struct source {

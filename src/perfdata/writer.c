@@ -27,6 +27,7 @@ struct writer {
 	struct text batch, packed;
 	ZSTD_CCtx *compressor; /* or NULL */
 	uint64_t size, unpacked_size, samples;
+	uint32_t interpreted_lines; /* that were written */
 	struct file_section attrs, data;
 	struct written_facts facts;
 };
@@ -271,8 +272,25 @@ struct error *writer_flush(struct writer *writer)
 	return write_out(writer, ready);
 }
 
+/* A sample may name any that are known by now. */
+static struct error *add_interpreted_lines(struct writer *writer)
+{
+	const struct recording *recording = writer->recording;
+	const struct numbers *ids = &recording->events.at[0]->ids;
+	while (ids->count &&
+	       interpreted_lines_put(recording->interpreted, writer->interpreted_lines, ids->at[0],
+				     &writer->batch)) {
+		writer->interpreted_lines++;
+		if (writer->batch.count >= BATCH_SIZE)
+			TRY(writer_flush(writer));
+	}
+	return NULL;
+}
+
 struct error *writer_add(struct writer *writer, const struct record *record)
 {
+	if (record->type == PERF_RECORD_SAMPLE)
+		TRY(add_interpreted_lines(writer));
 	TRY(record_store(writer->recording, record, &writer->batch));
 	if (record->type == PERF_RECORD_SAMPLE) {
 		struct written_facts *facts = &writer->facts;

@@ -37,6 +37,8 @@ static enum object_kind object_kind_of(enum image_kind kind)
 	case IMAGE_MODULE:
 	case IMAGE_KERNEL_SYMBOL:
 		return OBJECT_MODULE;
+	case IMAGE_SOURCE:
+		return OBJECT_SOURCE;
 	default:
 		return OBJECT_USER;
 	}
@@ -85,7 +87,7 @@ void images_init(struct images *images, const struct recording *recording,
 	images->unknown = image_for(images, &(struct identity){ .path = "[unknown]" }, IMAGE_DATA);
 	images->unknown->object.kind = OBJECT_UNKNOWN;
 	if (options->live)
-		images->mapped_files = mapped_files_new(&options->search);
+		images->mapped_files = mapped_files_new(&options->search, options->guide);
 }
 
 void images_drop(struct images *images)
@@ -102,6 +104,7 @@ void images_drop(struct images *images)
 	images_by_identity_drop(&images->by_identity);
 	image_list_drop(&images->jits);
 	image_list_drop(&images->spare_jits);
+	interpreted_places_drop(&images->interpreted);
 	mapped_files_free(images->mapped_files);
 	kallsyms_job_drop(&images->kallsyms);
 	kallsyms_job_drop(&images->running_kallsyms);
@@ -168,6 +171,7 @@ static void reuse_spare(struct images *images, const struct identity *identity)
 		snprintf(image->jit.path, sizeof image->jit.path, "%s", identity->path);
 		image->identity.path = image->object.path = image->jit.path;
 		image->jit.next_load_ns = 0;
+		image->jit.symbols = (struct symbols){ 0 };
 		images_by_identity_insert(&images->by_identity, &image->identity, NULL)->value =
 			image;
 	}
@@ -279,6 +283,13 @@ struct mapping images_kernel_symbol(struct images *images, const struct record *
 		mapping.image = image_for(images, &(struct identity){ .path = symbol->name },
 					  IMAGE_KERNEL_SYMBOL);
 	return mapping;
+}
+
+struct image *images_source(struct images *images, const char *path)
+{
+	/* The base sets it apart from any mapping of that file. */
+	return image_for(images, &(struct identity){ .path = path, .base = UINT64_MAX },
+			 IMAGE_SOURCE);
 }
 
 struct binary *image_binary(struct images *images, struct image *image)

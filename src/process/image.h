@@ -6,6 +6,7 @@
 #include "process/kallsyms_job.h"
 #include "process/machine.h"
 #include "process/mapped_files.h"
+#include "process/python_file.h"
 #include "process/tasks.h"
 #include "unwind/rules.h"
 
@@ -18,6 +19,7 @@ enum image_kind {
 	IMAGE_KERNEL,
 	IMAGE_MODULE,
 	IMAGE_KERNEL_SYMBOL, /* one function that the kernel made, such as a BPF program */
+	IMAGE_SOURCE, /* interpreted code: an offset is a number of the recording's lines */
 };
 
 /* What tells one object from another. The inode matters only where the build id is unknown. */
@@ -52,7 +54,9 @@ struct image {
 	struct rules *rules;
 	struct inlines *inlines;
 	struct jit_map jit;
-	bool file_sought, inlines_sought, symbols_sought;
+	struct python_file python;
+	bool file_sought, inlines_sought, symbols_sought, python_sought;
+	bool lacked_python_frames, was_told_of;
 
 	/* In the kernel: what to add to an offset to get the address in `symbols`, and in `bin`. */
 	const struct symbols *symbols;
@@ -69,6 +73,8 @@ bool identity_equal(const struct identity *a, const struct identity *b);
 DEFINE_TABLE(images_by_identity, const struct identity *, struct image *, identity_hash,
 	     identity_equal)
 
+DEFINE_VEC(interpreted_places, const struct place *)
+
 struct images {
 	pthread_mutex_t lock; /* machines that share them hold it for every call */
 	const struct recording *recording;
@@ -79,6 +85,7 @@ struct images {
 	struct image *unknown;
 	struct image_list jits, spare_jits;
 	size_t jits_before_search;
+	struct interpreted_places interpreted; /* by line; NULL until it is met */
 	struct mapped_files *mapped_files; /* NULL unless live */
 
 	struct image *kernel; /* NULL until its mapping is seen */
@@ -112,6 +119,7 @@ static inline struct images *images_lock(struct images *images)
 struct mapping images_mapping(struct images *images, const struct record *record,
 			      const struct process *process);
 struct mapping images_kernel_symbol(struct images *images, const struct record *record);
+struct image *images_source(struct images *images, const char *path);
 
 /* Each process that makes code has an image of its own, and a session may outlast millions of them.
  * Call this before images_mapping: now and then, it finds those that can serve another process. */

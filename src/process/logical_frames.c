@@ -2,6 +2,7 @@
 
 #include "process/machine_state.h"
 #include "process/places.h"
+#include "process/python_frames.h"
 
 static struct inlines *image_inlines(struct images *images, struct image *image)
 {
@@ -22,7 +23,12 @@ static struct logical_frames expand(struct images *images, struct known_place *k
 	if (known->expanded.count && (known->has_lines || !with_lines))
 		return known->expanded;
 	const struct place *place = &known->place;
-	struct source_frames source = { &(struct source_frame){ .function = place->symbol }, 1 };
+	struct source_frame own = { .function = place->symbol };
+	if (place->object->kind == OBJECT_SOURCE && place->symbol) {
+		own.file = place->object->path;
+		own.line = (unsigned)place->address;
+	}
+	struct source_frames source = { &own, 1 };
 	struct inlines *inlines = image_inlines(images, known->image);
 	uint64_t address;
 	if (inlines && image_file_address(images, known->image, place->file_offset, &address))
@@ -42,7 +48,7 @@ struct logical_frames logical_frames_at(struct machine *machine, const struct pl
 {
 	LOCKED_IMAGES(images, machine_images(machine));
 	struct known_place *known = CONTAINER_OF(place, struct known_place, place);
-	if (detail.inlined)
+	if (detail.inlined || place->object->kind == OBJECT_SOURCE)
 		return expand(images, known, detail.lines);
 	struct logical_frame *frame = known->unexpanded[detail.lines];
 	if (!frame) {
@@ -54,4 +60,45 @@ struct logical_frames logical_frames_at(struct machine *machine, const struct pl
 		frame->is_inlined = false;
 	}
 	return (struct logical_frames){ frame, 1 };
+}
+
+/* In a stripped interpreter, a caller of interpreted code that has no name tells nothing. The
+ * innermost frame stays, as its own time is spent there. */
+static bool only_calls(const struct place *place, bool is_innermost, bool is_caller)
+{
+	struct known_place *known = CONTAINER_OF(place, struct known_place, place);
+	if (!place->symbol)
+		return is_caller;
+	if (known->role == ROLE_UNSET)
+		known->role = python_only_calls(place->symbol) ? ROLE_ONLY_CALLS : ROLE_WORKS;
+	return known->role == ROLE_ONLY_CALLS && !is_innermost;
+}
+
+void logical_frames_join(struct images *images, const struct stack_frames *native,
+			 const struct interpreted_calls *interpreted, bool shows_interpreter,
+			 struct stack_frames *out)
+{
+	size_t first_host = interpreted->at[0].host, next = 0;
+	const struct object *interpreter = native->at[first_host].place->object;
+	bool calls_host = false;
+	out->count = 0;
+	for (size_t i = 0; i < native->count; i++) {
+		bool is_host = false;
+		for (; next < interpreted->count && interpreted->at[next].host == i; next++) {
+			const struct place *place =
+				images_interpreted_place(images, interpreted->at[next].line);
+			vec_push(out, (struct frame){ .place = place,
+						      .place_index = (uint32_t)place->index });
+			is_host = true;
+		}
+		/* Under -X perf, each call goes through a trampoline in generated code. */
+		const struct place *place = native->at[i].place;
+		bool is_hidden =
+			is_host || (calls_host && place->object->kind == OBJECT_JIT) ||
+			(place->object == interpreter &&
+			 only_calls(place, !i || native->at[i - 1].in_kernel, i > first_host));
+		if (!is_hidden || shows_interpreter)
+			vec_push(out, native->at[i]);
+		calls_host = is_host;
+	}
 }

@@ -1,5 +1,6 @@
 #include "process/machine.h"
 
+#include "process/interpreters.h"
 #include "process/machine_state.h"
 #include "process/places.h"
 
@@ -21,8 +22,6 @@ struct named {
 	uint32_t place_index;
 };
 
-DEFINE_VEC(stack_frames, struct frame)
-
 struct machine {
 	struct images *images;
 	bool owns_images;
@@ -36,7 +35,7 @@ struct machine {
 	const struct process *process;
 	uint32_t tid;
 	struct sample_calls found;
-	struct stack_frames frames;
+	struct stack_frames frames, joined;
 
 	struct recent recent[1 << RECENT_BITS];
 	struct named named[1 << NAMED_BITS];
@@ -126,6 +125,7 @@ void machine_free(struct machine *machine)
 	if (!machine)
 		return;
 	stack_frames_drop(&machine->frames);
+	stack_frames_drop(&machine->joined);
 	sample_calls_drop(&machine->found);
 	space_drop(&machine->kernel.space);
 	tasks_drop(&machine->tasks);
@@ -272,10 +272,12 @@ static void find_calls(struct machine *machine, const struct record *sample, siz
 		found->end = END_IN_GENERATED_CODE;
 }
 
-struct stack machine_stack(struct machine *machine, const struct record *sample, size_t limit)
+static struct stack make_stack(struct machine *machine, const struct record *sample, size_t limit,
+			       bool shows_interpreter)
 {
 	find_calls(machine, sample, limit);
 	const struct sample_calls *found = &machine->found;
+	machine->frames.count = 0;
 	vec_reserve(&machine->frames, found->calls.count);
 	for (size_t i = 0; i < found->calls.count; i++) {
 		struct call call = found->calls.at[i];
@@ -286,8 +288,49 @@ struct stack machine_stack(struct machine *machine, const struct record *sample,
 		machine->frames.at[i] =
 			frame_at(machine, owner_of_call(machine, i), address, shown);
 	}
-	return (struct stack){ machine->frames.at, found->calls.count,
-			       stack_end_is_cut(found->end) };
+	machine->frames.count = found->calls.count;
+	const struct stack_frames *frames = &machine->frames;
+	if (found->interpreted.count) {
+		LOCKED_IMAGES(images, machine->images);
+		logical_frames_join(images, frames, &found->interpreted, shows_interpreter,
+				    &machine->joined);
+		frames = &machine->joined;
+	}
+	return (struct stack){ frames->at, frames->count, stack_end_is_cut(found->end) };
+}
+
+struct stack machine_stack(struct machine *machine, const struct record *sample, size_t limit)
+{
+	return make_stack(machine, sample, limit, machine->images->options.shows_interpreter);
+}
+
+struct stack machine_full_stack(struct machine *machine, const struct record *sample)
+{
+	return make_stack(machine, sample, SIZE_MAX, true);
+}
+
+struct frame machine_leaf(struct machine *machine, const struct record *sample)
+{
+	/* Two marks and the program counter are the most that come before. */
+	struct chain chain = sample->sample.chain;
+	bool is_hidden = !machine->images->options.shows_interpreter &&
+			 cpu_mode(sample) == PERF_RECORD_MISC_USER;
+	for (size_t i = 2;
+	     is_hidden && i + 1 < chain.count && chain.at[i - 2] == (uint64_t)PERF_CONTEXT_USER;
+	     i++) {
+		if (chain.at[i] != CONTEXT_INTERPRETED)
+			continue;
+		LOCKED_IMAGES(images, machine->images);
+		const struct place *place =
+			images_interpreted_place(images, (uint32_t)chain.at[i + 1]);
+		return (struct frame){ .place = place, .place_index = (uint32_t)place->index };
+	}
+	return machine_frame(machine, sample);
+}
+
+void machine_tell_of_interpreters(struct machine *machine)
+{
+	interpreters_tell(machine->images);
 }
 
 void machine_postpone_kernel_names(struct machine *machine)
@@ -328,10 +371,18 @@ const struct sample_calls *machine_calls(struct machine *machine, const struct r
 {
 	find_calls(machine, sample, limit);
 	locate(machine, owner_of_ip(machine, sample), sample->sample.ip)->image->was_sampled = true;
+	const struct mapping *interpreter = NULL;
 	for (size_t i = 0; i < machine->found.calls.count; i++) {
 		struct call call = machine->found.calls.at[i];
-		locate(machine, owner_of_call(machine, i), call.address - !call.exact)
-			->image->was_sampled = true;
+		const struct process *owner = owner_of_call(machine, i);
+		struct image *image = locate(machine, owner, call.address - !call.exact)->image;
+		image->was_sampled = true;
+		if (!interpreter && machine->found.unwound &&
+		    image_is_interpreter(machine->images, image))
+			interpreter = space_find(&owner->space, call.address - !call.exact);
 	}
+	if (interpreter)
+		interpreters_add_frames(machine->images, interpreter, sample->sample.memory,
+					&machine->found);
 	return &machine->found;
 }

@@ -4,11 +4,19 @@
 #pragma once
 
 #include "binary/binary.h"
+#include "ebpf/capture.h"
 #include "perfdata/source.h"
 #include "perfdata/tracepoint.h"
 #include "unwind/unwind.h"
 
-enum object_kind { OBJECT_USER, OBJECT_JIT, OBJECT_KERNEL, OBJECT_MODULE, OBJECT_UNKNOWN };
+enum object_kind {
+	OBJECT_USER,
+	OBJECT_JIT,
+	OBJECT_KERNEL,
+	OBJECT_MODULE,
+	OBJECT_UNKNOWN,
+	OBJECT_SOURCE /* a file that an interpreter runs */
+};
 
 /* Something that code is mapped from. */
 struct object {
@@ -50,7 +58,7 @@ static inline size_t frame_number(const struct frame *frame)
 }
 
 struct stack {
-	const struct frame *at; /* physical frames, innermost first */
+	const struct frame *at; /* physical and interpreted frames, innermost first */
 	size_t count;
 	bool cut; /* known to end before its root, other than by a limit that the user set */
 };
@@ -60,6 +68,8 @@ struct machine_options {
 	bool live; /* the processes are running here: their files can be reached through /proc */
 	bool no_demangle;
 	bool force; /* read a JIT's map though it belongs to another user */
+	bool shows_interpreter; /* stacks keep the native frames that only run interpreted ones */
+	const struct capture_guide *guide; /* of a live one, which keeps it informed; or NULL */
 };
 
 struct machine;
@@ -86,9 +96,13 @@ const char *machine_own_comm(struct machine *machine, const char *name);
 
 /* Where the sample's own `ip` is. */
 struct frame machine_frame(struct machine *machine, const struct record *sample);
-/* Up to `limit` frames from the sample's chain, with its stack copy unwound if it has one.
+/* The same, unless that frame is hidden: then the interpreted one that it runs. */
+struct frame machine_leaf(struct machine *machine, const struct record *sample);
+/* Up to `limit` physical frames from the sample's chain, with its stack copy unwound if it has one.
  * Empty if it has neither. Valid until the next call. */
 struct stack machine_stack(struct machine *machine, const struct record *sample, size_t limit);
+/* The same, with no frame hidden. */
+struct stack machine_full_stack(struct machine *machine, const struct record *sample);
 /* Between these two calls, places in the kernel and its modules have no symbol yet, so that the
  * caller need not wait while kallsyms is read. The second fills them in. */
 void machine_postpone_kernel_names(struct machine *machine);
@@ -97,6 +111,9 @@ void machine_name_kernel(struct machine *machine);
 struct kernel_namer *machine_kernel_namer(struct machine *machine);
 /* NULL if no file with the object's build id can be had. */
 struct binary *machine_binary(struct machine *machine, const struct object *object);
+
+/* Says once which interpreters were met without their frames, and why. */
+void machine_tell_of_interpreters(struct machine *machine);
 
 /* Knows return addresses that return probes have replaced. Its owner embeds this. */
 struct shadow_stack {

@@ -5,6 +5,14 @@
 #include "process/image.h"
 #include "process/sample_calls.h"
 
+DEFINE_VEC(stack_frames, struct frame)
+
+/* logical_frames.c: replaces `out` by the native frames with the interpreted ones, of which there
+ * is at least one, among them. */
+void logical_frames_join(struct images *images, const struct stack_frames *native,
+			 const struct interpreted_calls *interpreted, bool shows_interpreter,
+			 struct stack_frames *out);
+
 struct images *machine_images(struct machine *machine);
 /* What the process has mapped there; NULL if nothing. */
 const struct mapping *machine_mapping_at(struct machine *machine, uint32_t pid, uint64_t address);

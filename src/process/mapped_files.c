@@ -5,22 +5,30 @@
 #include <sys/stat.h>
 
 #include "kernel/system_files.h"
+#include "process/python_file.h"
 
-/* By key_of; NULL once taken, so that it is not opened again. */
-DEFINE_NUMBER_TABLE(opened_files, struct binary *)
+struct opened_file {
+	struct binary *bin; /* NULL once taken, so that it is not opened again */
+	struct python_file python;
+};
+
+DEFINE_NUMBER_TABLE(opened_files, struct opened_file) /* by key_of */
 
 struct mapped_files {
 	struct mapping_listener listener;
 	struct search search;
+	const struct capture_guide *guide;
 	pthread_mutex_t lock; /* guards the rest */
 	struct opened_files opened;
 	struct arena roots;
 };
 
-struct mapped_files *mapped_files_new(const struct search *search)
+struct mapped_files *mapped_files_new(const struct search *search,
+				      const struct capture_guide *guide)
 {
 	struct mapped_files *files = NEW(struct mapped_files);
 	files->search = *search;
+	files->guide = guide;
 	pthread_mutex_init(&files->lock, NULL);
 	return files;
 }
@@ -30,7 +38,7 @@ void mapped_files_free(struct mapped_files *files)
 	if (!files)
 		return;
 	table_each (entry, &files->opened)
-		binary_free(entry->value);
+		binary_free(entry->value.bin);
 	opened_files_drop(&files->opened);
 	arena_drop(&files->roots);
 	pthread_mutex_destroy(&files->lock);
@@ -90,17 +98,43 @@ static struct binary *open_mapped(struct mapped_files *files, const struct recor
 	return bin;
 }
 
-static void notice(struct mapping_listener *listener, const struct record_mmap *mmap)
+static bool guides_captures(const struct mapped_files *files)
+{
+	return files->guide && files->guide->is_open;
+}
+
+static void notice_mapping(struct mapped_files *files, const struct record_mmap *mmap)
+{
+	uint64_t key = key_of(mmap), bias;
+	struct opened_file *file = opened_files_find(&files->opened, key);
+	struct binary *bin = file ? NULL : open_mapped(files, mmap);
+	if (bin) {
+		file = &opened_files_insert(&files->opened, key, NULL)->value;
+		file->bin = bin;
+		if (guides_captures(files))
+			file->python = python_file_examine(bin);
+	}
+	if (file && file->python.support == PYTHON_KNOWN &&
+	    python_file_bias(&file->python, mmap->start, mmap->size, mmap->offset, &bias))
+		capture_guide_set_python(files->guide, mmap->pid,
+					 &(struct python_process){ file->python.runtime + bias,
+								   file->python.layout });
+}
+
+static void notice(struct mapping_listener *listener, const struct record *record)
 {
 	struct mapped_files *files = CONTAINER_OF(listener, struct mapped_files, listener);
-	if (mmap->path[0] != '/' || (!mmap->build_id.size && !mmap->inode))
+	if (record->type == PERF_RECORD_FORK) {
+		if (guides_captures(files) && record->task.pid != record->task.parent_pid)
+			capture_guide_fork(files->guide, record->task.pid, record->task.parent_pid);
 		return;
-	uint64_t key = key_of(mmap);
+	}
+	const struct record_mmap *mmap = &record->mmap;
+	if (record->misc & PERF_RECORD_MISC_MMAP_DATA || mmap->path[0] != '/' ||
+	    (!mmap->build_id.size && !mmap->inode))
+		return;
 	pthread_mutex_lock(&files->lock);
-	struct binary *bin =
-		opened_files_find(&files->opened, key) ? NULL : open_mapped(files, mmap);
-	if (bin)
-		opened_files_insert(&files->opened, key, NULL)->value = bin;
+	notice_mapping(files, mmap);
 	pthread_mutex_unlock(&files->lock);
 }
 
@@ -114,8 +148,8 @@ struct binary *mapped_files_take(struct mapped_files *files, const struct record
 				 uint32_t parent_pid)
 {
 	pthread_mutex_lock(&files->lock);
-	struct binary **opened = opened_files_find(&files->opened, key_of(mmap));
-	struct binary *bin = opened && *opened ? TAKE(*opened) : open_mapped(files, mmap);
+	struct opened_file *opened = opened_files_find(&files->opened, key_of(mmap));
+	struct binary *bin = opened && opened->bin ? TAKE(opened->bin) : open_mapped(files, mmap);
 	/* A process that has gone already is likely to have shared its parent's mounts. */
 	if (!bin)
 		bin = open_under_root(files, mmap, parent_pid);

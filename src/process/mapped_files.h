@@ -3,12 +3,14 @@
 #pragma once
 
 #include "binary/binary.h"
+#include "ebpf/capture.h"
 #include "perfdata/source.h"
 
 struct mapped_files;
 
-/* `search` is copied. */
-struct mapped_files *mapped_files_new(const struct search *search);
+/* `search` is copied. `guide`, which may be NULL, is told of the processes that run Python. */
+struct mapped_files *mapped_files_new(const struct search *search,
+				      const struct capture_guide *guide);
 void mapped_files_free(struct mapped_files *files); /* accepts NULL; free what it gave first */
 
 /* Opens each file that it hears of, for a later mapped_files_take. */

@@ -1,8 +1,13 @@
 #include "process/places.h"
 
+#include <elf.h>
+
 #include "base/clock.h"
+#include "base/words.h"
 #include "process/image_files.h"
 #include "process/kernel_names.h"
+
+#define PYTHON_STUB_PREFIX "py::"
 
 bool image_file_address(struct images *images, struct image *image, uint64_t offset, uint64_t *out)
 {
@@ -55,6 +60,13 @@ static void name_place(struct images *images, struct image *image, struct place 
 	case IMAGE_JIT:
 		symbol = jit_symbol_at(images, image, place->address);
 		break;
+	case IMAGE_SOURCE: {
+		struct interpreted_line line = { "" };
+		interpreted_line_at(images->recording->interpreted, place->file_offset, &line);
+		place->symbol = *line.function ? line.function : NULL;
+		place->address = line.line;
+		break;
+	}
 	case IMAGE_KERNEL_SYMBOL:
 		place->symbol = image->object.path;
 		place->symbol_offset = place->file_offset;
@@ -99,6 +111,20 @@ const struct place *image_place(struct images *images, struct image *image, uint
 	return place;
 }
 
+const struct place *images_interpreted_place(struct images *images, uint32_t number)
+{
+	struct interpreted_places *places = &images->interpreted;
+	if (number < places->count && places->at[number])
+		return places->at[number];
+	const char *unknown = images->unknown->object.path;
+	struct interpreted_line line;
+	if (!interpreted_line_at(images->recording->interpreted, number, &line))
+		return image_place(images, images_source(images, unknown), UINT64_MAX);
+	vec_grow_to(places, (size_t)number + 1);
+	return places->at[number] = image_place(
+		       images, images_source(images, *line.file ? line.file : unknown), number);
+}
+
 void images_name_kernel(struct images *images)
 {
 	images->postpones_kernel_names = false;
@@ -117,11 +143,37 @@ static struct rules *rules_at(struct images *images, struct image *image, uint64
 	return image->rules;
 }
 
+/* Under -X perf, Python calls each function through a stub. On x86-64 the first releases' stub
+ * keeps no frame pointer, but moves the stack pointer around the call. It is known by its size,
+ * with or without endbr64. */
+static const struct rule *generated_rule(struct images *images, struct image *image,
+					 uint64_t address)
+{
+	enum { STUB_SIZE = 11, ENDBR_SIZE = 4, CALL_FROM_END = 7, RETURN_FROM_END = 1 };
+	const struct arch *arch = images->recording->arch;
+	struct jit_map *jit = &image->jit;
+	if (!arch || arch->elf_machine != EM_X86_64 ||
+	    (jit->symbols.count && !starts_with(jit->symbols.at[0].name, PYTHON_STUB_PREFIX)))
+		return rule_of_kind(RULE_FRAME_POINTER);
+	if (jit->symbols.count)
+		jit->next_load_ns = 1; /* a rule is kept, so it cannot wait for the next load */
+	const struct symbol *stub = jit_symbol_at(images, image, address);
+	if (!stub || !starts_with(stub->name, PYTHON_STUB_PREFIX) ||
+	    (stub->size != STUB_SIZE && stub->size != STUB_SIZE + ENDBR_SIZE))
+		return rule_of_kind(RULE_FRAME_POINTER);
+	static const struct rule in_call = { RULE_CALL, .cfa = { .reg = 7, .offset = 16 },
+					     .return_address = { SAVE_AT_OFFSET, .number = -8 } };
+	uint64_t from_end = stub->address + stub->size - address;
+	return from_end <= CALL_FROM_END && from_end > RETURN_FROM_END
+		       ? &in_call
+		       : rule_of_kind(RULE_AS_AT_ENTRY);
+}
+
 const struct rule *image_rule(struct images *images, struct image *image, uint64_t offset)
 {
 	switch (image->kind) {
 	case IMAGE_JIT:
-		return rule_of_kind(RULE_FRAME_POINTER);
+		return generated_rule(images, image, offset);
 	case IMAGE_PROBE_AREA:
 		return rule_of_kind(RULE_RETURN_PROBE);
 	case IMAGE_FILE:

@@ -13,9 +13,12 @@ struct known_place {
 	struct logical_frames expanded;
 	struct logical_frame *unexpanded[2]; /* without its line, and with it */
 	bool has_lines; /* in `expanded` */
+	enum { ROLE_UNSET, ROLE_ONLY_CALLS, ROLE_WORKS } role : 8; /* in an interpreter */
 };
 
 const struct place *image_place(struct images *images, struct image *image, uint64_t offset);
+/* Of one of the recording's interpreted lines. Its address is the line in its file. */
+const struct place *images_interpreted_place(struct images *images, uint32_t number);
 void images_name_kernel(struct images *images); /* the places whose names were postponed */
 /* False unless the image's file is at hand and loads that offset. */
 bool image_file_address(struct images *images, struct image *image, uint64_t offset, uint64_t *out);

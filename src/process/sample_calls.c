@@ -5,14 +5,6 @@ static bool is_mark(uint64_t entry)
 	return entry >= (uint64_t)PERF_CONTEXT_MAX;
 }
 
-static bool sampled_register(const struct sample_regs *regs, unsigned bit, uint64_t *out)
-{
-	if (regs->abi == PERF_SAMPLE_REGS_ABI_NONE || !(regs->mask >> bit & 1))
-		return false;
-	*out = regs->values[__builtin_popcountll(low_bits(regs->mask, bit))];
-	return true;
-}
-
 /* False if the sample has no user registers that `arch`, which may be NULL, explains. */
 static bool sample_state(const struct arch *arch, const struct record *sample,
 			 struct sampled_state *out)
@@ -21,7 +13,7 @@ static bool sample_state(const struct arch *arch, const struct record *sample,
 	if (arch && sampled->abi == PERF_SAMPLE_REGS_ABI_32 && arch->word_size == 8)
 		arch = arch->compat;
 	uint64_t pc;
-	if (!arch || !sampled_register(sampled, arch->pc_perf_bit, &pc))
+	if (!arch || !sample_register(sampled, arch->pc_perf_bit, &pc))
 		return false;
 	*out = (struct sampled_state){ .arch = arch,
 				       .regs.pc = pc,
@@ -31,9 +23,8 @@ static bool sample_state(const struct arch *arch, const struct record *sample,
 	bool in_user_mode = (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_USER;
 	uint64_t stale = in_user_mode ? arch->stale_perf_bits : 0;
 	for (size_t i = 0; i < arch->reg_count; i++) {
-		regs->known[i] =
-			arch->regs[i].name && !(stale >> arch->regs[i].perf_bit & 1) &&
-			sampled_register(sampled, arch->regs[i].perf_bit, &regs->values[i]);
+		regs->known[i] = arch->regs[i].name && !(stale >> arch->regs[i].perf_bit & 1) &&
+				 sample_register(sampled, arch->regs[i].perf_bit, &regs->values[i]);
 		regs->values[i] = low_bits(regs->values[i], arch->word_size * 8U);
 	}
 	return state_register(out, arch->sp, &out->stack_address);
@@ -110,9 +101,18 @@ static void add_user_chain(struct sample_calls *found, const struct arch *arch,
 	struct kernel_chain run = take_user_run(arch, user, &index);
 	uint64_t link = 0;
 	if (arch && arch->link != ARCH_NO_REG)
-		sampled_register(&sample->sample.user_regs, arch->regs[arch->link].perf_bit, &link);
+		sample_register(&sample->sample.user_regs, arch->regs[arch->link].perf_bit, &link);
 	unwind_kernel_chain(arch, run, link, map, &found->calls);
 	while (index < user.count) {
+		if (user.at[index] == CONTEXT_INTERPRETED && index + 1 < user.count &&
+		    found->calls.count) {
+			vec_push(&found->interpreted,
+				 (struct interpreted_call){ (uint32_t)found->calls.count - 1,
+							    (uint32_t)user.at[index + 1] });
+			for (index += 2; index < user.count && !is_mark(user.at[index]); index++)
+				vec_push(&found->calls, (struct call){ user.at[index] });
+			continue;
+		}
 		if (user.at[index++] != PERF_CONTEXT_USER)
 			return;
 		if (index == user.count)
@@ -124,9 +124,11 @@ static void add_user_chain(struct sample_calls *found, const struct arch *arch,
 void sample_calls_find(struct sample_calls *found, const struct arch *arch,
 		       const struct record *sample, struct code_map *map, size_t limit)
 {
-	*found = (struct sample_calls){ .calls = found->calls, .end = END_ROOT };
+	*found = (struct sample_calls){ .calls = found->calls,
+					.interpreted = found->interpreted,
+					.end = END_ROOT };
 	struct calls *calls = &found->calls;
-	calls->count = 0;
+	calls->count = found->interpreted.count = 0;
 	struct chain user = add_kernel_part(found, arch, sample);
 	found->kernel_count = MIN(calls->count, limit);
 
@@ -142,13 +144,16 @@ void sample_calls_find(struct sample_calls *found, const struct arch *arch,
 		calls->count = limit;
 		found->end = END_LIMIT;
 	}
+	while (found->interpreted.count && vec_last(&found->interpreted)->host >= calls->count)
+		found->interpreted.count--;
 }
 
 void sample_calls_to_chain(const struct sample_calls *found, const struct arch *arch,
 			   struct numbers *out)
 {
 	out->count = 0;
-	for (size_t i = 0; i < found->calls.count; i++) {
+	const struct interpreted_calls *interpreted = &found->interpreted;
+	for (size_t i = 0, next = 0; i < found->calls.count; i++) {
 		const struct call *call = &found->calls.at[i];
 		/* Readers drop a stale entry from the start of ppc64's chains, but not after two
 		 * marks. */
@@ -158,6 +163,10 @@ void sample_calls_to_chain(const struct sample_calls *found, const struct arch *
 			vec_push(out,
 				 i < found->kernel_count ? PERF_CONTEXT_KERNEL : PERF_CONTEXT_USER);
 		vec_push(out, call->address);
+		for (; next < interpreted->count && interpreted->at[next].host == i; next++) {
+			vec_push(out, CONTEXT_INTERPRETED);
+			vec_push(out, interpreted->at[next].line);
+		}
 	}
 	if (stack_end_is_cut(found->end))
 		vec_push(out, PERF_CONTEXT_USER);
@@ -166,4 +175,5 @@ void sample_calls_to_chain(const struct sample_calls *found, const struct arch *
 void sample_calls_drop(struct sample_calls *found)
 {
 	calls_drop(&found->calls);
+	interpreted_calls_drop(&found->interpreted);
 }

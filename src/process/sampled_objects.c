@@ -6,7 +6,8 @@ static void note(const struct frame *frame, struct seen_objects *seen, struct sa
 {
 	const struct object *object = frame->place->object;
 	vec_grow_to(seen, object->index + 1);
-	if (!seen->at[object->index] && object->kind != OBJECT_UNKNOWN)
+	if (!seen->at[object->index] && object->kind != OBJECT_UNKNOWN &&
+	    object->kind != OBJECT_SOURCE)
 		vec_push(out, object);
 	seen->at[object->index] = true;
 }
@@ -27,7 +28,7 @@ struct error *sampled_objects_collect(struct source *source, struct machine *mac
 		note(&own, &seen, out);
 		if (!callers)
 			continue;
-		struct stack stack = machine_stack(machine, record, SIZE_MAX);
+		struct stack stack = machine_full_stack(machine, record);
 		vec_each (frame, &stack)
 			note(frame, &seen, out);
 	}

@@ -23,6 +23,7 @@ void thread_stacks_drop(struct thread_stacks *stacks)
 void stack_taker_drop(struct stack_taker *taker)
 {
 	saved_registers_drop(&taker->saved);
+	capturer_drop(&taker->capturer);
 }
 
 static struct record sample_of(const struct thread_snapshot *thread, const struct event *event)
@@ -32,6 +33,17 @@ static struct record sample_of(const struct thread_snapshot *thread, const struc
 				.event = event,
 				.pid = thread->pid,
 				.tid = thread->tid };
+}
+
+void thread_stack_unwind_sample(struct machine *machine, const struct record *sample,
+				struct thread_stack *stack)
+{
+	const struct sample_calls *found = machine_calls(machine, sample, SIZE_MAX);
+	stack->end = found->end;
+	stack->lacks_interpreted = found->lacking && found->lacking->python.support == PYTHON_KNOWN;
+	if (found->lacking && !stack->lacks_interpreted)
+		found->lacking->lacked_python_frames = true;
+	sample_calls_to_chain(found, machine_images(machine)->recording->arch, &stack->chain);
 }
 
 static void unwind_from(struct machine *machine, struct thread_memory *memory, struct bytes copy,
@@ -49,9 +61,7 @@ static void unwind_from(struct machine *machine, struct thread_memory *memory, s
 		.user_stack = copy,
 		.memory = memory,
 	};
-	const struct sample_calls *found = machine_calls(machine, &sample, SIZE_MAX);
-	stack->end = found->end;
-	sample_calls_to_chain(found, machine_images(machine)->recording->arch, &stack->chain);
+	thread_stack_unwind_sample(machine, &sample, stack);
 }
 
 void thread_stack_unwind(struct machine *machine, struct thread_memory *memory,

@@ -17,12 +17,41 @@ struct unwinding {
 	struct machine *machine;
 	struct record record; /* the one last given, if it was changed */
 	struct numbers chain;
+	uint64_t told_gaps[256]; /* by tid: a hash of what the guide was last told */
 	uint64_t ends[END_TOO_DEEP + 1]; /* how many stacks ended in each way */
+	uint64_t short_captures; /* of those at END_OF_COPY */
 };
 
 static struct unwinding *stage_of(const struct source *source)
 {
 	return CONTAINER_OF(source, struct unwinding, source);
+}
+
+/* A thread's large frames mostly outlast many samples, which then need not copy them. */
+static void tell_gaps(struct unwinding *stage, const struct record *record,
+		      const struct calls *calls)
+{
+	struct stack_gaps gaps = { 0 };
+	size_t count = 0;
+	for (size_t i = 0; i < calls->count && count < MOST_STACK_GAPS; i++) {
+		const struct call *call = &calls->at[i];
+		if (!call->hollow_slot)
+			continue;
+		struct stack_gap gap = {
+			.from = ROUND_UP(call->sp + HOLLOW_FRAME_WALL, sizeof(uint64_t)),
+			.to = (call->sp + call->frame_size - HOLLOW_FRAME_WALL) & ~UINT64_C(7),
+			.slot = call->sp + (uint64_t)call->hollow_slot
+		};
+		if (thread_memory_read(record->sample.memory, arch_host(), gap.slot,
+				       sizeof(uint64_t), &gap.return_address))
+			gaps.at[count++] = gap;
+	}
+	uint64_t *told = &stage->told_gaps[record->tid % COUNT(stage->told_gaps)];
+	uint64_t hash = count ? hash_pair(hash_bytes(&gaps, sizeof gaps), record->tid) : *told;
+	if (hash != *told)
+		capture_guide_set_gaps(machine_images(stage->machine)->options.guide, record->tid,
+				       &gaps);
+	*told = hash;
 }
 
 static void change_sample(struct unwinding *stage, const struct record *record)
@@ -33,10 +62,17 @@ static void change_sample(struct unwinding *stage, const struct record *record)
 	if (!rule->unwind)
 		return;
 	stage->ends[found->end]++;
+	if (found->lacking)
+		found->lacking->lacked_python_frames = true;
+	if (record->sample.memory && !thread_memory_is_whole(record->sample.memory)) {
+		tell_gaps(stage, record, &found->calls);
+		stage->short_captures += found->end == END_OF_COPY;
+	}
 	sample_calls_to_chain(found, stage->source.recording->arch, &stage->chain);
 	struct sample *sample = &stage->record.sample;
 	sample->chain = (struct chain){ stage->chain.at, stage->chain.count };
 	sample->user_regs = (struct sample_regs){ 0 };
+	sample->memory = NULL;
 	sample->user_stack = stage->record.bytes = (struct bytes){ 0 };
 }
 
@@ -119,6 +155,9 @@ struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule 
 			      struct machine *machine)
 {
 	struct recording *recording = recording_copy(inner->recording);
+	interpreted_lines_free(recording->interpreted);
+	recording->interpreted =
+		interpreted_lines_share(machine_images(machine)->recording->interpreted);
 	struct unwinding *stage = NEW(struct unwinding);
 	stage->source = (struct source){ recording, stage_next, stage_release };
 	stage->inner = inner;
@@ -145,6 +184,30 @@ void stack_counts_add(struct stack_counts *counts, const struct record *sample)
 	counts->cut += chain->count && *vec_last(chain) == (uint64_t)PERF_CONTEXT_USER;
 }
 
+/* For the commonest reason; NULL if nothing would mend that. */
+static const char *remedy(const struct unwinding *stage)
+{
+	static const char *const remedies[END_TOO_DEEP + 1] = {
+		[END_OF_COPY] =
+			"build with -fno-omit-frame-pointer, or let BPF copy up to 4 MiB: that takes root, "
+			"Linux 5.17, -g without a size, and an event that is no tracepoint",
+		[END_NO_RULE] =
+			"build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer",
+		[END_IN_GENERATED_CODE] =
+			"let the runtime keep frame pointers, as Java does with -XX:+PreserveFramePointer",
+		[END_RETURN_PROBE] =
+			"remove that return probe, or build with -fno-omit-frame-pointer",
+		[END_TOO_DEEP] = "ask for only the innermost frames, with --max-stack",
+	};
+	enum stack_end worst = END_OF_COPY;
+	for (enum stack_end end = worst; end <= END_TOO_DEEP; end++)
+		worst = stage->ends[end] > stage->ends[worst] ? end : worst;
+	if (worst == END_OF_COPY && stage->short_captures > stage->ends[worst] / 2)
+		return "take fewer samples, so that there is time to copy deep stacks. One of over 4 MiB or a "
+		       "quarter of -m, a fiber's, or a signal handler's own needs -fno-omit-frame-pointer";
+	return remedies[worst];
+}
+
 void unwinding_warn_of_cuts(const struct source *stage, const struct stack_counts *kept)
 {
 	const uint64_t *ends = stage_of(stage)->ends;
@@ -168,6 +231,8 @@ void unwinding_warn_of_cuts(const struct source *stage, const struct stack_count
 		if (stack_end_is_cut(end) && ends[end])
 			log_warning(CUT_STACKS, ends[end], kept->all, stack_end_reason(end));
 	}
+	if (made.cut && kept->cut > kept->all / 100 && log_level() > LOG_QUIET)
+		log_hints(remedy(stage_of(stage)));
 }
 
 static struct error *add_to_cache(const struct image *image)

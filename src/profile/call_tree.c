@@ -11,6 +11,8 @@ enum frame_kind frame_kind_of(const struct profile_function *function)
 		return FRAME_INLINED;
 	if (object_in_kernel(object))
 		return FRAME_KERNEL;
+	if (object->kind == OBJECT_SOURCE)
+		return FRAME_INTERPRETED;
 	if (object->kind != OBJECT_USER)
 		return object->kind == OBJECT_JIT ? FRAME_JIT : FRAME_UNKNOWN;
 	const char *name = object->short_name;
@@ -22,7 +24,7 @@ enum frame_kind frame_kind_of(const struct profile_function *function)
 const char *frame_kind_name(enum frame_kind kind)
 {
 	static const char *const names[FRAME_KINDS] = {
-		"label", "program", "library", "kernel", "inlined", "jit", "unknown",
+		"label", "program", "library", "kernel", "inlined", "jit", "unknown", "interpreted",
 	};
 	return names[kind] ?: run_state_name(THREAD_RUNNING + (kind - FRAME_RUNNING));
 }

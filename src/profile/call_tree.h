@@ -12,6 +12,7 @@ enum frame_kind {
 	FRAME_INLINED,
 	FRAME_JIT,
 	FRAME_UNKNOWN,
+	FRAME_INTERPRETED,
 	/* No code either: a thread's state, above its innermost frame. */
 	FRAME_RUNNING,
 	FRAME_RUNNABLE,

@@ -147,7 +147,7 @@ static struct sample_code find_code(struct profile *profile, const struct record
 	struct sample_code code = { .expand = inlining_applies(options->inlining, sample->event) };
 	if (options->max_stack)
 		code.stack = machine_stack(profile->frames.machine, sample, options->max_stack);
-	code.leaf = machine_frame(profile->frames.machine, sample);
+	code.leaf = machine_leaf(profile->frames.machine, sample);
 	return code;
 }
 

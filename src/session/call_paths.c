@@ -69,7 +69,7 @@ static bool has_handed_over(struct call_paths *paths, const char *function,
 bool call_paths_admit(struct call_paths *paths, const struct strings *functions,
 		      const struct record *sample)
 {
-	struct stack stack = machine_stack(paths->machine, sample, SIZE_MAX);
+	struct stack stack = machine_full_stack(paths->machine, sample);
 	vec_each (function, functions) {
 		bool is_within = has_handed_over(paths, *function, sample);
 		for (size_t i = 0; i < stack.count && !is_within; i++)

@@ -10,6 +10,7 @@ void session_drop(struct session *session)
 {
 	source_free(session->source);
 	machine_free(session->machine);
+	capturer_drop(&session->capturer);
 	recording_free(session->here);
 	target_watch_drop(&session->target_watch);
 	if (session->has_probes)
@@ -64,6 +65,7 @@ struct error *session_add_cgroups(struct session *session, const char *list)
 struct error *session_set_target(struct session *session, char *const *command)
 {
 	struct target *target = &session->options.target;
+	session->options.capturer = session->as_perf ? NULL : &session->capturer;
 	if (session->options.frequency && session->options.period)
 		return error_new(ERR_USAGE, "-F and -c cannot be used together");
 	if (session->all_user && session->all_kernel)
@@ -106,7 +108,10 @@ static struct machine *provide_machine(struct session *session)
 {
 	/* Waiting for a server would lose samples. */
 	struct machine_options options = {
-		.live = true, .search = { .debug_folders = session->debug_folders, .offline = true }
+		.live = true,
+		.search = { .debug_folders = session->debug_folders, .offline = true },
+		.shows_interpreter = session->shows_interpreter,
+		.guide = &session->capturer.guide,
 	};
 	session->here = session->here ?: recording_new_here();
 	return session->machine = session->machine ?: machine_new(session->here, &options);
@@ -184,4 +189,6 @@ void session_report_losses(const struct session *session, const struct kept_coun
 			    "names may be missing",
 			    result.lost_tracking);
 	unwinding_warn_of_cuts(session->unwinding, kept ? &kept->stacks : NULL);
+	if (!session->as_perf)
+		machine_tell_of_interpreters(session->machine);
 }

@@ -28,6 +28,10 @@ struct session {
 	size_t cgroups_given;
 	bool all_user, all_kernel;
 	struct strings debug_folders; /* in the arena */
+	struct capturer capturer;
+	bool as_perf; /* called through the link: the kernel copies stacks, and all frames are
+			 native */
+	bool shows_interpreter; /* as in struct machine_options */
 	struct target_watch target_watch;
 	bool has_probes; /* in probes_own_group: they are removed with the session */
 

@@ -64,8 +64,7 @@ static bool stop_would_help(const struct thread_stack *stack)
 {
 	const struct thread_snapshot *thread = &stack->thread;
 	if (thread->state == THREAD_RUNNING) /* a sample has all registers, but a short copy */
-		return !stack->chain.count || stack->end == END_OF_COPY ||
-		       stack->end == END_NO_COPY;
+		return !stack->chain.count || thread_stack_lacks_memory(stack);
 	return thread->state != THREAD_UNINTERRUPTIBLE && stack->chain.count &&
 	       !thread_stack_is_whole(stack) && !stack->has_all_registers;
 }
@@ -135,6 +134,7 @@ static struct error *look_at_processes(struct inspection *self)
 {
 	struct machine_options options = self->options->machine;
 	options.live = true;
+	options.guide = &self->taker.capturer.guide;
 	self->taker.machine = machine_new(self->recording, &options);
 	TRY(list_threads(self));
 	if (self->options->detail.inlined || self->options->detail.lines)
@@ -147,6 +147,7 @@ static struct error *look_at_processes(struct inspection *self)
 				  "that takes the right to trace it: see kernel.yama.ptrace_scope, "
 				  "or run sonde as root");
 	}
+	thread_stacks_capture(&self->taker, &self->stacks);
 	stop_the_rest(self);
 	size_t kept = 0;
 	vec_each (stack, &self->stacks) {
@@ -289,6 +290,7 @@ struct error *stacks_run(const struct stacks_options *options)
 {
 	AUTO(inspection) self = { options, .recording = recording_new_here() };
 	TRY(options->core ? look_at_core(&self) : look_at_processes(&self));
+	machine_tell_of_interpreters(self.taker.machine);
 	describe_threads(&self);
 	find_deadlocks(&self);
 	AUTO(output) output = { .fd = -1 };

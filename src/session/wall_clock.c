@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "kernel/clock_programs.h"
 #include "kernel/counter.h"
+#include "kernel/sampling.h"
 #include "kernel/system_files.h"
 #include "process/switch_clocks.h"
 #include "process/thread_stacks.h"
@@ -40,6 +41,7 @@ struct wall_clock {
 	const struct source *live;
 	const struct target *target;
 	struct clock_programs *programs; /* or NULL */
+	struct capturer *capturer; /* of the programs; or NULL */
 	bool has_departures; /* without programs: a sample comes at each switch */
 	size_t first_event; /* of two: that of the switches or the programs, and the CPU clock */
 	uint32_t own_pid;
@@ -507,6 +509,7 @@ static void add_requests(struct wall_clock *stage, struct session *session)
 		timer.stack.mode = STACK_NONE;
 		timer.program = clock_programs_for_timer(stage->programs);
 		timer.program_chooses = true;
+		switches.is_captured = stage->capturer;
 		switches.output_map = clock_programs_output(stage->programs);
 		switches.attr = (struct perf_event_attr){ .type = PERF_TYPE_SOFTWARE,
 							  .config = PERF_COUNT_SW_BPF_OUTPUT,
@@ -522,9 +525,20 @@ static void add_requests(struct wall_clock *stage, struct session *session)
 	vec_push(&session->requests, timer);
 }
 
-static void choose_means(struct wall_clock *stage)
+static bool may_capture(const struct live_options *options)
 {
-	AUTO(error) *err = clock_programs_open(stage->period, &stage->programs);
+	struct event_request settled = { 0 };
+	sampling_settle_stack(options, &settled);
+	return settled.stack.may_be_captured &&
+	       (!options->ring_pages ||
+		options->ring_pages * (size_t)getpagesize() >= CAPTURER_SMALLEST_RING) &&
+	       error_tolerate(capturer_open(options->capturer));
+}
+
+static void choose_means(struct wall_clock *stage, const struct live_options *options)
+{
+	stage->capturer = may_capture(options) ? options->capturer : NULL;
+	AUTO(error) *err = clock_programs_open(stage->period, stage->capturer, &stage->programs);
 	if (!err)
 		return;
 	stage->has_departures = may_watch_kernel();
@@ -581,7 +595,7 @@ struct error *wall_clock_open(struct session *session, uint64_t interval_ns)
 				      .period = period,
 				      .heard_since_idle = true };
 	AUTO(source) *source = &stage->source;
-	choose_means(stage);
+	choose_means(stage, options);
 	add_requests(stage, session);
 	TRY(session_open(session));
 

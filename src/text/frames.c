@@ -59,7 +59,7 @@ static void add_address_and_name(const struct frame_style *style, struct frame f
 		return;
 	text_add_char(out, ' ');
 	text_add_name(out, name ? name : UNKNOWN);
-	if (name && style->symbol_offset)
+	if (name && style->symbol_offset && frame.place->object->kind != OBJECT_SOURCE)
 		add_offset(frame.place->symbol_offset + frame.offset_bias, out);
 }
 
@@ -75,6 +75,8 @@ static void add_file(const struct frame_style *style, struct frame frame, struct
 	text_add_name(out, by_name ? object->short_name : object->path);
 	if (style->file_offset && (object->kind == OBJECT_USER || object->kind == OBJECT_JIT))
 		add_offset(frame.place->file_offset + frame.offset_bias, out);
+	if (object->kind == OBJECT_SOURCE && frame.place->address)
+		text_printf(out, ":%" PRIu64, frame.place->address);
 	text_add_char(out, ')');
 }
 
@@ -132,8 +134,9 @@ static void add_trace_line(enum frames_form form, struct frame frame,
 	const struct place *place = frame.place;
 	bool as_perf = form == FRAMES_PERF_TRACE;
 	text_add_repeated(out, as_perf ? ' ' : '\t', as_perf ? PERF_TRACE_INDENT : 1);
-	if (source->function)
-		text_add_name(out, source->function);
+	bool is_interpreted = place->object->kind == OBJECT_SOURCE;
+	if (source->function || is_interpreted)
+		text_add_name(out, source->function ?: UNKNOWN);
 	else
 		text_printf(out, as_perf ? "[0x%" PRIx64 "]" : "0x%" PRIx64,
 			    place->address + frame.offset_bias);
@@ -141,12 +144,13 @@ static void add_trace_line(enum frames_form form, struct frame frame,
 		text_add(out, " at ");
 		text_add_name(out, path_base(source->file));
 		text_printf(out, ":%u", source->line);
-	} else if (!as_perf && !source->is_inlined && place->symbol) {
+	} else if (!as_perf && !source->is_inlined && !is_interpreted && place->symbol) {
 		text_printf(out, "+0x%" PRIx64, place->symbol_offset + frame.offset_bias);
 	}
 	text_add(out, " (");
 	text_add_name(out, source->is_inlined ? "inlined"
 			   : as_perf	      ? place->object->path
+			   : is_interpreted   ? "python"
 					      : place->object->short_name);
 	text_add(out, ")\n");
 }

@@ -11,12 +11,20 @@ struct registers {
 	bool known[ARCH_MAX_REGS];
 };
 
-/* All the memory of a thread that stands still. Its owner embeds this. */
+/* The memory of a thread that stands still, or the parts that were captured at one moment. Its
+ * owner embeds this. */
 struct thread_memory {
 	/* The bytes from `address` on, at least to the end of its page; empty if there are none.
 	 * They last until the next call. */
 	struct bytes (*bytes_at)(struct thread_memory *memory, uint64_t address);
+	/* Of a capture: the addresses of the thread's states in CPython. Else NULL. */
+	const struct numbers *python_threads;
 };
+
+static inline bool thread_memory_is_whole(const struct thread_memory *memory)
+{
+	return memory && !memory->python_threads;
+}
 
 /* A number of 1, 2, 4 or 8 bytes. */
 bool thread_memory_read(struct thread_memory *memory, const struct arch *arch, uint64_t address,
@@ -27,7 +35,7 @@ struct sampled_state {
 	struct registers regs;
 	struct bytes stack; /* in the architecture's byte order */
 	uint64_t stack_address;
-	struct thread_memory *memory; /* serves in place of the copy; or NULL */
+	struct thread_memory *memory; /* serves outside the copy; or NULL */
 };
 
 static inline bool state_register(const struct sampled_state *state, uint64_t number, uint64_t *out)
@@ -38,16 +46,15 @@ static inline bool state_register(const struct sampled_state *state, uint64_t nu
 	return true;
 }
 
-/* A number of 1, 2, 4 or 8 bytes; false if it lies outside the copy. */
+/* A number of 1, 2, 4 or 8 bytes; false if it is not at hand. */
 static inline bool state_read(const struct sampled_state *state, uint64_t address, size_t size,
 			      uint64_t *out)
 {
-	if (state->memory)
-		return thread_memory_read(state->memory, state->arch, address, size, out);
 	struct cursor c = cursor_over(state->stack, state->arch->big_endian != HOST_IS_BIG_ENDIAN);
 	cursor_take(&c, address - state->stack_address, 1);
 	*out = cursor_unsigned(&c, size);
-	return !c.failed;
+	return !c.failed || (state->memory &&
+			     thread_memory_read(state->memory, state->arch, address, size, out));
 }
 
 static inline bool state_word(const struct sampled_state *state, uint64_t address, uint64_t *out)

@@ -214,8 +214,8 @@ static void recover_frame_pointer(struct walk *walk, struct call call)
 	struct registers *regs = &walk->now.regs;
 	uint64_t sp, depth;
 	if (regs->known[arch->fp] || walk->rule->kind != RULE_CALL || cfa->expression.size ||
-	    cfa->reg != arch->fp || !walk->now.memory || !walk->map->stack_depth ||
-	    !state_register(&walk->now, arch->sp, &sp) ||
+	    cfa->reg != arch->fp || !thread_memory_is_whole(walk->now.memory) ||
+	    !walk->map->stack_depth || !state_register(&walk->now, arch->sp, &sp) ||
 	    !walk->map->stack_depth(walk->map, call, &depth))
 		return;
 	regs->values[arch->fp] = sp + depth + arch->entry_cfa_offset - (uint64_t)cfa->offset;
@@ -224,6 +224,30 @@ static void recover_frame_pointer(struct walk *walk, struct call call)
 	regs->known[arch->fp] =
 		rule_step(walk->rule, &caller, &(struct frame_step){ 0 }) &&
 		walk->map->may_return_to(walk->map, caller.regs.pc & arch->code_address_mask);
+}
+
+static bool is_in_wall(const struct save *save, uint32_t frame_size)
+{
+	if (save->kind != SAVE_AT_OFFSET)
+		return !save->expression;
+	return save->number >= -HOLLOW_FRAME_WALL ||
+	       save->number + (int64_t)frame_size < HOLLOW_FRAME_WALL;
+}
+
+/* For the frame just left. `slot` is where its callee kept the return address; or 0. */
+static void note_frame(struct walk *walk, uint64_t sp, uint64_t cfa, uint64_t slot)
+{
+	const struct rule *rule = walk->rule;
+	struct call *call = vec_last(walk->out);
+	call->sp = sp;
+	call->frame_size = (uint32_t)(cfa - sp);
+	int64_t offset = (int64_t)(slot - sp);
+	bool is_hollow = call->frame_size >= SMALLEST_HOLLOW_FRAME && offset >= INT16_MIN &&
+			 offset < HOLLOW_FRAME_WALL && !rule->cfa.expression.size &&
+			 is_in_wall(&rule->return_address, call->frame_size);
+	for (size_t i = 0; is_hollow && i < rule->save_count; i++)
+		is_hollow = is_in_wall(&rule->saves[i], call->frame_size);
+	call->hollow_slot = (int16_t)(is_hollow ? offset : 0);
 }
 
 static enum stack_end walk_frames(struct walk *walk)
@@ -242,6 +266,8 @@ static enum stack_end walk_frames(struct walk *walk)
 			return END_RETURN_PROBE;
 
 		recover_frame_pointer(walk, call);
+		uint64_t sp = 0;
+		state_register(&walk->now, walk->now.arch->sp, &sp);
 		struct frame_step step;
 		bool has_cfi = rule->kind == RULE_CALL || rule->kind == RULE_SIGNAL;
 		if (has_cfi ? !rule_step(rule, &walk->now, &step)
@@ -253,6 +279,8 @@ static enum stack_end walk_frames(struct walk *walk)
 		/* A handler may run on a stack of its own, and a leaf may have no frame. */
 		if (rule->kind != RULE_SIGNAL && !is_above(step, last))
 			return END_BAD_FRAME;
+		if (rule->kind == RULE_CALL && sp && step.cfa - sp <= INT32_MAX)
+			note_frame(walk, sp, step.cfa, last.return_slot);
 		last = rule->kind == RULE_SIGNAL || call.exact ? (struct frame_step){ 0 } : step;
 
 		call.address = walk->now.regs.pc & walk->now.arch->code_address_mask;
@@ -291,7 +319,7 @@ enum stack_end unwind(const struct sampled_state *state, struct kernel_chain cha
 		.now = *state,
 	};
 	enum stack_end end = walk_frames(&walk);
-	if (end == END_OF_COPY && !state->stack.size && !state->memory)
+	if (end == END_OF_COPY && !state->stack.size && !thread_memory_is_whole(state->memory))
 		return END_NO_COPY;
 	return end == END_LIMIT && limit > UNWIND_MAX_FRAMES ? END_TOO_DEEP : end;
 }

@@ -3,12 +3,21 @@
 
 #include "unwind/rule.h"
 
-/* As many as the largest stack copy can hold. */
+/* So many fit in a record, with room to spare for interpreted frames and probed values. */
 #define UNWIND_MAX_FRAMES 4096
+
+/* A large frame is hollow if unwinding needs only this much of each of its ends. */
+#define HOLLOW_FRAME_WALL 512
+#define SMALLEST_HOLLOW_FRAME 16384
 
 struct call {
 	uint64_t address;
 	bool exact; /* the next instruction to run, with no call before it; else a return address */
+	/* Of a hollow frame: where `address` is stored, from `sp`. Else 0. */
+	int16_t hollow_slot;
+	/* Its frame, from its stack pointer up to its CFA. Both are 0 unless CFI told of that. */
+	uint32_t frame_size;
+	uint64_t sp;
 };
 
 /* The code of one address space, by run-time address. Its owner embeds this. */

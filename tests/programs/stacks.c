@@ -123,6 +123,48 @@ KEEP void descend(int depth)
 
 WITH_ARRAY(large_frame, 32 << 10)
 WITH_ARRAY(huge_frame, 128 << 10)
+WITH_ARRAY(vast_frame, 3 << 20)
+WITH_ARRAY(endless_frame, 5 << 20)
+
+KEEP void untouched_frame(void)
+{
+	char array[256 << 10];
+	inner();
+	__asm__ volatile("" ::"r"(array) : "memory");
+}
+
+KEEP void plunge(int depth)
+{
+	volatile char pad[1000];
+	pad[depth] = 1;
+	depth > 1 ? plunge(depth - 1) : here();
+	sink = pad[depth];
+}
+
+/* The later calls are sampled after sonde has learnt that it can pass over the array. Then other
+ * frames take its place. */
+KEEP void lasting_frame(void)
+{
+	char array[300 << 10];
+	for (int i = 0; i < 20; i++) {
+		madvise(page, 1, MADV_DONTNEED);
+		inner();
+		usleep(5000);
+	}
+	__asm__ volatile("" ::"r"(array) : "memory");
+}
+
+KEEP void replaced(void)
+{
+	lasting_frame();
+	madvise(page, 1, MADV_DONTNEED);
+	plunge(400 + (sink < 0));
+	sink++;
+}
+
+CALLER(vast, vast_frame())
+CALLER(endless, endless_frame())
+CALLER(untouched, untouched_frame())
 CALLER(deep, descend(40 + sink))
 CALLER(large, large_frame())
 CALLER(huge, huge_frame())
@@ -178,10 +220,11 @@ int main(int argc, char **argv)
 		const char *name;
 		void (*run)(void);
 	} scenes[] = {
-		SCENE(plain),	    SCENE(inlined), SCENE(callback), SCENE(signalled),
-		SCENE(other_stack), SCENE(fatal),   SCENE(deep),     SCENE(large),
-		SCENE(huge),	    SCENE(thread),  SCENE(forked),   SCENE(execed),
-		SCENE(vdso),	    SCENE(jit),
+		SCENE(plain),	    SCENE(inlined),  SCENE(callback), SCENE(signalled),
+		SCENE(other_stack), SCENE(fatal),    SCENE(deep),     SCENE(large),
+		SCENE(huge),	    SCENE(thread),   SCENE(forked),   SCENE(execed),
+		SCENE(vdso),	    SCENE(jit),	     SCENE(vast),     SCENE(endless),
+		SCENE(untouched),   SCENE(replaced),
 	};
 	page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {

@@ -18,7 +18,7 @@ frames() {
 		sed 's/ $//'
 }
 
-take() { sonde record -e page-faults:u -c1 -g "$@"; }
+take() { sonde record -e page-faults:u -c1 "${STACKS[@]:--g}" "$@"; }
 
 # scene PROGRAM SCENE: sets $output to the names in the stack of `here`.
 scene() {
@@ -110,21 +110,42 @@ every_scene() {
 	frames 2 | grep -E "clock_gettime[^ ]* vdso main $ROOT_FRAMES$"
 }
 
-@test "a 32 KiB array does not cut a stack; a larger one does, visibly" {
-	local program
+@test "in the kernel's own copy, a 32 KiB array does not cut a stack; a larger one does, visibly" {
+	local program STACKS=(--call-graph "true,65528")
 	program=$(program plain -fomit-frame-pointer)
 	scene "$program" large
 	matches "^here inner large_frame large main $ROOT_FRAMES$"
 	[[ $MACHINE != ppc64le ]] || return 0 # all its code keeps a chain
 	run take "$program" huge
 	has "stacks cut short"
+	has "let BPF copy"
 	scene "$program" huge
 	matches '^here inner huge_frame (huge )?(main .*)?\[truncated\]$'
 }
 
+@test "by BPF, neither megabytes nor untouched pages cut a stack, up to the limit" {
+	need_bpf
+	local program
+	program=$(program plain -fomit-frame-pointer)
+	# Only its last page fault is wanted: there is no time to copy megabytes at each of the others.
+	sonde record -q -g --engine bpf --probe here "$program" vast
+	frames 2 | grep -Ex "here inner vast_frame vast main $ROOT_FRAMES"
+	scene "$program" untouched
+	matches "^here inner untouched_frame untouched main $ROOT_FRAMES$"
+	run -0 sonde record -g --engine bpf --probe here "$program" endless
+	[[ $MACHINE == ppc64le ]] || has "over 4 MiB"
+}
+
+@test "a large frame is passed over only while it is there" {
+	need_bpf
+	sonde record -q -g --engine bpf --probe here "$(program plain -fomit-frame-pointer)" replaced
+	output=$(frames 2 --max-stack 1000 | uniq -c | tr -s ' \n' ' ')
+	matches "^ 20 here inner lasting_frame replaced main $ROOT_FRAMES 1 here (plunge ){400}replaced main $ROOT_FRAMES $"
+}
+
 @test "past the copy, the kernel's chain goes on while functions keep frame pointers" {
 	[[ $MACHINE != s390x ]] || skip "s390x keeps no chain"
-	local program
+	local program STACKS=(--call-graph "true,65528")
 	program=$(program fp -fno-omit-frame-pointer)
 	scene "$program" huge
 	matches '^here inner huge_frame huge main '
@@ -214,7 +235,7 @@ same_as_gdb() {
 	kill "$(<pid)"
 	wait $! || true
 	[[ $expected ]]
-	output=$(frames 1 --max-stack 1000 | uniq)$'\n'
+	output=$(frames 1 --max-stack 1000 | sed 's, 0\b,,g' | uniq)$'\n'
 	has " $expected"$'\n'
 }
 

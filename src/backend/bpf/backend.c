@@ -206,6 +206,12 @@ static struct error *attach_hooks(struct bpf_attachment *self, const struct cove
 	struct dispatch_options *dispatch = &self->programs.dispatch;
 	dispatch->stack = self->session.requests->at[self->first_request].stack;
 	dispatch->stack.copy_size = MIN(dispatch->stack.copy_size, dispatch->ring_size / 4);
+	dispatch->stack.may_be_captured &= dispatch->ring_size >= CAPTURER_SMALLEST_RING;
+	if (dispatch->stack.may_be_captured) {
+		struct capture_guide *guide = &self->session.options->capturer->guide;
+		TRY(capture_guide_open(guide));
+		memcpy(&self->programs.session_maps[MAP_CAPTURE], guide->maps, sizeof guide->maps);
+	}
 	vec_each (hook, &self->hooks)
 		dispatch->has_trampolines |= hook->class == USER_RETURN_SITES;
 	vec_each (hook, &self->hooks) {

@@ -27,6 +27,7 @@ void decoder_drop(struct decoder *decoder)
 {
 	actions_drop(&decoder->actions);
 	numbers_drop(&decoder->chain);
+	captured_memory_drop(&decoder->captured);
 	outcomes_drop(&decoder->values);
 	chunks_drop(&decoder->chunks);
 }
@@ -78,6 +79,11 @@ static void decode_stack(struct decoder *decoder, const struct sent_hit *hit, st
 	out->user_stack = take_padded(c, hit->stack_size);
 	add_chain(decoder, PERF_CONTEXT_USER, take_padded(c, hit->user_chain_size));
 	out->chain = (struct chain){ decoder->chain.at, decoder->chain.count };
+	if (!(hit->flags & HIT_IS_CAPTURED))
+		return;
+	struct cursor own = cursor_from(out->user_stack, sizeof(struct sent_piece), false);
+	struct cursor *capture = own.left ? &own : c;
+	captured_memory_give(&decoder->captured, cursor_bytes(capture, capture->left), out);
 }
 
 static struct record record_of(const struct event *event, uint32_t type, uint64_t time)

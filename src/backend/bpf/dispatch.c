@@ -39,7 +39,9 @@ static void start(struct dispatcher *dispatcher, struct code *code)
 
 uint32_t dispatch_stack_room(const struct dispatch_options *options)
 {
-	return 2 * CHAIN_ROOM + REGS_ROOM + options->stack.copy_size + 8;
+	uint32_t copy = options->stack.may_be_captured ? sizeof(struct sent_piece) + CAPTURE_ROOM
+						       : options->stack.copy_size;
+	return 2 * CHAIN_ROOM + REGS_ROOM + copy + 8;
 }
 
 /* On x86 a breakpoint leaves the program counter past it, and a function that starts with endbr64
@@ -136,7 +138,72 @@ static void emit_stack_copy(const struct dispatcher *dispatcher)
 	emit_growth(code, WS(hit.stack_size));
 }
 
-static void emit_stack(const struct dispatcher *dispatcher)
+/* Sends the piece that is there, and makes the next. `result` is 0 once all have been sent. */
+static void emit_piece_step(const struct dispatcher *dispatcher)
+{
+	struct code *code = dispatcher->code;
+	struct label goes_on = { 0 }, stop = { 0 };
+	code->is_callback = true;
+	asm_load(code, WORKSPACE, word_at(R2, 0));
+	asm_load(code, R8, WS(end));
+	asm_load(code, R9, WS(capture.end));
+	asm_op(code, BPF_SUB, R9, R8);
+	asm_if_constant(code, R9, BPF_JGT, sizeof(struct sent_piece) + CAPTURE_PIECE_SIZE, &stop);
+	asm_if_constant(code, R8, BPF_JGT,
+			emitter_workspace_size(dispatcher->emitter) - CAPTURE_ROOM, &stop);
+	asm_op(code, BPF_ADD, R8, WORKSPACE);
+	emit_ring_output(code, dispatcher->options->ring_size);
+	asm_if_constant(code, R0, BPF_JNE, 0, &stop);
+	asm_if_cell(code, WS(capture.phase), BPF_JNE, CAPTURE_IS_DONE, &goes_on);
+	asm_store_constant(code, WS(result), 0);
+	asm_place(code, &stop);
+	asm_return(code, LOOP_STOPS);
+	asm_place(code, &goes_on);
+	emit_call(code, FUNCTION_CAPTURE + CAPTURE_ROUTINE);
+	asm_return(code, LOOP_GOES_ON);
+}
+
+/* R8 is the stack pointer. Once the ring is half full, hits matter more than their depth. */
+static void emit_stack_capture(const struct dispatcher *dispatcher, struct label *lost)
+{
+	struct code *code = dispatcher->code;
+	uint32_t ring_size = dispatcher->options->ring_size;
+	struct label roomy = { 0 }, is_one_piece = { 0 };
+	asm_store(code, WS(capture.at), R8);
+	asm_store_constant(code, WS(capture.phase), CAPTURE_BEGINS);
+	asm_store_constant(code, WS(capture.most_stack),
+			   (int32_t)MIN(CAPTURE_MOST_STACK, ring_size / 4));
+	asm_map(code, R1, MAP_RING);
+	asm_set(code, R2, BPF_RB_AVAIL_DATA);
+	asm_helper(code, BPF_FUNC_ringbuf_query);
+	asm_if_constant(code, R0, BPF_JLT, ring_size / 2, &roomy);
+	asm_store_constant(code, WS(capture.most_stack), CAPTURE_SHALLOW_STACK);
+	asm_place(code, &roomy);
+
+	asm_load(code, R8, WS(end));
+	asm_point(code, R0, R8, sizeof(struct sent_piece));
+	asm_store(code, WS(capture.start), R0);
+	emit_workspace_pointer(dispatcher->emitter, R8, lost);
+	asm_store_constant(code, CELL(R8, struct sent_piece, action), (int32_t)PIECE_ACTION);
+	asm_copy(code, CELL(R8, struct sent_piece, tid), WS(hit.tid));
+	emit_call(code, FUNCTION_CAPTURE + CAPTURE_ROUTINE);
+	asm_if_cell(code, WS(capture.phase), BPF_JEQ, CAPTURE_IS_DONE, &is_one_piece);
+	asm_store_constant(code, WS(result), 1);
+	asm_store(code, word_at(FRAME, -8), WORKSPACE);
+	asm_set(code, R1, MOST_LOOP_STEPS);
+	asm_loop(code, STEP_SEND_PIECE, -8);
+	asm_if_cell(code, WS(result), BPF_JNE, 0, lost);
+	asm_copy(code, WS(capture.end), WS(capture.start));
+
+	asm_place(code, &is_one_piece);
+	asm_update(code, BPF_OR, WS(hit.flags), HIT_IS_CAPTURED);
+	asm_load(code, R0, WS(capture.end));
+	asm_load(code, R1, WS(end));
+	asm_op(code, BPF_SUB, R0, R1);
+	emit_growth(code, WS(hit.stack_size));
+}
+
+static void emit_stack(const struct dispatcher *dispatcher, struct label *lost)
 {
 	struct code *code = dispatcher->code;
 	const struct stack_request *stack = &dispatcher->options->stack;
@@ -148,10 +215,15 @@ static void emit_stack(const struct dispatcher *dispatcher)
 	}
 	if (stack->mode != STACK_FP) {
 		emit_user_registers(dispatcher, &done);
-		emit_stack_copy(dispatcher);
+		if (stack->may_be_captured)
+			emit_stack_capture(dispatcher, lost);
+		else
+			emit_stack_copy(dispatcher);
 	}
 	/* The unwinder turns to the frame pointers' chain only where the copy fails it. */
-	if (stack->mode == STACK_TRUE && !dispatcher->options->has_trampolines)
+	if (stack->may_be_captured && !dispatcher->options->has_trampolines)
+		asm_if_cell(code, WS(capture.is_shallow), BPF_JEQ, false, &done);
+	else if (stack->mode == STACK_TRUE && !dispatcher->options->has_trampolines)
 		asm_if_cell(code, WS(hit.stack_size), BPF_JLT, stack->copy_size, &done);
 	if (stack->mode != STACK_DWARF)
 		emit_chain(dispatcher, BPF_F_USER_STACK, WS(hit.user_chain_size));
@@ -210,7 +282,7 @@ static void emit_send(const struct dispatcher *dispatcher, struct label *lost)
 		asm_if_cell(code, WS(action.flags), BPF_JSET, ACTION_HAS_STACK, &with_stack);
 	asm_goto(code, &whole);
 	asm_place(code, &with_stack);
-	emit_stack(dispatcher);
+	emit_stack(dispatcher, lost);
 	asm_place(code, &whole);
 	emit_output(dispatcher, lost);
 }
@@ -399,4 +471,14 @@ void emit_dispatch(struct emitter *emitter, const struct dispatch_options *optio
 	emit_claim_step(&dispatcher);
 	start(&dispatcher, &functions->at[STEP_ACTION]);
 	emit_action_step(&dispatcher, (unsigned)functions->count);
+	if (options->stack.mode == STACK_NONE || !options->stack.may_be_captured)
+		return;
+	start(&dispatcher, &functions->at[STEP_SEND_PIECE]);
+	emit_piece_step(&dispatcher);
+	emit_capture(&(struct capture_setup){ .kernel = emitter->kernel,
+					      .workspace_size = emitter_workspace_size(emitter),
+					      .state_offset = WS_OFFSET(capture),
+					      .first_function = FUNCTION_CAPTURE,
+					      .first_map = MAP_CAPTURE },
+		     functions->at);
 }

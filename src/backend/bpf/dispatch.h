@@ -27,7 +27,8 @@ struct dispatch_options {
 
 /* The most that a stack adds to a record. */
 uint32_t dispatch_stack_room(const struct dispatch_options *options);
-/* Writes the first three of `functions`, once all the others have been. */
+/* Writes the first three of `functions` and those that capture a stack, once all the others have
+ * been. */
 void emit_dispatch(struct emitter *emitter, const struct dispatch_options *options,
 		   enum site_class class, uint32_t workspace_count, struct codes *functions);
 /* Appends the keys of MAP_SITES for a site, from what kernel_probe_sites gives. */

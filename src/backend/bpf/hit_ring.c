@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/clock.h"
+#include "base/table.h"
 #include "kernel/feed.h"
 
 #define CLOCK_PRECISION_NS 500
@@ -15,6 +16,8 @@
 /* At the end, a record that is still being written is waited for so long. */
 #define MOST_WAITS 1000
 #define WAIT_US 1000
+
+DEFINE_NUMBER_TABLE(early_captures, struct text)
 
 /* libbpf has a reader, but it neither stops while records keep coming, nor tells of one that is
  * still being written, which holds up all the later ones. */
@@ -26,6 +29,8 @@ struct hit_ring {
 	clockid_t clock;
 	uint64_t clock_offset;
 	struct losses losses; /* that were told of */
+	struct early_captures
+		captures; /* by thread: those that came in pieces, ahead of their hits */
 	_Atomic uint64_t gap_end;
 };
 
@@ -61,6 +66,9 @@ void hit_ring_free(struct hit_ring *ring)
 		munmap(ring->consumed, ring->page_size);
 	if (ring->mapping != MAP_FAILED)
 		munmap(ring->mapping, mapping_size(ring));
+	table_each (entry, &ring->captures)
+		text_drop(&entry->value);
+	early_captures_drop(&ring->captures);
 	free(ring);
 }
 
@@ -89,13 +97,36 @@ static void add_loss(struct hit_ring *ring, struct queue *queue, uint64_t time)
 	ring->losses = losses;
 }
 
-static uint64_t add_hit(const struct hit_ring *ring, struct queue *queue, struct bytes hit)
+/* False if the record is no piece. */
+static bool add_piece(struct hit_ring *ring, struct bytes record)
 {
-	uint64_t time;
-	memcpy(&time, hit.at + offsetof(struct sent_hit, time), sizeof time);
-	time += ring->clock_offset;
-	uint8_t *copy = memcpy(queue_add(queue, time, hit.size), hit.at, hit.size);
+	struct sent_piece piece;
+	memcpy(&piece, record.at, sizeof piece);
+	if (piece.action != PIECE_ACTION)
+		return false;
+	capture_add_piece(&early_captures_insert(&ring->captures, piece.tid, NULL)->value,
+			  (struct bytes){ record.at + sizeof piece, record.size - sizeof piece });
+	return true;
+}
+
+/* A capture that came ahead of the hit follows it in the queue. */
+static uint64_t add_hit(struct hit_ring *ring, struct queue *queue, struct bytes record)
+{
+	struct sent_hit hit;
+	memcpy(&hit, record.at, sizeof hit);
+	AUTO(text) capture = { 0 };
+	struct text *early =
+		hit.flags & HIT_IS_CAPTURED ? early_captures_find(&ring->captures, hit.tid) : NULL;
+	if (early) {
+		capture = *early;
+		early_captures_remove(&ring->captures, hit.tid);
+	}
+	uint64_t time = hit.time + ring->clock_offset;
+	uint8_t *copy =
+		memcpy(queue_add(queue, time, record.size + capture.count), record.at, record.size);
 	memcpy(copy + offsetof(struct sent_hit, time), &time, sizeof time);
+	if (capture.count)
+		memcpy(copy + record.size, capture.at, capture.count);
 	return time;
 }
 
@@ -109,8 +140,8 @@ bool hit_ring_drain(struct hit_ring *ring, struct queue *queue, uint64_t *latest
 		uint32_t size = __atomic_load_n((uint32_t *)(void *)header, __ATOMIC_ACQUIRE);
 		if (size & BPF_RINGBUF_BUSY_BIT)
 			break;
-		uint64_t time =
-			add_hit(ring, queue, (struct bytes){ header + BPF_RINGBUF_HDR_SZ, size });
+		struct bytes record = { header + BPF_RINGBUF_HDR_SZ, size };
+		uint64_t time = add_piece(ring, record) ? 0 : add_hit(ring, queue, record);
 		*latest = MAX(*latest, time);
 		at += BPF_RINGBUF_HDR_SZ + size;
 		__atomic_store_n(ring->consumed, at, __ATOMIC_RELEASE);

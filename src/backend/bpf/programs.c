@@ -183,7 +183,7 @@ static struct error *finish(struct builder *builder, int *out)
 		emitter->texts_end = MAX(emitter->texts_end,
 					 emitter->texts_start + dispatch_stack_room(&options));
 	else
-		options.stack.mode = STACK_NONE;
+		options.stack = (struct stack_request){ STACK_NONE };
 	uint32_t first_action = emitter_add_constant(
 		emitter, builder->actions.at, builder->actions.count * sizeof *builder->actions.at);
 	vec_each (site, &builder->sites)

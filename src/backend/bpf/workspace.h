@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/table.h"
-#include "ebpf/assembler.h"
+#include "ebpf/capture.h"
 #include "value/snapshot.h"
 
 enum map_number {
@@ -21,8 +21,10 @@ enum map_number {
 	MAP_TALLY_STATE, /* one struct tally_state */
 	MAP_EVEN_TALLIES, /* by generation: struct digest to struct kernel_tally */
 	MAP_ODD_TALLIES,
+	MAP_CAPTURE, /* the first of a struct capture_guide */
 	/* Those of one program. */
-	MAP_SITES, /* the kernel's name for a breakpoint to its struct site_entry */
+	MAP_SITES = MAP_CAPTURE +
+		    CAPTURE_MAPS, /* the kernel's name for a breakpoint to its struct site_entry */
 	MAP_CONSTANTS, /* one value: action entries, literals and globs */
 	MAP_WORKSPACES,
 	MAP_COUNT,
@@ -120,7 +122,22 @@ struct sent_hit {
 	uint16_t kernel_chain_size, regs_size, stack_size, user_chain_size;
 };
 
-enum { HIT_IN_KERNEL = 1, HIT_IS_FULL = 2, HIT_TOOK_TOO_LONG = 4, HIT_IS_COUNTED = 8 };
+enum {
+	HIT_IN_KERNEL = 1,
+	HIT_IS_FULL = 2,
+	HIT_TOOK_TOO_LONG = 4,
+	HIT_IS_COUNTED = 8,
+	HIT_IS_CAPTURED = 16
+};
+
+/* With HIT_IS_CAPTURED, the stack is this and a capture (see ebpf/capture.h). A capture of several
+ * pieces comes before its hit instead, each piece as a record that starts with this. */
+struct sent_piece {
+	uint32_t type, action; /* as in a struct sent_hit */
+	uint64_t tid;
+};
+
+#define PIECE_ACTION (UINT32_MAX - 1)
 
 enum measure_sign { UNMEASURED, NOT_NEGATIVE, NEGATIVE };
 
@@ -222,6 +239,7 @@ struct workspace {
 	struct matching matching;
 	struct call_id key;
 	struct call_state call;
+	struct capture_state capture;
 	uint8_t regs[REGS_ROOM];
 	uint64_t slots[SLOT_COUNT];
 	struct sent_hit hit;
@@ -267,5 +285,7 @@ enum function_number {
 	/* Takes the record as a struct sent_count. `result` is whether the hit is lost. */
 	ROUTINE_COUNT,
 	STEP_HASH,
-	FIRST_ACTION_FUNCTION,
+	STEP_SEND_PIECE,
+	FUNCTION_CAPTURE, /* the first of ebpf/capture.h */
+	FIRST_ACTION_FUNCTION = FUNCTION_CAPTURE + CAPTURE_FUNCTIONS,
 };
