@@ -151,7 +151,7 @@ static void take_report(struct wall_clock *stage, const struct record *sample)
 	struct waker_note note;
 	if (sample->sample.raw.size >= sizeof clock) {
 		memcpy(&clock, sample->sample.raw.at, sizeof clock);
-		*(clock.waker_comm + sizeof clock.waker_comm - 1) = '\0';
+		clock.waker_comm[sizeof clock.waker_comm - 1] = '\0';
 		take_clock(stage, sample, &clock);
 	} else if (sample->sample.raw.size >= sizeof note) {
 		memcpy(&note, sample->sample.raw.at, sizeof note);
@@ -197,12 +197,16 @@ static void use_stack(struct wall_thread *thread, const struct thread_stack *sta
 }
 
 /* The clock tells whether the wait is the one that follows the thread's last report. */
-static void look_with_clock(struct wall_clock *stage, struct wall_thread *thread, uint64_t began_by)
+static void look_with_clock(struct wall_clock *stage, struct wall_thread *thread)
 {
+	uint64_t began_by = stage->has_ended ? stage->ledger.now : UINT64_MAX;
 	struct thread_clock before, clock;
 	if (!clock_programs_visit(stage->programs, thread->tid, VISIT_READS, &before) ||
 	    before.state == THREAD_RUNNING || before.reports != thread->clock.reports ||
 	    before.left > began_by)
+		return;
+	/* Until a tick has fallen into the wait, it might end without a report. */
+	if (!stage->has_ended && clock_now_ns() < before.next_tick)
 		return;
 	struct thread_stack stack = { 0 };
 	take_stack(stage, thread, &stack);
@@ -284,7 +288,7 @@ static void look_at_threads(struct wall_clock *stage)
 		if (!needs_look(stage, thread))
 			continue;
 		if (stage->programs)
-			look_with_clock(stage, thread, UINT64_MAX);
+			look_with_clock(stage, thread);
 		else
 			look_ahead_of_records(stage, thread, gap_ns);
 	}
@@ -356,6 +360,11 @@ static void take_exec(struct wall_clock *stage, const struct record *record)
 		switch_clocks_start(&stage->ledger, record, record->time, THREAD_RUNNING);
 }
 
+static bool is_own_event(const struct wall_clock *stage, const struct event *event)
+{
+	return event == stage->ledger.wall_event || event == stage->ledger.waker_event;
+}
+
 static void take_own_sample(struct wall_clock *stage, struct wall_thread *thread,
 			    const struct record *sample)
 {
@@ -384,7 +393,7 @@ static bool take_record(struct wall_clock *stage, const struct record *record)
 	move_on(stage, record->time);
 	struct wall_thread *thread = find_thread(
 		stage, record->type == PERF_RECORD_EXIT ? record->task.tid : record->tid);
-	if (record->type == PERF_RECORD_SAMPLE && record->event->index >= stage->first_event) {
+	if (record->type == PERF_RECORD_SAMPLE && is_own_event(stage, record->event)) {
 		take_own_sample(stage, thread, record);
 		return false;
 	}
@@ -410,15 +419,15 @@ static bool take_record(struct wall_clock *stage, const struct record *record)
 static void finish(struct wall_clock *stage)
 {
 	struct wall_ledger *ledger = &stage->ledger;
+	stage->has_ended = true;
 	move_on(stage, live_result(stage->live).end_time);
 	table_each (entry, &ledger->threads) {
 		struct wall_thread *thread = &entry->value;
 		if (stage->programs && !thread->resting)
-			look_with_clock(stage, thread, ledger->now);
+			look_with_clock(stage, thread);
 	}
 	table_each (entry, &ledger->threads)
 		wall_ledger_close(ledger, &entry->value, 2 * stage->period + NS_PER_MS);
-	stage->has_ended = true;
 	if (ledger->stackless_ns > ledger->waited_ns / 100)
 		log_warning(
 			"%.0f%% of the time that threads waited has no stack%s",

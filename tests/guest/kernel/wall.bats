@@ -1,0 +1,21 @@
+#!/usr/bin/env bats
+# --wall on the whole system. It watches every process, so it runs in a guest only.
+load ../../support/helpers
+load ../../support/live
+
+clean_up() { [[ -z ${PID:-} ]] || kill "$PID"; }
+
+@test "record --wall -a has a process that was already there, its states and its wakers" {
+	"$(build shares gcc -O2 -g -pthread shares.c)" 1000 400000 >/dev/null 3>&- &
+	PID=$!
+	await has_threads "$PID" 3
+	run -0 sonde record -N --wall -F 97 -a sleep 3
+	lacks "without BPF"
+	run -0 sonde export --format folded --no-inline -c shares
+	matches ';hibernate;pause;\[sleeping in pause\] [0-9]{10}'
+	matches ';main;nap;[^ ]*\[sleeping in clock_nanosleep\]'
+	matches ';main;compute;[^ ]*\[running\]'
+	run -0 sonde report --wakers --no-inline -c shares
+	matches $' nap\n[^%]*woken by timer'
+	matches $' ask\n[^%]*woken by thread shares [0-9]+\n[^%]* answer\n'
+}
