@@ -13,7 +13,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#define REQUEST_NS 37000 /* and two switches */
+#define REQUEST_NS 33000 /* and two switches */
 
 static atomic_long served;
 

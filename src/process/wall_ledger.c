@@ -199,7 +199,9 @@ void wall_ledger_enter(struct wall_ledger *ledger, struct wall_thread *thread,
 	if (unknown)
 		give(ledger, thread, &no_stack, unknown,
 		     (struct wall_sample){ .end = clock->tick });
-	thread->unsampled_ns += time_in(thread, clock, THREAD_RUNNING);
+	uint64_t ran = time_in(thread, clock, THREAD_RUNNING);
+	thread->unsampled_ns += ran;
+	ledger->ran_ns += ran;
 	thread->clock = *clock;
 }
 

@@ -69,6 +69,7 @@ struct wall_ledger {
 	uint64_t now; /* the time of the samples that are made; the owner moves it on */
 	struct wall_threads threads;
 	struct waker_stacks wakers;
+	uint64_t ran_ns; /* of all threads so far */
 	uint64_t waited_ns, stackless_ns; /* of all waits so far, and of those without a stack */
 
 	struct due_samples due;

@@ -16,6 +16,7 @@
 #define DEFAULT_FREQUENCY 997 /* no round number, so that it keeps in step with no program */
 #define SHORTEST_PERIOD (10 * NS_PER_US)
 #define MOST_SLOWDOWN 256
+#define MOST_SLOWDOWN_AT_ONCE 4
 #define PACE_WINDOW_NS (100 * NS_PER_MS)
 /* A record has arrived by then, unless others are still ahead of it. */
 #define LONG_SILENCE_NS (100 * NS_PER_MS)
@@ -53,7 +54,7 @@ struct wall_clock {
 
 	/* Ticks come less often while there would be too many stacks to copy. */
 	uint64_t base_period, period;
-	uint64_t window_start, window_stacks, most_window_stacks;
+	uint64_t window_start, window_stacks, window_ran_ns;
 
 	struct stack_taker taker;
 	struct sightings sightings; /* that the records have yet to catch up with */
@@ -67,16 +68,19 @@ static void keep_pace(struct wall_clock *stage)
 	uint64_t passed = stage->ledger.now - stage->window_start;
 	if (passed < PACE_WINDOW_NS)
 		return;
-	uint64_t stacks = stage->window_stacks * PACE_WINDOW_NS / passed, period = stage->period;
-	if (stacks > stage->most_window_stacks)
-		period *= stacks > 4 * stage->most_window_stacks ? 4 : 2;
-	else if (stacks < stage->most_window_stacks / 3)
+	/* As many as a profile of the CPUs would take, and some more for the waits. */
+	uint64_t ran_ns = stage->ledger.ran_ns - stage->window_ran_ns;
+	uint64_t most = (ran_ns + passed * 3 / 2) / stage->base_period + 1, period = stage->period;
+	if (stage->window_stacks > most)
+		period *= MIN(stage->window_stacks / most + 1, MOST_SLOWDOWN_AT_ONCE);
+	else if (stage->window_stacks < most / 3)
 		period /= 2;
 	period = MIN(MAX(period, stage->base_period), stage->base_period * MOST_SLOWDOWN);
 	if (stage->programs && period != stage->period)
 		clock_programs_set_period(stage->programs, period);
 	stage->period = period;
 	stage->window_start = stage->ledger.now;
+	stage->window_ran_ns = stage->ledger.ran_ns;
 	stage->window_stacks = 0;
 }
 
@@ -134,7 +138,7 @@ static void take_clock(struct wall_clock *stage, const struct record *sample,
 	wall_ledger_enter(ledger, thread, clock);
 	thread->resting = THREAD_UNKNOWN;
 	thread->looks = 0;
-	stage->window_stacks += clock->occasion != OCCASION_LEAVES;
+	stage->window_stacks += clock->occasion != OCCASION_LEAVES || ledger->due.count;
 	if (clock->occasion == OCCASION_RUNS) {
 		give_running(stage, thread, sample);
 	} else if (clock->occasion == OCCASION_LEAVES) {
@@ -613,9 +617,6 @@ struct error *wall_clock_open(struct session *session, uint64_t interval_ns)
 	struct recording *recording = stage->source.recording = stage->inner->recording;
 	stage->live = session->live;
 	stage->taker.machine = session->machine;
-	/* Room for threads that keep every CPU busy, and for a few that wait. */
-	stage->most_window_stacks =
-		(live_coverage(stage->live)->cpus.count + 1) * (PACE_WINDOW_NS / period + 1);
 	struct event **events = recording->events.at + stage->first_event;
 	stage->ledger.wall_event = relabel(events[0], WALL_EVENT, PERF_SAMPLE_RAW);
 	stage->ledger.waker_event = relabel(events[1], WAKER_EVENT, 0);
