@@ -51,6 +51,7 @@ struct wall_clock {
 	const struct record *held; /* the inner record that comes after the ledger's samples */
 	bool has_begun, has_ended, heard_since_idle;
 	uint64_t interval_ns, next_rest_ns, idle_ns;
+	uint64_t gap_passed; /* the end of the latest loss of reports that was dealt with */
 
 	/* Ticks come less often while there would be too many stacks to copy. */
 	uint64_t base_period, period;
@@ -206,8 +207,10 @@ static void look_with_clock(struct wall_clock *stage, struct wall_thread *thread
 	uint64_t began_by = stage->has_ended ? stage->ledger.now : UINT64_MAX;
 	struct thread_clock before, clock;
 	if (!clock_programs_visit(stage->programs, thread->tid, VISIT_READS, &before) ||
-	    before.state == THREAD_RUNNING || before.reports != thread->clock.reports ||
-	    before.left > began_by)
+	    before.state == THREAD_RUNNING || before.left > began_by)
+		return;
+	bool lacks_reports = before.reports != thread->clock.reports;
+	if (lacks_reports && before.left > stage->ledger.now) /* they may yet come */
 		return;
 	/* Until a tick has fallen into the wait, it might end without a report. */
 	if (!stage->has_ended && clock_now_ns() < before.next_tick)
@@ -216,6 +219,10 @@ static void look_with_clock(struct wall_clock *stage, struct wall_thread *thread
 	take_stack(stage, thread, &stack);
 	if (clock_programs_visit(stage->programs, thread->tid, VISIT_READS, &clock) &&
 	    clock.state == before.state && clock.left == before.left) {
+		if (lacks_reports) {
+			kept_stack_clear(&thread->waiting);
+			wall_ledger_enter(&stage->ledger, thread, &clock);
+		}
 		use_stack(thread, &stack);
 		if (clock.woken > clock.left && clock.state != THREAD_RUNNABLE) {
 			thread_clock_advance(&clock, MIN(clock.woken, began_by), stage->period);
@@ -303,10 +310,27 @@ static void look_at_threads(struct wall_clock *stage)
 
 /* The stream of records. */
 
+static bool may_lack_reports(const struct wall_clock *stage)
+{
+	return stage->programs && live_gap_end(stage->live) > stage->gap_passed;
+}
+
+/* Any thread may have gone on to another wait, so each is looked into again. */
+static void pass_gap(struct wall_clock *stage)
+{
+	stage->gap_passed = live_gap_end(stage->live);
+	table_each (entry, &stage->ledger.threads) {
+		entry->value.resting = THREAD_UNKNOWN;
+		entry->value.looks = 0;
+	}
+}
+
 static void move_on(struct wall_clock *stage, uint64_t time)
 {
 	use_sightings(stage, time);
 	stage->ledger.now = MAX(stage->ledger.now, time);
+	if (may_lack_reports(stage) && (stage->has_ended || time >= live_gap_end(stage->live)))
+		pass_gap(stage);
 	keep_pace(stage);
 }
 
@@ -319,7 +343,7 @@ static void while_idle(struct wall_clock *stage)
 	stage->heard_since_idle = false;
 	look_at_threads(stage);
 	stage->idle_ns = clock_now_ns();
-	if (ledger->now < stage->next_rest_ns)
+	if (ledger->now < stage->next_rest_ns || may_lack_reports(stage))
 		return;
 	stage->next_rest_ns = ledger->now + stage->interval_ns;
 	table_each (entry, &ledger->threads) {
@@ -410,7 +434,9 @@ static bool take_record(struct wall_clock *stage, const struct record *record)
 	} else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		take_exec(stage, record);
 	} else if (record->type == PERF_RECORD_EXIT && thread) {
-		if (!stage->programs)
+		if (stage->programs) /* so its last report was lost */
+			thread->resting = THREAD_UNKNOWN;
+		else
 			switch_clocks_observe(&stage->ledger, thread, THREAD_RUNNING,
 					      stage->period);
 		end_thread(stage, thread, 2 * stage->period);

@@ -119,6 +119,18 @@ has_paused() { sonde stacks "$PID" | grep -q pause; }
 	matches 'shares +sleeping .* hibernate'
 }
 
+@test "--wall gives time whose records were lost to no stack" {
+	need_clock_programs
+	# The recorder stands still while the program runs, and its small rings overflow.
+	run -0 env SONDE_NO_RESUME_HOOK=1 "$SONDE" record -N --wall -m 16 \
+		sh -c 'kill -STOP $PPID; "$0" 10 40000 >measured; kill -CONT $PPID' "$(shares)"
+	has "of the time that threads waited has no stack"
+	local life
+	read -r _ _ _ life <measured
+	(($(time_in '^shares;\\[unknown\\]') > life))
+	(($(time_in ';main;(nap|ask)') < life / 2))
+}
+
 @test "--wall counts the wait for a CPU" {
 	need_clock_programs
 	local spin='i=0; while [ $i -lt 30000 ]; do i=$((i + 1)); done'
