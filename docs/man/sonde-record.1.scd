@@ -232,11 +232,10 @@ Threads that sleep throughout are there too. No thread is stopped or woken.
 
 Each thread has a clock that ticks 997 times a second, or as *-F* says, and a wait is
 recorded if a tick falls into it. Long waits are thus right to a tick, and short ones
-are sampled without bias. While many threads are busy the ticks slow down, by up to
+are sampled without bias. Running code is sampled at half that rate. While many threads are busy the ticks slow down, by up to
 256 times, so that there are about as many samples as a CPU profile has. A wait that
-goes on is written in pieces: once a second, or five times or more with *--overwrite*
-or *--switch-output*. Time whose stack was lost or not seen has none,
-and a warning gives its share.
+goes on is written in pieces: once a second, or more often if a file holds less time.
+Time whose stack was lost or not seen has none, and a warning gives its share.
 
 What can be had depends on your rights:
 

@@ -14,6 +14,7 @@
 #include "syscall/table.h"
 
 #define DEFAULT_FREQUENCY 997 /* no round number, so that it keeps in step with no program */
+#define TICKS_PER_TIMER 2 /* whose interrupts cost more than ticks do */
 #define SHORTEST_PERIOD (10 * NS_PER_US)
 #define MOST_SLOWDOWN 256
 #define MOST_SLOWDOWN_AT_ONCE 4
@@ -71,7 +72,8 @@ static void keep_pace(struct wall_clock *stage)
 		return;
 	/* As many as a profile of the CPUs would take, and some more for the waits. */
 	uint64_t ran_ns = stage->ledger.ran_ns - stage->window_ran_ns;
-	uint64_t most = (ran_ns + passed * 3 / 2) / stage->base_period + 1, period = stage->period;
+	uint64_t most = (ran_ns / TICKS_PER_TIMER + passed) / stage->base_period + 1,
+		 period = stage->period;
 	if (stage->window_stacks > most)
 		period *= MIN(stage->window_stacks / most + 1, MOST_SLOWDOWN_AT_ONCE);
 	else if (stage->window_stacks < most / 3)
@@ -540,7 +542,7 @@ static void add_requests(struct wall_clock *stage, struct session *session)
 		.name = WALL_EVENT,
 		.attr = { .type = PERF_TYPE_SOFTWARE,
 			  .config = PERF_COUNT_SW_CPU_CLOCK,
-			  .sample_period = stage->base_period },
+			  .sample_period = TICKS_PER_TIMER * stage->base_period },
 		.stack.mode = stack,
 	};
 	if (stage->programs) {
