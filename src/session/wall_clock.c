@@ -50,7 +50,8 @@ struct wall_clock {
 
 	struct wall_ledger ledger;
 	const struct record *held; /* the inner record that comes after the ledger's samples */
-	bool has_begun, has_ended, heard_since_idle;
+	uint64_t begun_ns; /* when all threads that existed had their clocks; 0 until then */
+	bool has_ended, heard_since_idle;
 	uint64_t interval_ns, next_rest_ns, idle_ns;
 	uint64_t gap_passed; /* the end of the latest loss of reports that was dealt with */
 
@@ -167,11 +168,11 @@ static void take_report(struct wall_clock *stage, const struct record *sample)
 	}
 }
 
-static void meet_thread(struct wall_clock *stage, uint32_t pid, uint32_t tid,
-			enum clock_visit visit)
+static void start_clock(struct wall_clock *stage, uint32_t pid, uint32_t tid)
 {
 	struct thread_clock clock;
-	if (!find_thread(stage, tid) && clock_programs_visit(stage->programs, tid, visit, &clock))
+	if (!find_thread(stage, tid) &&
+	    clock_programs_visit(stage->programs, tid, VISIT_STARTS, &clock))
 		wall_ledger_open(&stage->ledger, pid, tid, &clock);
 }
 
@@ -282,7 +283,7 @@ static bool needs_look(const struct wall_clock *stage, const struct wall_thread 
 	uint64_t now = stage->ledger.now, silence = MAX(LONG_SILENCE_NS, 2 * stage->period);
 	if (stage->programs)
 		return lacks_stack(thread) &&
-		       (!stage->has_begun || wall_thread_horizon(thread) + silence < now);
+		       (!stage->begun_ns || wall_thread_horizon(thread) + silence < now);
 	if (stage->has_departures)
 		return thread->clock.state == THREAD_UNKNOWN;
 	/* The records lag, so a thread may be in its next wait already. */
@@ -364,18 +365,23 @@ static void take_existing_thread(struct wall_clock *stage, const struct record *
 	     !numbers_contain(wanted, record->tid)))
 		return;
 	if (stage->programs)
-		meet_thread(stage, record->pid, record->tid, VISIT_STARTS);
+		start_clock(stage, record->pid, record->tid);
 	else if (thread_status_number(record->tid, "VmSize") > 0) /* no thread of the kernel */
 		switch_clocks_start(&stage->ledger, record, clock_now_ns(), THREAD_UNKNOWN);
 }
 
 static void take_fork(struct wall_clock *stage, const struct record *record)
 {
-	if (!record->time)
+	if (!record->time) {
 		take_existing_thread(stage, record);
-	else if (stage->programs)
-		meet_thread(stage, record->task.pid, record->task.tid, VISIT_READS);
-	else if (!stage->target->no_inherit && find_thread(stage, record->task.parent_tid))
+		return;
+	}
+	if (stage->target->no_inherit || !find_thread(stage, record->task.parent_tid))
+		return;
+	if (stage->programs &&
+	    record->time < stage->begun_ns) /* its parent may have had no clock */
+		start_clock(stage, record->task.pid, record->task.tid);
+	if (!find_thread(stage, record->task.tid))
 		switch_clocks_start(&stage->ledger, record, record->time, THREAD_RUNNABLE);
 }
 
@@ -384,8 +390,8 @@ static void take_exec(struct wall_clock *stage, const struct record *record)
 {
 	if (find_thread(stage, record->tid) || wall_ledger_promote(&stage->ledger, record->pid))
 		return;
-	if (stage->programs)
-		meet_thread(stage, record->pid, record->tid, VISIT_READS);
+	if (stage->programs && !target_starts_at_exec(stage->target))
+		start_clock(stage, record->pid, record->tid);
 	else
 		switch_clocks_start(&stage->ledger, record, record->time, THREAD_RUNNING);
 }
@@ -411,9 +417,9 @@ static void take_own_sample(struct wall_clock *stage, struct wall_thread *thread
 /* False if the record is not to be passed on. */
 static bool take_record(struct wall_clock *stage, const struct record *record)
 {
-	if (!stage->has_begun && (record->time || record->type == RECORD_IDLE)) {
+	if (!stage->begun_ns && (record->time || record->type == RECORD_IDLE)) {
 		look_at_threads(stage); /* all that existed have been described */
-		stage->has_begun = true;
+		stage->begun_ns = clock_now_ns();
 	}
 	if (record->type == RECORD_IDLE) {
 		while_idle(stage);
