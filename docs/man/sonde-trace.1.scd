@@ -380,7 +380,8 @@ strings and the arguments of *execve* still are. A list has 32 items, or up to 2
 sonde does not bring a program's pages into memory. What it cannot read at a call's entry it
 tries again at the return, unless the kernel may have written over it. What cannot be had is
 shown as its address, and JSON has the reason. Of a 32-bit program, only strings, plain data,
-socket addresses and the structs that do not depend on the word size are shown.
+socket addresses and the structs that do not depend on the word size are shown. The arguments
+of *socketcall*, through which the C library uses sockets on s390x and i386, are not followed.
 
 All this takes BPF. Without it, or with *--engine tracefs*, there are only strings. Path names
 are then read by a kprobe, which sonde adds and removes. Other strings, and path names where

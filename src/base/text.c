@@ -112,10 +112,12 @@ static void add_escaped(struct text *text, const char *bytes, size_t size, enum 
 		} else if (at[i] == '\n' || at[i] == '\t' || at[i] == '\r') {
 			text_add(text, at[i] == '\n' ? "\\n" : at[i] == '\t' ? "\\t" : "\\r");
 		} else if (dialect == JSON && length) {
-			text_printf(text, "\\u%04x", code);
+			text_add(text, "\\u");
+			text_add_hex(text, code, 4, '0');
 			i += length - 1;
 		} else {
-			text_printf(text, dialect == JSON ? "\\\\x%02x" : "\\x%02x", at[i]);
+			text_add(text, dialect == JSON ? "\\\\x" : "\\x");
+			text_add_hex(text, at[i], 2, '0');
 		}
 		clean = ++i;
 	}
