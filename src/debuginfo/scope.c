@@ -377,7 +377,7 @@ static const struct location *parameter_at_entry(struct program *program,
 		return behind(arena, arch, slot);
 	if (slot || passed)
 		return slot ?: passed;
-	return location_unknown(arena, is_optimised_by_llvm(scope) ? STORED_LATER : NOT_YET_STORED);
+	return location_unknown(arena, is_optimised(program, scope) ? STORED_LATER : NOT_YET_STORED);
 }
 
 /* Where the address of a parameter is passed on the stack, LLVM names that slot as the parameter's
@@ -430,8 +430,6 @@ bool scope_precedes(const struct scope *scope, struct variable *variable)
 static bool is_in_memory_later(struct program *program, struct arena *arena,
 			       const struct scope *scope, struct variable *variable)
 {
-	if (is_optimised(program, scope))
-		return false;
 	struct scope body = *scope;
 	body.address = prologue_end(program, scope);
 	body.at_entry = false;
@@ -442,7 +440,8 @@ static bool is_in_memory_later(struct program *program, struct arena *arena,
 
 void scope_reach_parameters(struct program *program, struct arena *arena, struct scope *scope)
 {
-	if (!scope->at_entry || scope->function.is_inlined)
+	/* An optimiser mixes the prologue with the body, and fills slots when it likes. */
+	if (!scope->at_entry || scope->function.is_inlined || is_optimised(program, scope))
 		return;
 	AUTO(variables) variables = { 0 };
 	scope_variables(scope, false, &variables);

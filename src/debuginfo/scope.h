@@ -38,7 +38,8 @@ struct expression_site scope_site(struct program *program, struct arena *arena,
 const struct term *scope_frame(struct program *program, struct arena *arena,
 			       const struct scope *scope);
 
-/* Moves a scope at a function's entry past the prologue if only then its parameters can be had. */
+/* Moves a scope at an unoptimised function's entry past the prologue, if only then its parameters
+ * can be had. */
 void scope_reach_parameters(struct program *program, struct arena *arena, struct scope *scope);
 
 struct prototype prototype_of_function(struct program *program, struct arena *arena,

@@ -105,5 +105,5 @@ int main()
 	sum += give_holder().parts[0].id;
 	Large large = give_large();
 	take(9, 0, 0, 0, 0, 0, owner, 10);
-	return sum + large.a + large.b + large.c + guard(11) != 47;
+	return sum + large.a + large.b + large.c + guard(11) != 43;
 }

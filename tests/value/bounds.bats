@@ -55,6 +55,13 @@ wide() { build wide gcc -g wide.c; }
 	is '["P_ARRAY","P_BOUNDS"]'
 }
 
+@test "an optimised function's parameters are not read from where they will only be later" {
+	need_bpf && need_x86 && need_command gnatmake
+	run -0 shown --probe 'spilled__show v s last' "$(build spilled in_folder gnatmake -q -g -O2 \
+		-fno-ipa-sra -fno-ipa-cp "$PROGRAMS/spilled.adb")"
+	has 'v=[2, 3, 4] s="world" last=<not yet in its place in the frame>'
+}
+
 @test "Pascal's arrays and strings read alike from both forms of debug info" {
 	need_uprobes && need_command fpc
 	local form
