@@ -232,6 +232,8 @@ static void add_location(struct encoder *encoder, const struct profile_frame *fr
 			continue;
 		if (line->function)
 			add_line(encoder, *line);
+		else if (!line->is_inlined && frame->function->has_made_up_name)
+			add_line(encoder, (struct logical_frame){ frame->function->name });
 		extent->has_functions |= line->function != NULL;
 		extent->has_lines |= line->line != 0;
 	}

@@ -1,4 +1,5 @@
 #include "probe/events.h"
+#include "binary/nameless.h"
 
 #include <inttypes.h>
 
@@ -33,6 +34,9 @@ static const char *event_name(struct arena *arena, const struct spec *spec, cons
 				    spec->event, suffix);
 	if (spec->point == POINT_LINE && spec->number)
 		suffix = arena_printf(arena, "_L%" PRIu64, spec->number);
+	struct nameless nameless;
+	if (nameless_parse(arena, site->name, &nameless))
+		return arena_printf(arena, "abs_%" PRIx64 "%s", nameless.address, suffix);
 	AUTO(text) plain = { 0 };
 	struct name name =
 		name_parse(arena, arena_strndup(arena, site->name, symbol_stem_size(site->name)));

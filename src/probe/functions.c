@@ -1,7 +1,10 @@
 #include "probe/functions.h"
 
+#include <inttypes.h>
+
 #include "base/log.h"
 #include "base/words.h"
+#include "binary/nameless.h"
 #include "debuginfo/skim.h"
 #include "probe/code.h"
 #include "probe/function_name.h"
@@ -360,9 +363,32 @@ static struct error *explain_miss(const struct finder *finder, const char *name,
 				    "name a program or a library with -x, or a module with -m");
 }
 
+static struct error *find_nameless(struct probe_binary *probed, const char *name,
+				   struct nameless wanted, struct functions *out)
+{
+	/* The address means nothing in another file. The path may be a link in /proc. */
+	AUTO_FREE char *real = probed->kind == PROBED_USER ? realpath(probed->name, NULL) : NULL;
+	if (probed->kind != PROBED_USER || (!string_equal(path_base(probed->name), wanted.file) &&
+					    !string_equal(path_base(real ?: ""), wanted.file)))
+		return error_hint(error_new(ERR_NO_SITE, "%s is not in %s", name, probed->name),
+				  "give the path of %s with -x", wanted.file);
+	struct code_part part;
+	if (!code_part_at(probed, wanted.address, &part) || part.start != wanted.address)
+		return error_hint(error_new(ERR_INVALID,
+					    "no function starts at 0x%" PRIx64 " in %s",
+					    wanted.address, probed->name),
+				  "the name holds only for the build that was profiled");
+	vec_push(out, function_holding(probed, wanted.address));
+	vec_last(out)->name = name;
+	return NULL;
+}
+
 struct error *functions_find(struct probe_binary *probed, struct arena *arena, const char *name,
 			     const char *file, struct functions *out)
 {
+	struct nameless nameless;
+	if (nameless_parse(arena, name, &nameless))
+		return find_nameless(probed, name, nameless, out);
 	AUTO(finder) finder = { probed, arena };
 	if (file && !strchr(file, '/'))
 		match_name(&finder, arena_printf(arena, "%s@%s", name, file), false);

@@ -1,6 +1,8 @@
 #include "probe/probe_binaries.h"
 
 #include "base/words.h"
+#include "binary/cache.h"
+#include "binary/nameless.h"
 #include "probe/function_name.h"
 #include "probe/source_ranges.h"
 
@@ -9,6 +11,7 @@ void probe_binaries_drop(struct probe_binaries *binaries)
 	vec_each (probed, &binaries->opened)
 		probe_binary_free(*probed);
 	probe_binary_list_drop(&binaries->opened);
+	arena_drop(&binaries->arena);
 }
 
 struct error *probe_binaries_get(struct probe_binaries *binaries, const char *path,
@@ -29,12 +32,36 @@ struct error *probe_binaries_get(struct probe_binaries *binaries, const char *pa
 	return NULL;
 }
 
+/* A function without a symbol has the name of its file, whose path the build-id cache knows from
+ * when it was recorded. NULL unless just one file of that name is still as it was then. */
+static struct probe_binary *recorded_home(struct probe_binaries *binaries, const struct spec *spec)
+{
+	struct nameless nameless;
+	AUTO(cache_entries) entries = { 0 };
+	if (!nameless_parse(&binaries->arena, spec->name, &nameless) ||
+	    !error_tolerate(cache_list(&binaries->arena, &entries)))
+		return NULL;
+	struct probe_binary *home = NULL, *probed;
+	vec_each (entry, &entries) {
+		if (strcmp(path_base(entry->path), nameless.file) != 0 ||
+		    !error_tolerate(probe_binaries_get(binaries, entry->path, NULL, &probed)) ||
+		    !build_id_equal(&entry->id, binary_build_id(probed->bin)))
+			continue;
+		if (home)
+			return NULL;
+		home = probed;
+	}
+	return home;
+}
+
 struct error *probe_binaries_find_events(struct probe_binaries *binaries,
 					 struct probe_binary *probed, struct arena *arena,
 					 const struct spec *spec,
 					 const struct site_options *options,
 					 struct probe_events *out)
 {
+	if (probed->kind == PROBED_KERNEL)
+		probed = recorded_home(binaries, spec) ?: probed;
 	AUTO(error) *err = probe_events_find(probed, arena, spec, options, out);
 	bool is_missing = err && err->kind == ERR_NO_SITE && probed->kind == PROBED_KERNEL &&
 			  probed->is_running;
@@ -83,7 +110,9 @@ static struct error *look_for_place(struct probe_binary *probed, const struct sp
 static bool has_place(struct probe_binary *probed, const struct spec *spec, struct error **best)
 {
 	AUTO(error) *err = look_for_place(probed, spec);
-	if (!err)
+	AUTO(arena) scratch = { 0 };
+	if (!err || (err->kind != ERR_NO_SITE &&
+		     nameless_parse(&scratch, spec->name, &(struct nameless){ 0 })))
 		return true;
 	if (!*best || (strstr(err->hint ?: "", "did you mean") &&
 		       !strstr((*best)->hint ?: "", "did you mean"))) {
@@ -135,6 +164,9 @@ struct error *probe_binaries_search(struct probe_binaries *binaries, const struc
 		    has_place(*out, spec, &best))
 			return NULL;
 	}
+	*out = recorded_home(binaries, spec);
+	if (*out)
+		return NULL;
 	TRY(probe_binaries_get(binaries, NULL, NULL, out));
 	if (spec->point != POINT_MARKER && has_place(*out, spec, &best))
 		return NULL;

@@ -9,6 +9,7 @@ DEFINE_VEC(probe_binary_list, struct probe_binary *)
 struct probe_binaries {
 	struct probe_binary_options options; /* for all of them, but the path and the module */
 	struct probe_binary_list opened;
+	struct arena arena;
 };
 
 void probe_binaries_drop(struct probe_binaries *binaries);

@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/words.h"
+#include "probe/code.h"
 #include "probe/go_code.h"
 #include "probe/hazards.h"
 #include "probe/instructions.h"
@@ -66,6 +67,14 @@ static struct error *add_offset_site(struct probe_binary *probed, const struct f
 				 "offset %" PRIu64 " is past the end of %s, which has %" PRIu64
 				 " bytes",
 				 offset, symbol->name, symbol->size);
+	struct code_part part;
+	if (!symbol && probed->kind == PROBED_USER && !function->is_described &&
+	    code_part_at(probed, function->address, &part) &&
+	    offset >= part.end - function->address)
+		return error_new(ERR_INVALID,
+				 "offset %" PRIu64 " is past the end of %s, which has %" PRIu64
+				 " bytes",
+				 offset, function->name, part.end - part.start);
 	struct site site = site_of_function(function);
 	site.address += offset;
 	site.scope.address = function_described_address(function, site.address);
@@ -114,6 +123,12 @@ static struct error *function_sites_find(struct probe_binary *probed, struct are
 		if (function->instance.is_remainder ||
 		    (options->once_a_call && function_resumes_coroutine(function)))
 			continue;
+		if (spec->point == POINT_RETURN && probed->kind == PROBED_USER &&
+		    !function->symbol && !function->is_described &&
+		    code_has_frame_at(probed, function->address))
+			return error_new(ERR_INVALID,
+					 "no call begins at %s, so it has no return to probe",
+					 spec->name);
 		inlined += function_is_inlined(function);
 		if (function_is_inlined(function) && !wants_inlined)
 			continue;

@@ -207,7 +207,8 @@ static struct error *parse_point(struct parser *p, struct spec *out)
 {
 	if (is_marker(p))
 		return parse_marker(p, out);
-	if (starts_with(p->at, "0x")) {
+	/* With a file in brackets, it is the name of a function without a symbol. */
+	if (starts_with(p->at, "0x") && p->at[identifier_size(p->at + 1) + 1] != '[') {
 		out->point = POINT_ADDRESS;
 		out->name = "";
 		return take_number(p, "the address", UINT64_MAX, &out->number);

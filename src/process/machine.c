@@ -344,6 +344,14 @@ void machine_name_kernel(struct machine *machine)
 	images_name_kernel(images);
 }
 
+bool machine_function_start(struct machine *machine, const struct place *place, uint64_t *out)
+{
+	LOCKED_IMAGES(images, machine->images);
+	return place->object->kind == OBJECT_USER &&
+	       image_function_start(images, CONTAINER_OF(place->object, struct image, object),
+				    place->file_offset, out);
+}
+
 struct binary *machine_binary(struct machine *machine, const struct object *object)
 {
 	LOCKED_IMAGES(images, machine->images);

@@ -194,6 +194,18 @@ bool image_may_return_to(struct images *images, struct image *image, uint64_t of
 	return rules ? rules_may_return_to(rules, address) : image->kind != IMAGE_DATA;
 }
 
+bool image_function_start(struct images *images, struct image *image, uint64_t offset,
+			  uint64_t *out)
+{
+	uint64_t address;
+	struct cfi_extent extent;
+	struct rules *rules = rules_at(images, image, offset, &address);
+	if (!rules || !rules_extent_at(rules, address, &extent))
+		return false;
+	*out = extent.start;
+	return true;
+}
+
 bool image_stack_depth(struct images *images, struct image *image, uint64_t offset, bool is_exact,
 		       uint64_t *out)
 {

@@ -26,6 +26,9 @@ bool image_file_address(struct images *images, struct image *image, uint64_t off
 const struct rule *image_rule(struct images *images, struct image *image, uint64_t offset);
 /* False if no call can return there. */
 bool image_may_return_to(struct images *images, struct image *image, uint64_t offset);
+/* As machine_function_start. */
+bool image_function_start(struct images *images, struct image *image, uint64_t offset,
+			  uint64_t *out);
 /* As rules_stack_depth. */
 bool image_stack_depth(struct images *images, struct image *image, uint64_t offset, bool is_exact,
 		       uint64_t *out);

@@ -196,7 +196,7 @@ void call_graph_add_name(const struct call_graph *graph, const struct profile_fr
 		profile_frame_add_line(&graph->profile->frames, frame, out);
 	} else if (graph->key != GRAPH_BY_FUNCTION) {
 		text_add(out, " +0x");
-		text_add_hex(out, frame->place->symbol_offset + frame->offset_bias, 0, ' ');
+		text_add_hex(out, profile_frame_offset(frame), 0, ' ');
 	}
 	if (function->inlined)
 		text_add(out, " (inlined)");

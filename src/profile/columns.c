@@ -196,7 +196,7 @@ static void add_symbol(const struct profile *profile, const struct tally *tally,
 	if (function->inlined)
 		text_add(out, " (inlined)");
 	else if (with_offset)
-		text_printf(out, "+0x%" PRIx64, frame->place->symbol_offset + frame->offset_bias);
+		text_printf(out, "+0x%" PRIx64, profile_frame_offset(frame));
 }
 
 static void add_source_file(const struct profile *profile, const struct profile_frame *frame,

@@ -102,7 +102,7 @@ struct profile *profile_new(const struct recording *recording, struct machine *m
 		.options = *options,
 		.frames = { .machine = machine,
 			    .by_address = options->by_address,
-			    .merge_nameless = options->merge_nameless },
+			    .nameless = options->nameless },
 		.scratch = NEW(struct profile_scratch),
 	};
 	interner_add_list(&profile->lists, NULL, 0);

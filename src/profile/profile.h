@@ -45,7 +45,7 @@ struct profile_options {
 	enum inlining inlining;
 	bool leaf_as_stack; /* a sample without a stack gets one, of its own address */
 	bool by_address, by_thread, by_cpu;
-	bool merge_nameless; /* as in struct profile_frames */
+	enum nameless_unit nameless;
 	bool may_lag; /* it is faster, but incomplete until profile_catch_up */
 	uint64_t time_step; /* in nanoseconds; or 0 */
 	struct counted_fields fields; /* borrowed */

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/words.h"
+#include "binary/nameless.h"
 
 void profile_frames_drop(struct profile_frames *frames)
 {
@@ -18,13 +19,15 @@ void profile_frames_drop(struct profile_frames *frames)
 static const struct profile_function *
 find_function(struct profile_frames *frames, const struct frame *physical, const char *inlined_name)
 {
-	enum { BY_NAME, BY_SYMBOL, BY_ADDRESS };
+	enum { BY_NAME, BY_SYMBOL, BY_ADDRESS, BY_START };
 	const struct place *place = physical->place;
 	uint64_t address = place->file_offset + physical->offset_bias;
 	const char *name = inlined_name ? inlined_name : place->symbol;
-	if (!name && frames->merge_nameless)
+	if (!name && frames->nameless == NAMELESS_BY_OBJECT)
 		name = "[unknown]";
-	uint64_t identity[] = { place->object->index, BY_ADDRESS, address };
+	bool has_start = !name && frames->nameless == NAMELESS_BY_FUNCTION &&
+			 machine_function_start(frames->machine, place, &address);
+	uint64_t identity[] = { place->object->index, has_start ? BY_START : BY_ADDRESS, address };
 	if (name) {
 		identity[1] = inlined_name ? BY_NAME : BY_SYMBOL;
 		identity[2] = inlined_name ? 0 : (uintptr_t)place->symbol;
@@ -37,9 +40,17 @@ find_function(struct profile_frames *frames, const struct frame *physical, const
 		return frames->functions.at[id];
 
 	struct profile_function *function = ARENA_NEW(&frames->arena, struct profile_function);
-	*function = (struct profile_function){
-		.id = id, .object = place->object, .address = address, .inlined = inlined_name
-	};
+	*function = (struct profile_function){ .id = id,
+					       .object = place->object,
+					       .address = address,
+					       .inlined = inlined_name,
+					       .has_made_up_name = has_start };
+	AUTO(text) made_up = { 0 };
+	if (has_start) {
+		nameless_add_name((struct nameless){ address, place->object->short_name },
+				  &made_up);
+		name = text_string(&made_up);
+	}
 	if (name) {
 		text.count = 0;
 		text_add_name(&text, name);
@@ -99,11 +110,13 @@ void profile_frame_add_line(const struct profile_frames *frames, const struct pr
 	if (source.file && source.line) {
 		text_add_name(out, path_base(source.file));
 		text_printf(out, ":%u", source.line);
-	} else if (frame->function->name) {
-		text_printf(out, "%s+%" PRIu64, frame->function->name,
-			    frame->place->symbol_offset + frame->offset_bias);
+	} else if (frame->function->name && !frame->function->has_made_up_name) {
+		text_printf(out, "%s+%" PRIu64, frame->function->name, profile_frame_offset(frame));
 	} else {
 		text_add_name(out, frame->function->object->short_name);
-		text_printf(out, "[%" PRIx64 "]", frame->function->address);
+		text_printf(out, "[%" PRIx64 "]",
+			    frame->function->has_made_up_name
+				    ? frame->place->file_offset + frame->offset_bias
+				    : frame->function->address);
 	}
 }

@@ -5,13 +5,21 @@
 #include "process/logical_frames.h"
 #include "profile/interner.h"
 
-/* A symbol, an inlined function, or an address that has no name. */
+/* What makes one function, where code has no symbol. */
+enum nameless_unit {
+	NAMELESS_BY_ADDRESS, /* as in perf */
+	NAMELESS_BY_FUNCTION, /* if call frame information gives its extent; see binary/nameless.h
+			       */
+	NAMELESS_BY_OBJECT,
+};
+
+/* A symbol, an inlined function, or code that has no name. */
 struct profile_function {
 	uint32_t id; /* dense, from 0 */
 	const char *name; /* printable; NULL if unknown */
 	const struct object *object;
-	uint64_t address; /* to show in place of a name */
-	bool inlined;
+	uint64_t address; /* to show in place of a name; its start if the name is made up */
+	bool inlined, has_made_up_name;
 };
 
 /* One frame: a function and, where addresses are told apart, one place in it. */
@@ -29,7 +37,7 @@ DEFINE_VEC(profile_frame_list, const struct profile_frame *)
 struct profile_frames {
 	struct machine *machine;
 	bool by_address; /* else a function has one frame, with the first place seen in it */
-	bool merge_nameless; /* all of an object's addresses that have no name are one function */
+	enum nameless_unit nameless;
 	struct profile_frame_list all; /* by id */
 	struct profile_functions functions;
 	struct arena arena;
@@ -60,6 +68,15 @@ static inline struct id_list frames_of_expansion(const struct profile_frames *fr
 						 uint32_t expansion)
 {
 	return interner_list(&frames->expansions, expansion);
+}
+
+/* From the start of the frame's function, which must have a name. */
+static inline uint64_t profile_frame_offset(const struct profile_frame *frame)
+{
+	const struct place *place = frame->place;
+	return frame->offset_bias + (frame->function->has_made_up_name
+					     ? place->address - frame->function->address
+					     : place->symbol_offset);
 }
 
 /* All the logical frames at the frame's place, with their lines. */

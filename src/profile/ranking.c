@@ -54,6 +54,8 @@ static bool in_focus(const struct focus *focus, const struct profile_function *f
 		return false;
 	if (!function->name)
 		return !focus->hide_unresolved && !focus->symbols.count && !focus->symbol_part;
+	if (function->has_made_up_name && focus->hide_unresolved)
+		return false;
 	return (!focus->symbols.count || strings_contain(&focus->symbols, function->name)) &&
 	       (!focus->symbol_part || strstr(function->name, focus->symbol_part));
 }

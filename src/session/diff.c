@@ -77,7 +77,7 @@ struct view diff_defaults(bool as_perf)
 	view.sort = "dso,symbol";
 	view.children = false;
 	view.as_text = true;
-	view.profile.merge_nameless = true; /* addresses do not match from build to build */
+	view.profile.nameless = NAMELESS_BY_OBJECT; /* addresses do not match from build to build */
 	view.display.table.graph.layout = LAYOUT_NONE;
 	return view;
 }

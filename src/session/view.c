@@ -10,7 +10,9 @@ struct view view_defaults(bool as_perf)
 {
 	enum inlining inlining = as_perf ? INLINE_IN_STACK_COPIES : INLINE_ALWAYS;
 	return (struct view){
-		.profile = { .max_stack = PROFILE_MAX_DEPTH, .inlining = inlining },
+		.profile = { .max_stack = PROFILE_MAX_DEPTH,
+			     .inlining = inlining,
+			     .nameless = as_perf ? NAMELESS_BY_ADDRESS : NAMELESS_BY_FUNCTION },
 		.usual_inlining = inlining,
 		.time_step = DEFAULT_TIME_STEP,
 		.display.table.graph.threshold = GRAPH_DEFAULT_THRESHOLD,
