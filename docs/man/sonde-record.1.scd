@@ -237,6 +237,10 @@ are sampled without bias. Running code is sampled at half that rate. While many 
 goes on is written in pieces: once a second, or more often if a file holds less time.
 Time whose stack was lost or not seen has none, and a warning gives its share.
 
+Shares of waits that are shorter than a tick are estimates, which take some thousands
+of samples to come within a point or two. Running time in the scheduler, where the
+timer cannot interrupt, goes to the thread's other running stacks.
+
 What can be had depends on your rights:
 
 - As root, on Linux 6.1 or later with BTF, BPF programs keep the clocks. They add

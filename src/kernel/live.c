@@ -202,6 +202,8 @@ struct error *live_open(struct event_requests *requests, const struct live_optio
 	live->interrupts = interrupts;
 	live->own_pid = (uint32_t)getpid();
 	live->queue = queue_new();
+	if (options->idle_period_ns)
+		queue_set_idle_period(live->queue, options->idle_period_ns);
 	live->made_up.tells_versions = options->target.waits;
 	AUTO(source) *source = &live->source;
 	for (size_t i = 0; i < requests->count; i++) {

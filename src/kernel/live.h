@@ -18,6 +18,7 @@ struct live_options {
 	int clock;
 	/* When to start, stop, start again and so on, in ms from live_start. Empty: at once. */
 	struct numbers toggle_ms;
+	uint64_t idle_period_ns; /* the longest time without RECORD_IDLE; 0 for the usual */
 	bool switch_records; /* PERF_RECORD_SWITCH* */
 	bool thread_counts; /* PERF_RECORD_READ, as each thread ends */
 	bool exclude_self; /* leave out the samples of sonde's own threads */

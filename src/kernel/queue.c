@@ -42,7 +42,7 @@ struct queue {
 	/* The reader's: entries before `next` were given, and those before `ready` may be. */
 	struct entries pending;
 	size_t next, ready;
-	uint64_t settled, idle_at_ns;
+	uint64_t settled, idle_period_ns, idle_at_ns;
 	struct block *lent; /* holds the record that was given last */
 	bool gave_records; /* since it was last idle */
 };
@@ -66,8 +66,14 @@ struct queue *queue_new(void)
 		pthread_mutex_init(&queue->lock, NULL);
 	pthread_mutexattr_destroy(&kind);
 	pthread_cond_init(&queue->changed, NULL);
-	queue->idle_at_ns = clock_now_ns() + IDLE_PERIOD_NS;
+	queue_set_idle_period(queue, IDLE_PERIOD_NS);
 	return queue;
+}
+
+void queue_set_idle_period(struct queue *queue, uint64_t ns)
+{
+	queue->idle_period_ns = ns;
+	queue->idle_at_ns = clock_now_ns() + ns;
 }
 
 static void free_blocks(struct block *block)
@@ -244,7 +250,7 @@ static void merge_block(struct queue *queue, struct block *block)
 static enum queue_state go_idle(struct queue *queue)
 {
 	queue->gave_records = false;
-	queue->idle_at_ns = clock_now_ns() + IDLE_PERIOD_NS;
+	queue->idle_at_ns = clock_now_ns() + queue->idle_period_ns;
 	return QUEUE_IDLE;
 }
 

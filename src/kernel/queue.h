@@ -28,6 +28,7 @@ enum queue_state {
 	QUEUE_END,
 };
 
+void queue_set_idle_period(struct queue *queue, uint64_t ns); /* in place of that tenth */
 enum queue_state queue_next(struct queue *queue, struct bytes *out);
 /* Has the next QUEUE_IDLE come no later than that time of clock_now_ns. */
 void queue_idle_by(struct queue *queue, uint64_t ns);

@@ -22,6 +22,7 @@
 /* A record has arrived by then, unless others are still ahead of it. */
 #define LONG_SILENCE_NS (100 * NS_PER_MS)
 #define MOST_LOOKS 3 /* into one wait, while they give no whole stack */
+#define SHORTEST_PAUSE_NS (19 * NS_PER_MS)
 #define PAUSE_PER_LOOK 9 /* times as long as the look took */
 
 #define WALL_FIELDS                                                                     \
@@ -52,7 +53,7 @@ struct wall_clock {
 	const struct record *held; /* the inner record that comes after the ledger's samples */
 	uint64_t begun_ns; /* when all threads that existed had their clocks; 0 until then */
 	bool has_ended, heard_since_idle;
-	uint64_t interval_ns, next_rest_ns, idle_ns;
+	uint64_t interval_ns, next_rest_ns, silent_from_ns;
 	uint64_t gap_passed; /* the end of the latest loss of reports that was dealt with */
 
 	/* Ticks come less often while there would be too many stacks to copy. */
@@ -308,7 +309,7 @@ static void look_at_threads(struct wall_clock *stage)
 	}
 	stage->last_look_ns = start;
 	uint64_t pause = PAUSE_PER_LOOK * (clock_read_ns(CLOCK_THREAD_CPUTIME_ID) - start_cpu);
-	stage->next_look_ns = start + MIN(pause, NS_PER_S);
+	stage->next_look_ns = start + MIN(MAX(pause, SHORTEST_PAUSE_NS), NS_PER_S);
 }
 
 /* The stream of records. */
@@ -341,11 +342,12 @@ static void while_idle(struct wall_clock *stage)
 {
 	struct wall_ledger *ledger = &stage->ledger;
 	uint64_t now = clock_now_ns();
-	if (!stage->heard_since_idle && now - stage->idle_ns >= LONG_SILENCE_NS / 2)
-		move_on(stage, stage->idle_ns - LONG_SILENCE_NS);
+	if (stage->heard_since_idle)
+		stage->silent_from_ns = now;
+	else if (now - stage->silent_from_ns >= LONG_SILENCE_NS / 2)
+		move_on(stage, now - 2 * LONG_SILENCE_NS);
 	stage->heard_since_idle = false;
 	look_at_threads(stage);
-	stage->idle_ns = clock_now_ns();
 	if (ledger->now < stage->next_rest_ns || may_lack_reports(stage))
 		return;
 	stage->next_rest_ns = ledger->now + stage->interval_ns;
@@ -563,6 +565,8 @@ static void add_requests(struct wall_clock *stage, struct session *session)
 							  .sample_period = 1,
 							  .sample_type = PERF_SAMPLE_RAW };
 	} else if (!stage->has_departures) {
+		/* Looks that came only after records would keep in step with the threads. */
+		session->options.idle_period_ns = SHORTEST_PAUSE_NS / 3;
 		switches.attr.config = PERF_COUNT_SW_DUMMY;
 		switches.attr.exclude_user = false;
 		switches.stack.mode = STACK_NONE;
