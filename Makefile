@@ -66,8 +66,8 @@ test-perf-suite: all
 # ARCH is arm64, ppc64el or s390x; without it, all three.
 ARCHES = $(or $(ARCH),arm64 ppc64el s390x)
 
-# SHORT=1 is for CI: a quick build, and a minute of tests in each guest.
-CROSS_OPTIONS = $(if $(SHORT),-Doptimization=1 -Ddebug=false) $(MESON_OPTIONS)
+# SHORT=1 makes a quick build, and runs a few minutes of tests in each guest.
+CROSS_OPTIONS = $(if $(SHORT),-Doptimization=0 -Ddebug=false) $(MESON_OPTIONS)
 
 cross:
 	@for arch in $(ARCHES); do scripts/cross-build $$arch $(CROSS_OPTIONS) || exit; done

@@ -52,6 +52,7 @@ check_probes() {
 	same_lines "$expected"
 }
 
+# bats test_tags=arch
 @test "probe reads arguments, structs, bitfields and results of optimised code" {
 	need_uprobes
 	check_probes "$(abi O2)"
@@ -63,6 +64,7 @@ check_probes() {
 	check_probes "$(abi O0)"
 }
 
+# bats test_tags=arch
 @test "trace reads whole structs, signed bitfields and typed results" {
 	need_uprobes
 	local level probe probes=()

@@ -109,6 +109,7 @@ load ../support/probed
 	[[ $output == '[3000,true,[0]]' ]]
 }
 
+# bats test_tags=arch
 @test "registers, the stack's words, globals and errno are those of the hit" {
 	need_bpf
 	run -0 answers '.args | [.a, .same, .global, .errno]' \

@@ -2,6 +2,7 @@
 load ../support/helpers
 load ../support/fetched
 
+# bats test_tags=arch
 @test "a true zero is told from memory that is unmapped, forbidden or beyond the program's" {
 	need_uprobes
 	run -0 values_of --probe 'number *at' "$(fetched)" numbers

@@ -16,6 +16,7 @@ calls() {
 		[.[0].event] + (map([.args[], .result]) | sort | map(map(tostring) | join(">"))) | join(" ")'
 }
 
+# bats test_tags=arch
 @test "calls end in cold parts, on conditions, and after tail calls of every kind" {
 	need_uprobes
 	run -0 calls --probe 'descend n' --probe 'ping n' --probe 'pong n' --probe 'with_cold_part n' \

@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # On the host: the recordings that native.bats left in GUEST_OUT, and the files under GUEST_ROOT.
+# bats file_tags=arch
 # shellcheck disable=SC2154 # run sets output and stderr
 load ../../support/helpers
 load queries

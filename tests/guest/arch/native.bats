@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
 # In a guest of another architecture. What is left in GUEST_OUT is for across.bats.
+# bats file_tags=arch
 # shellcheck disable=SC2154 # run sets output
 load ../../support/helpers
 load queries

@@ -6,6 +6,7 @@ load ../../support/emitted
 load ../../support/live
 
 # `emitted cold` writes ten bytes, "untouched" and a NUL.
+# bats test_tags=arch
 @test "a kernel function's calls have their arguments, results and stacks, in the command alone" {
 	"$(emitted)" serve < <(while echo; do sleep 0.1; done) >/dev/null &
 	local other=$!
