@@ -377,7 +377,8 @@ static const struct location *parameter_at_entry(struct program *program,
 		return behind(arena, arch, slot);
 	if (slot || passed)
 		return slot ?: passed;
-	return location_unknown(arena, is_optimised(program, scope) ? STORED_LATER : NOT_YET_STORED);
+	return location_unknown(arena,
+				is_optimised(program, scope) ? STORED_LATER : NOT_YET_STORED);
 }
 
 /* Where the address of a parameter is passed on the stack, LLVM names that slot as the parameter's

@@ -24,13 +24,13 @@ struct branch_search branch_search_in(struct probe_binary *probed)
 }
 
 /* A decoder would take a hundred times as long. */
-static bool next_on_x86(struct branch_search *search, struct branch *out)
+static bool next_on_x86(struct branch_search *search, struct far_branch *out)
 {
 	for (size_t offset = search->offset; offset + 2 <= search->text.size; offset++) {
 		const uint8_t *at = search->text.at + offset;
 		if (at[0] == X86_NEAR_JUMP && search->with_near_jumps) {
 			uint64_t end = search->address + offset + 2;
-			*out = (struct branch){ end + (uint64_t)(int8_t)at[1], end };
+			*out = (struct far_branch){ end + (uint64_t)(int8_t)at[1], end };
 			search->offset = offset + 1;
 			return true;
 		}
@@ -44,16 +44,16 @@ static bool next_on_x86(struct branch_search *search, struct branch *out)
 		struct cursor c = cursor_over((struct bytes){ at + opcode_size, sizeof(int32_t) },
 					      HOST_IS_BIG_ENDIAN);
 		uint64_t end = search->address + offset + opcode_size + sizeof(int32_t);
-		*out = (struct branch){ end + (uint64_t)(int32_t)cursor_u32(&c), end,
-					at[0] == X86_CALL ||
-						(at[0] == X86_INDIRECT && at[1] == X86_CALL_SLOT) };
+		*out = (struct far_branch){ end + (uint64_t)(int32_t)cursor_u32(&c), end,
+					    at[0] == X86_CALL || (at[0] == X86_INDIRECT &&
+								  at[1] == X86_CALL_SLOT) };
 		search->offset = offset + 1;
 		return true;
 	}
 	return false;
 }
 
-bool branch_search_next(struct branch_search *search, struct branch *out)
+bool branch_search_next(struct branch_search *search, struct far_branch *out)
 {
 	const struct arch *arch = search->probed->arch;
 	if (arch->instruction_alignment == 1)
@@ -65,8 +65,8 @@ bool branch_search_next(struct branch_search *search, struct branch *out)
 					     search->text.size - search->offset },
 			     address, &instruction);
 		search->offset += arch->instruction_alignment;
-		*out = (struct branch){ instruction.target.number, address + instruction.size,
-					instruction.flow == FLOW_CALL };
+		*out = (struct far_branch){ instruction.target.number, address + instruction.size,
+					    instruction.flow == FLOW_CALL };
 		if (instruction.size && instruction.target.kind == TARGET_ADDRESS)
 			return true;
 	}
@@ -79,7 +79,7 @@ bool branches_lead_between(struct probe_binary *probed, uint64_t after, uint64_t
 	if (!probed->branch_targets) {
 		probed->branch_targets =
 			ARENA_ARRAY(&probed->arena, uint8_t, search.text.size / 8 + 1);
-		for (struct branch branch; branch_search_next(&search, &branch);) {
+		for (struct far_branch branch; branch_search_next(&search, &branch);) {
 			uint64_t offset = branch.target - search.address;
 			if (offset < search.text.size)
 				probed->branch_targets[offset / 8] |= (uint8_t)(1U << offset % 8);

@@ -4,7 +4,7 @@
 
 #include "probe/code.h"
 
-struct branch {
+struct far_branch {
 	uint64_t target; /* or the slot that it goes through */
 	uint64_t end; /* of the instruction */
 	bool is_call;
@@ -19,7 +19,7 @@ struct branch_search {
 };
 
 struct branch_search branch_search_in(struct probe_binary *probed);
-bool branch_search_next(struct branch_search *search, struct branch *out);
+bool branch_search_next(struct branch_search *search, struct far_branch *out);
 
 /* Whether any may lead past `after`, and no further than `last`. The text is searched once. */
 bool branches_lead_between(struct probe_binary *probed, uint64_t after, uint64_t last);

@@ -443,7 +443,7 @@ static void find_returns(struct probe_binary *caller, struct numbers *targets, s
 {
 	struct branch_search search = branch_search_in(caller);
 	search.with_near_jumps = true;
-	for (struct branch branch; branch_search_next(&search, &branch);) {
+	for (struct far_branch branch; branch_search_next(&search, &branch);) {
 		struct code_part part;
 		if (!numbers_contain(targets, branch.target))
 			continue;

@@ -19,7 +19,7 @@ line() { grep -n "# line: $1$" "$SCENES" | cut -d: -f1; }
 
 # Each stack through here(), outermost first, with one * for each run of native frames.
 stacks() {
-	sonde script -F ip,sym,dso --no-inline "$@" | awk -v RS= -F '\n' '
+	sonde script -F ip,sym,dso --no-inline | awk -v RS= -F '\n' '
 		/ here \(/ {
 			text = ""
 			for (i = 1; i <= NF; i++) {
