@@ -134,6 +134,7 @@ struct error *planner_add(struct planner *planner, const struct probe_order *ord
 	spec->point = times_calls ? POINT_RETURN : spec->point;
 	struct site_options options = planner->options->sites;
 	options.once_a_call = true;
+	options.reads_values = condition || order->question->asked.count;
 	options.no_inlines |= order->role == ROLE_PATH;
 	options.by_exits = !planner_uses_kernel_return(planner, order->probed);
 	AUTO(probe_events) events = { 0 };

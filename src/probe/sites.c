@@ -250,7 +250,7 @@ struct error *sites_find(struct probe_binary *probed, struct arena *arena, const
 	drop_repeats(out);
 	vec_each (site, out) {
 		if (site->has_scope && !site->is_return &&
-		    (spec->arguments.count || options->only_to_list) &&
+		    (spec->arguments.count || options->reads_values || options->only_to_list) &&
 		    spec->point != POINT_OFFSET && spec->point != POINT_ADDRESS &&
 		    !site->provider) {
 			uint64_t entry = site->scope.address;

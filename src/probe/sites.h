@@ -39,6 +39,7 @@ struct site_options {
 	bool no_inlines;
 	bool watches_reads;
 	bool only_to_list; /* no probe will be put there, so nothing is too dangerous */
+	bool reads_values; /* though the spec may name none */
 	bool once_a_call; /* hits are counted as calls, so an entry may move to where that holds */
 	bool by_exits; /* %return is served by probe/calls.h, not by the kernel's return probe */
 };

@@ -114,6 +114,8 @@ id=0 n=<behind a null pointer> name=0x0' ]]
 	need_rust
 	rustc -g - -o by_value <<<'fn eat(s: String) -> usize { s.len() } fn main() { eat("cd".into()); }'
 	[[ $(shown --probe 'eat s' ./by_value) == 's="cd"' ]]
+	run -0 sonde trace --json --probe eat --filter 's == "cd"' --by s ./by_value
+	has '"key":{"s":"cd"},"count":1'
 }
 
 @test "a condition keeps only some hits" {
