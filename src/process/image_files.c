@@ -152,7 +152,9 @@ struct error *image_load_jit_map(struct images *images, struct image *image)
 		arena_printf(&arena, "%s%s", options->search.symfs ? options->search.symfs : "",
 			     image->identity.path);
 	struct stat owner = { 0 };
-	if (options->live && stat(process, &owner) == 0)
+	/* A process that has ended, but was not waited for yet, has no root. */
+	if (options->live && stat(process, &owner) == 0 &&
+	    (access(arena_printf(&arena, "%sroot", process), F_OK) == 0 || errno != ENOENT))
 		path = arena_printf(&arena, "%sroot/tmp/perf-%" PRIu64 ".map", process,
 				    innermost_pid(jit->pid));
 	if (options->force && lstat(path, &owner) != 0)

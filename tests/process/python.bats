@@ -80,7 +80,7 @@ scene() {
 	scene coroutine
 	matches '\* <module> coroutine \* outer (\* )?inner here \*'
 	scene threads
-	matches '\* Thread._bootstrap Thread._bootstrap_inner Thread.run (\* )?plain Shop.total '
+	matches '\* Thread._bootstrap Thread._bootstrap_inner (\* )?Thread.run (\* )?plain Shop.total '
 	lacks '<module>'
 	scene forked
 	has '* <module> forked here *'
