@@ -46,7 +46,9 @@ static void emit_find_process(const struct capture_code *self, struct label *abs
 	const struct kernel_facts *kernel = self->setup->kernel;
 	unsigned map = self->setup->first_map + CAPTURE_PYTHONS;
 	struct label unknown = { 0 }, found = { 0 };
-	asm_lookup(code, map, STATE(self, pid), &unknown);
+	struct cell key = word_at(FRAME, -8); /* before Linux 6.2, none may be in the workspace */
+	asm_copy(code, key, STATE(self, pid));
+	asm_lookup(code, map, key, &unknown);
 	asm_goto(code, &found);
 	asm_place(code, &unknown);
 	asm_helper(code, BPF_FUNC_get_current_task);
@@ -56,8 +58,8 @@ static void emit_find_process(const struct capture_code *self, struct label *abs
 	emit_stack_start(code, kernel->types);
 	asm_if(code, R0, BPF_JNE, ADDRESS, absent);
 	emit_current_id(code, kernel, ID_OF_PARENT, STATE(self, spare));
-	asm_store(code, STATE(self, spare), R0);
-	asm_lookup(code, map, STATE(self, spare), absent);
+	asm_store(code, key, R0);
+	asm_lookup(code, map, key, absent);
 	asm_place(code, &found);
 }
 
