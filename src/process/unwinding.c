@@ -188,9 +188,6 @@ void stack_counts_add(struct stack_counts *counts, const struct record *sample)
 static const char *remedy(const struct unwinding *stage)
 {
 	static const char *const remedies[END_TOO_DEEP + 1] = {
-		[END_OF_COPY] =
-			"build with -fno-omit-frame-pointer, or let BPF copy up to 4 MiB: that takes root, "
-			"Linux 5.17, -g without a size, and an event that is no tracepoint",
 		[END_NO_RULE] =
 			"build that code with -fasynchronous-unwind-tables or -fno-omit-frame-pointer",
 		[END_IN_GENERATED_CODE] =
@@ -205,6 +202,9 @@ static const char *remedy(const struct unwinding *stage)
 	if (worst == END_OF_COPY && stage->short_captures > stage->ends[worst] / 2)
 		return "take fewer samples, so that there is time to copy deep stacks. One of over 4 MiB or a "
 		       "quarter of -m, a fiber's, or a signal handler's own needs -fno-omit-frame-pointer";
+	if (worst == END_OF_COPY)
+		return "build with -fno-omit-frame-pointer, or let BPF copy up to 4 MiB: that takes root, "
+		       "Linux 5.17, -g without a size, and an event that is no tracepoint";
 	return remedies[worst];
 }
 
