@@ -8,6 +8,7 @@ VMLINUX=/usr/lib/debug/boot/vmlinux-$(uname -r)
 # Runs sonde as on a machine with no debug package.
 stock() { unshare --mount sh -c 'mount -t tmpfs none /usr/lib/debug && exec "$@"' _ "$SONDE" "$@"; }
 
+# bats test_tags=long
 @test "-V lists a kernel function's variables, and -v names the vmlinux" {
 	run -0 sonde probe -v -V icmp_rcv -V memcpy_orig
 	has "Using $VMLINUX for symbols"
@@ -42,6 +43,7 @@ stock() { unshare --mount sh -c 'mount -t tmpfs none /usr/lib/debug && exec "$@"
 	[[ -z $(own_probes) ]]
 }
 
+# bats test_tags=long
 @test "a vmlinux of another kernel is refused for adding, and allowed for looking" {
 	local other
 	other=$(probed)

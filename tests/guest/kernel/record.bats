@@ -45,6 +45,7 @@ OURS='comm == "hits"'
 	(($(samples) == 11))
 }
 
+# bats test_tags=long
 @test "-G keeps to a cgroup" {
 	mountpoint -q /sys/fs/cgroup || mount -t cgroup2 none /sys/fs/cgroup
 	# Until some controller is enabled, as an init system does, groups lack perf_event too.
@@ -58,6 +59,7 @@ OURS='comm == "hits"'
 	matches "^8,,$HIT,$GROUP,"
 }
 
+# bats test_tags=long
 @test "a module is mapped where it was loaded" {
 	modprobe loop || skip "needs the loop module"
 	sonde record -q -e cpu-clock true
@@ -66,12 +68,14 @@ OURS='comm == "hits"'
 ]*loop"
 }
 
+# bats test_tags=long
 @test "an ordinary user is told what -a takes" {
 	sysctl -q kernel.perf_event_paranoid=2
 	run -255 as_nobody ./sonde record -a true
 	has "kernel.perf_event_paranoid=0"
 }
 
+# bats test_tags=long
 @test "stat -a counts all processes, together or by CPU" {
 	run -0 sonde stat -a -e "$HIT" --filter "$OURS" "$(hits)" 10 2 2
 	has "for 'system wide'"

@@ -44,6 +44,7 @@ hide_debug_info() {
 	has "expected: a refusal"
 }
 
+# bats test_tags=long
 @test "buildid-list finds the vmlinux of the running kernel" {
 	run -0 sonde buildid-list --vmlinux-path
 	[[ $output == "/usr/lib/debug/boot/vmlinux-$(uname -r)" ]]

@@ -20,6 +20,7 @@ load ../../support/live
 	run ! grep ' sonde/' log
 }
 
+# bats test_tags=long
 @test "a probe in a file, with no command and no -p, says that it traces the whole machine" {
 	local command tracer
 	for command in trace record; do
