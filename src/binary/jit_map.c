@@ -1,69 +1,13 @@
 /* A JIT compiler's map: lines of "START SIZE NAME", with the numbers in hexadecimal. */
+#include <errno.h>
 #include <unistd.h>
 
 #include "base/file.h"
-#include "binary/symbols.h"
+#include "binary/code_loads.h"
 
-struct line {
-	uint64_t start, end;
-	const char *name;
-};
+#define TAIL_SIZE 256
 
-DEFINE_VEC(lines, struct line)
-
-static bool parse_line(char *text, struct line *out)
-{
-	char *after_start, *after_size;
-	uint64_t start = strtoull(text, &after_start, 16);
-	uint64_t size = strtoull(after_start, &after_size, 16);
-	*out = (struct line){ start, start + size, after_size + strspn(after_size, " \t") };
-	return after_size > after_start && out->name > after_size && *out->name && out->end > start;
-}
-
-/* The first stretch from `index` on that no line has claimed; shortens the way for next time. */
-static size_t next_unclaimed(size_t *next, size_t index)
-{
-	while (next[index] != index)
-		index = next[index] = next[next[index]];
-	return index;
-}
-
-/* The lines' starts and ends cut the addresses into stretches. Each goes to the last line over it.
- */
-static void resolve_overlaps(struct arena *arena, const struct lines *lines, struct symbols *out)
-{
-	AUTO(numbers) cuts = { 0 };
-	vec_each (line, lines) {
-		vec_push(&cuts, line->start);
-		vec_push(&cuts, line->end);
-	}
-	numbers_sort_unique(&cuts);
-	AUTO_FREE size_t *next = NEW_ARRAY(size_t, cuts.count);
-	AUTO_FREE const struct line **owners = NEW_ARRAY(const struct line *, cuts.count);
-	for (size_t i = 0; i < cuts.count; i++)
-		next[i] = i;
-	for (size_t n = lines->count; n--;) {
-		const struct line *line = &lines->at[n];
-		size_t first = PARTITION_POINT(i, cuts.count, cuts.at[i] < line->start);
-		for (size_t i = next_unclaimed(next, first); cuts.at[i] < line->end;
-		     i = next_unclaimed(next, i)) {
-			owners[i] = line;
-			next[i] = i + 1;
-		}
-	}
-	*out = (struct symbols){ .at = ARENA_ARRAY(arena, struct symbol, cuts.count) };
-	for (size_t i = 0; i + 1 < cuts.count; i++) {
-		if (!owners[i])
-			continue;
-		if (i == 0 || owners[i] != owners[i - 1])
-			out->at[out->count++] = (struct symbol){ .address = cuts.at[i],
-								 .name = owners[i]->name,
-								 .binding = SYMBOL_GLOBAL };
-		vec_last(out)->size = cuts.at[i + 1] - vec_last(out)->address;
-	}
-}
-
-struct error *jit_map_load(struct arena *arena, const char *path, uid_t owner, struct symbols *out)
+struct error *jit_file_open(const char *path, uid_t owner, int *out)
 {
 	AUTO_FD fd = -1;
 	struct stat info, entry;
@@ -77,17 +21,47 @@ struct error *jit_map_load(struct arena *arena, const char *path, uid_t owner, s
 		return error_hint(error_new(ERR_PERMISSION,
 					    "%s is not used: it belongs to another user", path),
 				  "if you trust it, make it your own with chown");
+	*out = fd_take(&fd);
+	return NULL;
+}
+
+static bool parse_line(const char *text, struct code_load *out)
+{
+	char *after_start, *after_size;
+	out->start = strtoull(text, &after_start, 16);
+	out->size = strtoull(after_start, &after_size, 16);
+	out->name = after_size + strspn(after_size, " \t");
+	return after_size > after_start && out->name > after_size;
+}
+
+static uint64_t hash_before(int fd, uint64_t offset)
+{
+	char tail[TAIL_SIZE];
+	size_t size = MIN(offset, sizeof tail);
+	return pread(fd, tail, size, (off_t)(offset - size)) == (ssize_t)size
+		       ? hash_bytes(tail, size)
+		       : 0;
+}
+
+struct error *jit_map_read(int fd, uint64_t time, bool is_complete, struct jit_progress *progress,
+			   struct code_loads *loads)
+{
+	/* Java writes its whole map anew each time that it is asked. */
+	if (hash_before(fd, progress->offset) != progress->tail_hash)
+		progress->offset = 0;
+	if (lseek(fd, (off_t)progress->offset, SEEK_SET) < 0)
+		return error_errno(errno, "cannot read a JIT's map");
 	AUTO(text) content = { 0 };
-	AUTO(lines) lines = { 0 };
-	TRY(file_read_fd(fd, path, &content));
+	TRY(file_read_fd(fd, "a JIT's map", &content));
+	while (!is_complete && content.count && *vec_last(&content) != '\n')
+		content.count--;
+	progress->offset += content.count;
+	progress->tail_hash = hash_before(fd, progress->offset);
 	char *rest = text_string(&content);
-	for (char *text; (text = next_line(&rest));) {
-		struct line line;
-		if (!parse_line(text, &line))
-			continue;
-		line.name = arena_strdup(arena, line.name);
-		vec_push(&lines, line);
+	for (const char *text; (text = next_line(&rest));) {
+		struct code_load load = { .time = time };
+		if (parse_line(text, &load))
+			code_loads_add(loads, load);
 	}
-	resolve_overlaps(arena, &lines, out);
 	return NULL;
 }

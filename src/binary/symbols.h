@@ -1,4 +1,4 @@
-/* binary/symbols.h: names for addresses, from ELF symbol tables, kallsyms or a JIT's map. */
+/* binary/symbols.h: names for addresses, from ELF symbol tables or kallsyms. */
 #pragma once
 
 #include <sys/types.h>
@@ -36,12 +36,6 @@ const struct symbols *binary_symbols(struct binary *bin);
 
 /* Sorts symbols that were gathered in any order, and drops repeats. */
 void symbols_sort(struct symbols *symbols);
-
-/* The names that a JIT compiler wrote to `path` (/tmp/perf-PID.map), all in `arena`. Where code
- * was replaced, the later line holds. The file must belong to this user, root or `owner`, the user
- * whose process it describes: pass 0 if that is not known. */
-MUST_USE struct error *jit_map_load(struct arena *arena, const char *path, uid_t owner,
-				    struct symbols *out);
 
 /* The best name for the code at `address`; NULL if no symbol covers it. */
 const struct symbol *symbols_at(const struct symbols *symbols, uint64_t address);

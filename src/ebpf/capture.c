@@ -191,6 +191,30 @@ static void emit_top(struct capture_code *self, struct label *no_memory)
 	asm_store(code, STATE(self, top), SIZE);
 }
 
+static void emit_stepped_instruction(struct capture_code *self)
+{
+	struct code *code = self->code;
+	struct kernel_types *types = self->setup->kernel->types;
+	if (!kernel_has(types, "uprobe_task.xol_vaddr"))
+		return;
+	const struct {
+		int32_t offset, kind;
+	} words[] = { { kernel_offset(types, "uprobe_task.xol_vaddr"), CHUNK_STEPPED_COPY },
+		      { kernel_offset(types, "uprobe_task.vaddr"), CHUNK_STEPPED } };
+	struct label none = { 0 };
+	for (size_t i = 0; i < COUNT(words); i++) {
+		emit_current_word(code, types, "task_struct.utask");
+		asm_if_constant(code, R0, BPF_JEQ, 0, &none);
+		emit_kernel_number(code, words[i].offset, sizeof(uint64_t));
+		asm_if_constant(code, R0, BPF_JEQ, 0, &none);
+		asm_move(code, ADDRESS, R0);
+		emit_chunk_start(self, &none);
+		emit_chunk_end(self, words[i].kind);
+	}
+	asm_place(code, &none);
+	asm_load(code, ADDRESS, STATE(self, at));
+}
+
 static void emit_beginning(struct capture_code *self)
 {
 	struct code *code = self->code;
@@ -202,6 +226,7 @@ static void emit_beginning(struct capture_code *self)
 	asm_set(code, SIZE, 0);
 	emit_chunk_start(self, &done);
 	emit_chunk_end(self, CHUNK_START);
+	emit_stepped_instruction(self);
 	emit_thread_facts(self);
 	emit_top(self, &done);
 	emit_next_phase(self, CAPTURE_AT_STACK);

@@ -25,6 +25,9 @@ enum {
 	CHUNK_STACK, /* in rising order */
 	CHUNK_PYTHON_THREAD, /* a PyThreadState of this thread */
 	CHUNK_OBJECT,
+	/* Without bytes: a probed instruction that is being stepped over, and its copy. */
+	CHUNK_STEPPED,
+	CHUNK_STEPPED_COPY,
 };
 
 /* Appends a piece; or starts anew with it, and gives true, if it is a capture's first. */

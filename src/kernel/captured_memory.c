@@ -56,6 +56,7 @@ static void take_chunks(struct captured_memory *captured, struct bytes capture)
 {
 	captured->stack.count = captured->objects.count = captured->python_threads.count = 0;
 	captured->latest_run = 0;
+	uint64_t copy = 0;
 	for (struct cursor c = cursor_over(capture, false); c.left;) {
 		struct captured_run run = { cursor_u64(&c) };
 		uint32_t size = cursor_u32(&c), kind = cursor_u32(&c);
@@ -66,7 +67,12 @@ static void take_chunks(struct captured_memory *captured, struct bytes capture)
 			vec_push(&captured->python_threads, run.address);
 		struct captured_runs *runs =
 			kind == CHUNK_STACK ? &captured->stack : &captured->objects;
-		if (kind != CHUNK_START)
+		if (kind == CHUNK_STEPPED)
+			captured->memory.stepped =
+				(struct stepped_instruction){ run.address, copy };
+		else if (kind == CHUNK_STEPPED_COPY)
+			copy = run.address;
+		else if (kind != CHUNK_START)
 			vec_push(runs, run);
 	}
 }
@@ -78,10 +84,10 @@ void captured_memory_give(struct captured_memory *captured, struct bytes capture
 	uint64_t sp;
 	if (!sample_register(&sample->user_regs, arch->regs[arch->sp].perf_bit, &sp))
 		return;
-	take_chunks(captured, capture);
-	index_objects(captured);
 	captured->memory = (struct thread_memory){ .bytes_at = bytes_at,
 						   .python_threads = &captured->python_threads };
+	take_chunks(captured, capture);
+	index_objects(captured);
 	sample->user_stack = stack_at(captured, sp);
 	sample->memory = &captured->memory;
 }

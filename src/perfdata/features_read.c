@@ -121,6 +121,9 @@ struct error *feature_read(struct recording *recording, uint64_t feature, struct
 	case FEATURE_BUILD_ID:
 		read_file_ids(recording, &c);
 		break;
+	case FEATURE_GENERATED_NAMES:
+		text_add_bytes(&recording->generated_names, data.at, data.size);
+		break;
 	case FEATURE_NRCPUS:
 		recording->cpus_available = cursor_u32(&c);
 		recording->cpus_online = cursor_u32(&c);

@@ -82,6 +82,9 @@ enum feature {
 	FEATURE_END, /* in a pipe, marks the last */
 };
 
+/* sonde's own, far from those that perf may add. */
+#define FEATURE_GENERATED_NAMES 63
+
 #define FEATURE_BIT(feature) (UINT64_C(1) << (feature))
 
 /* The header that starts `bytes`; its size is 0 if they are too few. */

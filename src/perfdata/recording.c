@@ -45,6 +45,8 @@ struct recording *recording_copy(const struct recording *recording)
 	struct recording *copy = NEW(struct recording);
 	struct arena *arena = &copy->arena;
 	copy->interpreted = interpreted_lines_share(recording->interpreted);
+	text_add_bytes(&copy->generated_names, recording->generated_names.at,
+		       recording->generated_names.count);
 	copy->arch = recording->arch;
 	copy->swap = recording->swap;
 	copy->hostname = arena_strdup(arena, recording->hostname);
@@ -80,6 +82,7 @@ void recording_free(struct recording *recording)
 	file_ids_drop(&recording->file_ids);
 	file_id_indexes_drop(&recording->file_id_indexes);
 	interpreted_lines_free(recording->interpreted);
+	text_drop(&recording->generated_names);
 	strings_drop(&recording->command_line);
 	arena_drop(&recording->arena);
 	free(recording);

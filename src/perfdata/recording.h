@@ -7,6 +7,7 @@
 #include "arch/arch.h"
 #include "base/error.h"
 #include "base/table.h"
+#include "base/text.h"
 #include "base/vec.h"
 #include "binary/build_id.h"
 #include "perfdata/interpreted.h"
@@ -59,6 +60,7 @@ struct recording {
 	struct file_ids file_ids;
 	struct file_id_indexes file_id_indexes; /* by path */
 	struct interpreted_lines *interpreted; /* or NULL */
+	struct text generated_names; /* as stored; see process/generated_code.h */
 	const struct arch *arch; /* NULL if sonde does not know it */
 	bool swap; /* raw data and stack copies are not in the host's byte order */
 	/* NULL or zero where the recording does not say. */

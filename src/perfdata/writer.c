@@ -71,7 +71,7 @@ static struct error *write_file_header(struct writer *writer, uint64_t feature_b
 static uint64_t put_features(struct writer *writer, uint64_t offset, struct text *out)
 {
 	AUTO(text) contents = { 0 };
-	struct file_section sections[FEATURE_END];
+	struct file_section sections[FEATURE_END + 1];
 	size_t count = 0;
 	uint64_t bits = 0;
 	for (enum feature feature = FEATURE_TRACING_DATA; feature < FEATURE_END; feature++) {
@@ -81,6 +81,12 @@ static uint64_t put_features(struct writer *writer, uint64_t offset, struct text
 			sections[count++] = (struct file_section){ start, contents.count - start };
 			bits |= FEATURE_BIT(feature);
 		}
+	}
+	const struct text *names = &writer->recording->generated_names;
+	if (names->count && writer->data.size) { /* the spare features do without them */
+		sections[count++] = (struct file_section){ contents.count, names->count };
+		text_add_bytes(&contents, names->at, names->count);
+		bits |= FEATURE_BIT(FEATURE_GENERATED_NAMES);
 	}
 	for (size_t i = 0; i < count; i++) {
 		sections[i].offset += offset + count * sizeof *sections;

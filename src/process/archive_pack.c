@@ -12,6 +12,7 @@
 #include "binary/cache.h"
 #include "binary/kernel_files.h"
 #include "process/archive.h"
+#include "process/generated_code.h"
 #include "process/sampled_objects.h"
 
 DEFINE_STRING_TABLE(packed_names, const char *)
@@ -174,19 +175,30 @@ static struct error *pack_kallsyms(struct packer *packer, const struct object *k
 	return pack_file(packer, name, source);
 }
 
-static struct error *pack_jit_map(struct packer *packer, const char *path)
+static struct error *pack_jit_file(struct packer *packer, const char *path, bool is_needed)
 {
-	AUTO(arena) scratch = { 0 };
-	struct symbols symbols;
-	if (!error_warn(jit_map_load(&scratch, path, 0, &symbols)) || !symbols.count)
+	AUTO_FD fd = -1;
+	struct error *err = jit_file_open(path, 0, &fd);
+	if (!(is_needed ? error_warn(err) : error_tolerate(err)))
 		return NULL;
-	return pack_file(packer, symfs_name(packer, path), path);
+	const char *name = symfs_name(packer, path);
+	return is_new_file(packer, name) ? write_file(packer, name, fd) : NULL;
+}
+
+/* A map may have been written after the recording, and a recording of perf's keeps no names. */
+static struct error *pack_generated_names(struct packer *packer, const struct object *object)
+{
+	struct generated_files files =
+		generated_code_files(CONTAINER_OF(object, struct image, object));
+	if (files.dump)
+		TRY(pack_jit_file(packer, files.dump, true));
+	return files.needs_map ? pack_jit_file(packer, object->path, !files.has_others) : NULL;
 }
 
 static struct error *pack_object(struct packer *packer, const struct object *object)
 {
 	if (object->kind == OBJECT_JIT)
-		return pack_jit_map(packer, object->path);
+		return pack_generated_names(packer, object);
 	if (object->kind == OBJECT_KERNEL)
 		TRY(pack_kallsyms(packer, object));
 	if (object_in_kernel(object) && !packer->options->with_vmlinux)

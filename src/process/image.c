@@ -5,10 +5,12 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "binary/kernel_files.h"
+#include "process/generated_code.h"
 #include "process/image_files.h"
 #include "process/kernel_names.h"
 
 #define FEW_JITS 256
+#define JIT_MAP_PATH "/tmp/perf-%d.map"
 #define KERNEL_NAME "[kernel.kallsyms]"
 
 uint64_t identity_hash(const struct identity *identity)
@@ -86,8 +88,13 @@ void images_init(struct images *images, const struct recording *recording,
 				   .options = *options };
 	images->unknown = image_for(images, &(struct identity){ .path = "[unknown]" }, IMAGE_DATA);
 	images->unknown->object.kind = OBJECT_UNKNOWN;
-	if (options->live)
-		images->mapped_files = mapped_files_new(&options->search, options->guide);
+	if (!options->live)
+		return;
+	images->jit_files = jit_files_new();
+	images->mapped_files =
+		mapped_files_new(&options->search, options->guide, images->jit_files);
+	if (recording->events.count)
+		sample_clock_follow(&images->clock, &recording->events.at[0]->attr);
 }
 
 void images_drop(struct images *images)
@@ -96,7 +103,7 @@ void images_drop(struct images *images)
 		struct image *image = entry->value;
 		symbol_names_drop(&image->names);
 		places_by_offset_drop(&image->places);
-		arena_drop(&image->jit.arena);
+		generated_code_free(image->jit.code);
 		inlines_free(image->inlines);
 		rules_free(image->rules);
 		binary_free(image->bin);
@@ -106,6 +113,8 @@ void images_drop(struct images *images)
 	image_list_drop(&images->spare_jits);
 	interpreted_places_drop(&images->interpreted);
 	mapped_files_free(images->mapped_files);
+	jit_files_free(images->jit_files);
+	sample_clock_drop(&images->clock);
 	kallsyms_job_drop(&images->kallsyms);
 	kallsyms_job_drop(&images->running_kallsyms);
 	arena_drop(&images->arena);
@@ -128,23 +137,13 @@ static struct identity identity_of(const struct images *images, const struct rec
 	return identity;
 }
 
-static bool is_anonymous(const struct record_mmap *mmap)
-{
-	static const char *const prefixes[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
-						"[heap]", "[stack",    "[anon:" };
-	for (size_t i = 0; i < COUNT(prefixes); i++) {
-		if (starts_with(mmap->path, prefixes[i]))
-			return true;
-	}
-	return starts_with(mmap->path, "/memfd:") && !mmap->build_id.size;
-}
-
 void images_find_spares(struct images *images, struct tasks *tasks)
 {
 	if (images->spare_jits.count || images->jits.count < images->jits_before_search)
 		return;
 	vec_each (image, &images->jits)
-		(*image)->jit.is_spare = !(*image)->places.count;
+		(*image)->jit.is_spare = !(*image)->places.count &&
+					 !(images->keeps_generated_names && (*image)->jit.code);
 	AUTO(image_list) mapped = { 0 };
 	table_each (process, &tasks->processes) {
 		mapped.count = 0;
@@ -170,21 +169,30 @@ static void reuse_spare(struct images *images, const struct identity *identity)
 		images_by_identity_remove(&images->by_identity, &image->identity);
 		snprintf(image->jit.path, sizeof image->jit.path, "%s", identity->path);
 		image->identity.path = image->object.path = image->jit.path;
-		image->jit.next_load_ns = 0;
-		image->jit.symbols = (struct symbols){ 0 };
+		generated_code_free(TAKE(image->jit.code));
+		image->was_sampled = false;
 		images_by_identity_insert(&images->by_identity, &image->identity, NULL)->value =
 			image;
 	}
 }
 
+void images_end_process(struct images *images, uint32_t pid, uint64_t time)
+{
+	char path[32];
+	snprintf(path, sizeof path, JIT_MAP_PATH, (int32_t)pid);
+	struct image **image =
+		images_by_identity_find(&images->by_identity, &(struct identity){ .path = path });
+	generated_code_end(images, image ? *image : NULL, pid, time);
+}
+
 static struct image *jit_image(struct images *images, uint32_t pid)
 {
 	char path[32];
-	snprintf(path, sizeof path, "/tmp/perf-%d.map", (int32_t)pid);
+	snprintf(path, sizeof path, JIT_MAP_PATH, (int32_t)pid);
 	const struct identity identity = { .path = path };
 	reuse_spare(images, &identity);
 	struct image *image = image_for(images, &identity, IMAGE_JIT);
-	struct jit_map *jit = &image->jit;
+	struct jit *jit = &image->jit;
 	if (!*jit->short_name && image->kind == IMAGE_JIT)
 		vec_push(&images->jits, image);
 	snprintf(jit->short_name, sizeof jit->short_name, "[JIT] tid %d", (int32_t)pid);
@@ -215,7 +223,13 @@ static struct image *user_image(struct images *images, const struct record *reco
 	struct identity identity = identity_of(images, mmap, mmap->path);
 	if (record->misc & PERF_RECORD_MISC_MMAP_DATA)
 		return images->options.live ? NULL : image_for(images, &identity, IMAGE_DATA);
-	if (is_anonymous(mmap))
+	if (images->options.live)
+		jit_files_notice(images->jit_files, mmap);
+	if (jit_dump_is_named(mmap->path)) {
+		generated_code_map_dump(images, jit_image(images, mmap->pid), mmap->path);
+		return image_for(images, &identity, IMAGE_DATA);
+	}
+	if (mapping_is_anonymous(mmap))
 		return memfd_image(images, &identity, mmap, process)
 			       ?: jit_image(images, mmap->pid);
 

@@ -3,6 +3,8 @@
 
 #include "binary/symbols.h"
 #include "debuginfo/inlines.h"
+#include "kernel/sample_clock.h"
+#include "process/jit_files.h"
 #include "process/kallsyms_job.h"
 #include "process/machine.h"
 #include "process/mapped_files.h"
@@ -34,14 +36,12 @@ struct identity {
 DEFINE_NUMBER_TABLE(places_by_offset, struct known_place *)
 DEFINE_NUMBER_TABLE(symbol_names, const char *)
 
-/* The names that a process has given to code that it made. */
-struct jit_map {
+/* The code that one process has made. */
+struct jit {
 	uint32_t pid;
 	char path[32], short_name[32];
-	bool is_spare; /* no process maps it, and nothing in it has a place */
-	struct arena arena;
-	struct symbols symbols;
-	uint64_t next_load_ns; /* 0 until the first */
+	bool is_spare; /* no process maps it, and nothing of it is needed any more */
+	struct generated_code *code; /* NULL until it is first asked about */
 };
 
 struct image {
@@ -53,7 +53,7 @@ struct image {
 	struct binary *bin;
 	struct rules *rules;
 	struct inlines *inlines;
-	struct jit_map jit;
+	struct jit jit;
 	struct python_file python;
 	bool file_sought, inlines_sought, symbols_sought, python_sought;
 	bool lacked_python_frames, was_told_of;
@@ -86,7 +86,16 @@ struct images {
 	struct image_list jits, spare_jits;
 	size_t jits_before_search;
 	struct interpreted_places interpreted; /* by line; NULL until it is met */
-	struct mapped_files *mapped_files; /* NULL unless live */
+	struct {
+		const struct runtime *runtime; /* or NULL */
+		uint32_t pid;
+	} nameless; /* the first that was found to have named none of its code */
+
+	/* NULL or unused unless live. */
+	struct mapped_files *mapped_files;
+	struct jit_files *jit_files;
+	struct sample_clock clock;
+	bool keeps_generated_names; /* for a recording */
 
 	struct image *kernel; /* NULL until its mapping is seen */
 	bool postpones_kernel_names;
@@ -120,6 +129,9 @@ struct mapping images_mapping(struct images *images, const struct record *record
 			      const struct process *process);
 struct mapping images_kernel_symbol(struct images *images, const struct record *record);
 struct image *images_source(struct images *images, const char *path);
+
+/* Live: the process's first thread has exited. */
+void images_end_process(struct images *images, uint32_t pid, uint64_t time);
 
 /* Each process that makes code has an image of its own, and a session may outlast millions of them.
  * Call this before images_mapping: now and then, it finds those that can serve another process. */

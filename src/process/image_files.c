@@ -1,8 +1,5 @@
 #include "process/image_files.h"
 
-#include <errno.h>
-#include <inttypes.h>
-
 #include <linux/fs.h>
 #include <linux/magic.h>
 
@@ -16,7 +13,6 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "binary/kernel_files.h"
-#include "kernel/system_files.h"
 
 void image_hold_file(struct images *images, struct image *image, const struct record_mmap *mmap,
 		     const struct process *process)
@@ -123,46 +119,4 @@ struct error *image_find_file(struct images *images, struct image *image)
 	default:
 		return NULL;
 	}
-}
-
-/* The last of a process's ids is the one that it sees itself. */
-static uint64_t innermost_pid(uint32_t pid)
-{
-	AUTO_FREE char *path = memory_printf("/proc/%" PRIu32 "/status", pid);
-	AUTO(text) status = { 0 };
-	if (!error_tolerate(file_read(path, &status)))
-		return pid;
-	uint64_t inner = pid;
-	char *rest = text_string(&status);
-	for (const char *line; (line = next_line(&rest));) {
-		if (starts_with(line, "NSpid:\t") &&
-		    !string_to_unsigned(strrchr(line, '\t') + 1, &inner))
-			return pid;
-	}
-	return inner;
-}
-
-struct error *image_load_jit_map(struct images *images, struct image *image)
-{
-	const struct machine_options *options = &images->options;
-	struct jit_map *jit = &image->jit;
-	AUTO(arena) arena = { 0 };
-	const char *process = process_path(&arena, jit->pid, "");
-	const char *path =
-		arena_printf(&arena, "%s%s", options->search.symfs ? options->search.symfs : "",
-			     image->identity.path);
-	struct stat owner = { 0 };
-	/* A process that has ended, but was not waited for yet, has no root. */
-	if (options->live && stat(process, &owner) == 0 &&
-	    (access(arena_printf(&arena, "%sroot", process), F_OK) == 0 || errno != ENOENT))
-		path = arena_printf(&arena, "%sroot/tmp/perf-%" PRIu64 ".map", process,
-				    innermost_pid(jit->pid));
-	if (options->force && lstat(path, &owner) != 0)
-		return error_errno(errno, "cannot read %s", path);
-
-	TRY(jit_map_load(&arena, path, owner.st_uid, &jit->symbols));
-	arena_drop(&jit->arena);
-	jit->arena = arena;
-	arena = (struct arena){ 0 };
-	return NULL;
 }

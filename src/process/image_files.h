@@ -9,8 +9,6 @@ void image_hold_file(struct images *images, struct image *image, const struct re
 		     const struct process *process);
 /* Sets `image->bin`, if the image is of a kind that has a file. */
 MUST_USE struct error *image_find_file(struct images *images, struct image *image);
-/* Replaces the symbols of `image->jit` by those that its file has now. */
-MUST_USE struct error *image_load_jit_map(struct images *images, struct image *image);
 
 /* Whether the recording was made on the kernel that runs here, though maybe in another boot. */
 bool images_kernel_runs_here(const struct images *images);

@@ -16,4 +16,4 @@ static inline bool image_is_interpreter(struct images *images, struct image *ima
 /* `found` was unwound, and passes through that mapping of an interpreter. `memory` may be NULL. */
 void interpreters_add_frames(struct images *images, const struct mapping *mapping,
 			     struct thread_memory *memory, struct sample_calls *found);
-void interpreters_tell(struct images *images); /* as machine_tell_of_interpreters */
+void interpreters_tell(struct images *images); /* as machine_tell_of_runtimes */

@@ -1,5 +1,6 @@
 #include "process/machine.h"
 
+#include "process/generated_code.h"
 #include "process/interpreters.h"
 #include "process/machine_state.h"
 #include "process/places.h"
@@ -34,6 +35,7 @@ struct machine {
 	struct code_map code;
 	const struct process *process;
 	uint32_t tid;
+	uint64_t time;
 	struct sample_calls found;
 	struct stack_frames frames, joined;
 
@@ -66,11 +68,15 @@ static const struct rule *rule_at(struct code_map *code, uint64_t address)
 {
 	struct machine *machine = CONTAINER_OF(code, struct machine, code);
 	struct recent *recent = locate(machine, machine->process, address);
-	if (!recent->rule) {
-		LOCKED_IMAGES(images, machine->images);
-		recent->rule = image_rule(images, recent->image, recent->offset);
-	}
-	return recent->rule;
+	if (recent->rule)
+		return recent->rule;
+	LOCKED_IMAGES(images, machine->images);
+	if (recent->image->kind != IMAGE_JIT)
+		return recent->rule = image_rule(images, recent->image, recent->offset);
+	generated_code_meet(images, recent->image, machine->process);
+	struct generated_rule found = generated_code_rule(images, recent->image, address);
+	recent->rule = found.is_final ? found.rule : NULL;
+	return found.rule;
 }
 
 static bool may_return_to(struct code_map *code, uint64_t address)
@@ -172,6 +178,11 @@ void machine_apply(struct machine *machine, const struct record *record)
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		tasks_apply(&machine->tasks, record);
+		if (machine->images->options.live && record->type == PERF_RECORD_EXIT &&
+		    record->task.pid == record->task.tid) {
+			LOCKED_IMAGES(images, machine->images);
+			images_end_process(images, record->task.pid, record->time);
+		}
 		break;
 	case PERF_RECORD_KSYMBOL: {
 		LOCKED_IMAGES(images, machine->images);
@@ -199,6 +210,7 @@ static void turn_to(struct machine *machine, const struct record *sample)
 	const struct process *process = tasks_find_process(&machine->tasks, sample->pid);
 	machine->process = process ? process : &machine->nowhere;
 	machine->tid = sample->tid;
+	machine->time = sample->time;
 }
 
 static const struct process *owner_of_ip(const struct machine *machine, const struct record *sample)
@@ -215,17 +227,32 @@ static const struct process *owner_of_call(const struct machine *machine, size_t
 	return index < machine->found.kernel_count ? &machine->kernel : machine->process;
 }
 
+static struct named find_name(struct machine *machine, const struct process *process,
+			      uint64_t address)
+{
+	const struct recent *recent = locate(machine, process, address);
+	LOCKED_IMAGES(images, machine->images);
+	struct named named = { process->version, address };
+	if (recent->image->kind == IMAGE_JIT) {
+		generated_code_meet(images, recent->image, process);
+		struct generated_name name =
+			generated_code_name(images, recent->image, address, machine->time);
+		named.place = image_generated_place(images, recent->image, address, name.load);
+		named.version = name.is_final ? named.version : 0;
+	} else {
+		named.place = image_place(images, recent->image, recent->offset);
+	}
+	named.place_index = (uint32_t)named.place->index;
+	return named;
+}
+
 /* `shown` is `address` or, for a return address, one more. */
 static inline struct frame frame_at(struct machine *machine, const struct process *process,
 				    uint64_t address, uint64_t shown)
 {
 	struct named *named = &machine->named[slot_of(process, address, NAMED_BITS)];
-	if (named->address != address || named->version != process->version) {
-		const struct recent *recent = locate(machine, process, address);
-		LOCKED_IMAGES(images, machine->images);
-		const struct place *place = image_place(images, recent->image, recent->offset);
-		*named = (struct named){ process->version, address, place, (uint32_t)place->index };
-	}
+	if (named->address != address || named->version != process->version)
+		*named = find_name(machine, process, address);
 	return (struct frame){ shown, named->place, named->place_index, (uint8_t)(shown - address),
 			       process == &machine->kernel };
 }
@@ -328,8 +355,9 @@ struct frame machine_leaf(struct machine *machine, const struct record *sample)
 	return machine_frame(machine, sample);
 }
 
-void machine_tell_of_interpreters(struct machine *machine)
+void machine_tell_of_runtimes(struct machine *machine)
 {
+	generated_code_hint(machine->images);
 	interpreters_tell(machine->images);
 }
 
@@ -374,17 +402,29 @@ const struct mapping *machine_mapping_at(struct machine *machine, uint32_t pid, 
 	return process ? space_find(&process->space, address) : NULL;
 }
 
+static struct image *note_sample(struct machine *machine, const struct process *process,
+				 uint64_t address)
+{
+	struct image *image = locate(machine, process, address)->image;
+	image->was_sampled = true;
+	if (image->kind == IMAGE_JIT) {
+		LOCKED_IMAGES(images, machine->images);
+		generated_code_meet(images, image, process);
+		generated_code_note_sample(images, image, address);
+	}
+	return image;
+}
+
 const struct sample_calls *machine_calls(struct machine *machine, const struct record *sample,
 					 size_t limit)
 {
 	find_calls(machine, sample, limit);
-	locate(machine, owner_of_ip(machine, sample), sample->sample.ip)->image->was_sampled = true;
+	note_sample(machine, owner_of_ip(machine, sample), sample->sample.ip);
 	const struct mapping *interpreter = NULL;
 	for (size_t i = 0; i < machine->found.calls.count; i++) {
 		struct call call = machine->found.calls.at[i];
 		const struct process *owner = owner_of_call(machine, i);
-		struct image *image = locate(machine, owner, call.address - !call.exact)->image;
-		image->was_sampled = true;
+		struct image *image = note_sample(machine, owner, call.address - !call.exact);
 		if (!interpreter && machine->found.unwound &&
 		    image_is_interpreter(machine->images, image))
 			interpreter = space_find(&owner->space, call.address - !call.exact);

@@ -114,8 +114,9 @@ bool machine_function_start(struct machine *machine, const struct place *place, 
 /* NULL if no file with the object's build id can be had. */
 struct binary *machine_binary(struct machine *machine, const struct object *object);
 
-/* Says once which interpreters were met without their frames, and why. */
-void machine_tell_of_interpreters(struct machine *machine);
+/* Says once which interpreters were met without their frames, and why; and how to get names for
+ * generated code that has none. */
+void machine_tell_of_runtimes(struct machine *machine);
 
 /* Knows return addresses that return probes have replaced. Its owner embeds this. */
 struct shadow_stack {

@@ -18,17 +18,20 @@ struct mapped_files {
 	struct mapping_listener listener;
 	struct search search;
 	const struct capture_guide *guide;
+	struct jit_files *jit_files;
 	pthread_mutex_t lock; /* guards the rest */
 	struct opened_files opened;
 	struct arena roots;
 };
 
 struct mapped_files *mapped_files_new(const struct search *search,
-				      const struct capture_guide *guide)
+				      const struct capture_guide *guide,
+				      struct jit_files *jit_files)
 {
 	struct mapped_files *files = NEW(struct mapped_files);
 	files->search = *search;
 	files->guide = guide;
+	files->jit_files = jit_files;
 	pthread_mutex_init(&files->lock, NULL);
 	return files;
 }
@@ -130,8 +133,10 @@ static void notice(struct mapping_listener *listener, const struct record *recor
 		return;
 	}
 	const struct record_mmap *mmap = &record->mmap;
-	if (record->misc & PERF_RECORD_MISC_MMAP_DATA || mmap->path[0] != '/' ||
-	    (!mmap->build_id.size && !mmap->inode))
+	if (record->misc & PERF_RECORD_MISC_MMAP_DATA)
+		return;
+	jit_files_notice(files->jit_files, mmap);
+	if (mmap->path[0] != '/' || (!mmap->build_id.size && !mmap->inode))
 		return;
 	pthread_mutex_lock(&files->lock);
 	notice_mapping(files, mmap);

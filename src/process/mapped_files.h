@@ -5,12 +5,15 @@
 #include "binary/binary.h"
 #include "ebpf/capture.h"
 #include "perfdata/source.h"
+#include "process/jit_files.h"
 
 struct mapped_files;
 
-/* `search` is copied. `guide`, which may be NULL, is told of the processes that run Python. */
+/* `search` is copied. `guide`, which may be NULL, is told of the processes that run Python, and
+ * `jit_files` of each mapping of code. */
 struct mapped_files *mapped_files_new(const struct search *search,
-				      const struct capture_guide *guide);
+				      const struct capture_guide *guide,
+				      struct jit_files *jit_files);
 void mapped_files_free(struct mapped_files *files); /* accepts NULL; free what it gave first */
 
 /* Opens each file that it hears of, for a later mapped_files_take. */

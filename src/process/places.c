@@ -1,13 +1,9 @@
 #include "process/places.h"
 
-#include <elf.h>
-
-#include "base/clock.h"
-#include "base/words.h"
 #include "process/image_files.h"
 #include "process/kernel_names.h"
 
-#define PYTHON_STUB_PREFIX "py::"
+#define GENERATED_KEY (UINT64_C(1) << 63) /* no address of a process has this bit */
 
 bool image_file_address(struct images *images, struct image *image, uint64_t offset, uint64_t *out)
 {
@@ -33,32 +29,11 @@ static const char *symbol_name(struct images *images, struct image *image,
 	return *name;
 }
 
-static const struct symbol *jit_symbol_at(struct images *images, struct image *image,
-					  uint64_t address)
-{
-	struct jit_map *jit = &image->jit;
-	const struct symbol *symbol = symbols_at(&jit->symbols, address);
-	bool is_first = !jit->next_load_ns;
-	uint64_t start = clock_now_ns();
-	if (symbol || (!is_first && (!images->options.live || start < jit->next_load_ns)))
-		return symbol;
-
-	struct error *err = image_load_jit_map(images, image);
-	if (err && is_first && err->kind != ERR_NOT_FOUND)
-		error_warn(err);
-	else
-		error_tolerate(err);
-	/* A running program adds to its map. Reading it anew may take a tenth of the time. */
-	jit->next_load_ns = start + (clock_now_ns() - start) * 10;
-	return symbols_at(&jit->symbols, address);
-}
-
 static void name_place(struct images *images, struct image *image, struct place *place)
 {
 	const struct symbol *symbol = NULL;
 	switch (image->kind) {
 	case IMAGE_JIT:
-		symbol = jit_symbol_at(images, image, place->address);
 		break;
 	case IMAGE_SOURCE: {
 		struct interpreted_line line = { "" };
@@ -86,20 +61,54 @@ static void name_place(struct images *images, struct image *image, struct place 
 		place->symbol_offset = place->address - symbol->address;
 }
 
-const struct place *image_place(struct images *images, struct image *image, uint64_t offset)
+static struct known_place *place_new(struct images *images, struct image *image, uint64_t offset)
 {
-	struct known_place **known = &places_by_offset_insert(&image->places, offset, NULL)->value;
-	if (*known)
-		return &(*known)->place;
-	*known = ARENA_NEW(&images->arena, struct known_place);
-	(*known)->image = image;
-	struct place *place = &(*known)->place;
-	*place = (struct place){
+	struct known_place *known = ARENA_NEW(&images->arena, struct known_place);
+	known->image = image;
+	known->place = (struct place){
 		.index = images->place_count++,
 		.object = &image->object,
 		.file_offset = offset,
 		.address = offset,
 	};
+	return known;
+}
+
+const struct place *image_generated_place(struct images *images, struct image *image,
+					  uint64_t address, const struct code_load *load)
+{
+	if (!load)
+		return image_place(images, image, address);
+	/* The address alone tells neither one function nor one place from another. */
+	const struct code_line *line = code_load_line_at(load, address);
+	struct symbol symbol = { hash_pair(hash_string(load->name), load->start),
+				 .name = load->name };
+	uint64_t key = hash_pair(hash_pair(symbol.address, address), line ? line->line : 0);
+	struct known_place **known =
+		&places_by_offset_insert(&image->places, key | GENERATED_KEY, NULL)->value;
+	if (*known)
+		return &(*known)->place;
+	*known = place_new(images, image, address);
+	struct place *place = &(*known)->place;
+	place->symbol = symbol_name(images, image, &symbol);
+	place->symbol_offset = address - load->start;
+	if (line) {
+		struct logical_frame own = { place->symbol,
+					     arena_strdup(&images->arena, line->file), line->line };
+		(*known)->expanded =
+			(struct logical_frames){ ARENA_COPY(&images->arena, &own, 1), 1 };
+		(*known)->has_lines = true;
+	}
+	return place;
+}
+
+const struct place *image_place(struct images *images, struct image *image, uint64_t offset)
+{
+	struct known_place **known = &places_by_offset_insert(&image->places, offset, NULL)->value;
+	if (*known)
+		return &(*known)->place;
+	*known = place_new(images, image, offset);
+	struct place *place = &(*known)->place;
 	if (images->postpones_kernel_names &&
 	    (image->kind == IMAGE_KERNEL || image->kind == IMAGE_MODULE)) {
 		kernel_names_prepare(images);
@@ -143,39 +152,20 @@ static struct rules *rules_at(struct images *images, struct image *image, uint64
 	return image->rules;
 }
 
-/* Under -X perf, Python calls each function through a stub. On x86-64 the first releases' stub
- * keeps no frame pointer, but moves the stack pointer around the call. It is known by its size,
- * with or without endbr64. */
-static const struct rule *generated_rule(struct images *images, struct image *image,
-					 uint64_t address)
+/* The first slot has the trampoline of return probes. In the others, threads step over copies of
+ * the instructions that breakpoints replaced. */
+static const struct rule *probe_area_rule(const struct arch *arch, uint64_t offset)
 {
-	enum { STUB_SIZE = 11, ENDBR_SIZE = 4, CALL_FROM_END = 7, RETURN_FROM_END = 1 };
-	const struct arch *arch = images->recording->arch;
-	struct jit_map *jit = &image->jit;
-	if (!arch || arch->elf_machine != EM_X86_64 ||
-	    (jit->symbols.count && !starts_with(jit->symbols.at[0].name, PYTHON_STUB_PREFIX)))
-		return rule_of_kind(RULE_FRAME_POINTER);
-	if (jit->symbols.count)
-		jit->next_load_ns = 1; /* a rule is kept, so it cannot wait for the next load */
-	const struct symbol *stub = jit_symbol_at(images, image, address);
-	if (!stub || !starts_with(stub->name, PYTHON_STUB_PREFIX) ||
-	    (stub->size != STUB_SIZE && stub->size != STUB_SIZE + ENDBR_SIZE))
-		return rule_of_kind(RULE_FRAME_POINTER);
-	static const struct rule in_call = { RULE_CALL, .cfa = { .reg = 7, .offset = 16 },
-					     .return_address = { SAVE_AT_OFFSET, .number = -8 } };
-	uint64_t from_end = stub->address + stub->size - address;
-	return from_end <= CALL_FROM_END && from_end > RETURN_FROM_END
-		       ? &in_call
-		       : rule_of_kind(RULE_AS_AT_ENTRY);
+	enum { WIDE_SLOT = 128, NARROW_SLOT = 4 };
+	uint64_t slot_size = !arch || arch->instruction_sizes_vary ? WIDE_SLOT : NARROW_SLOT;
+	return rule_of_kind(offset < slot_size ? RULE_RETURN_PROBE : RULE_OUT_OF_LINE);
 }
 
 const struct rule *image_rule(struct images *images, struct image *image, uint64_t offset)
 {
 	switch (image->kind) {
-	case IMAGE_JIT:
-		return generated_rule(images, image, offset);
 	case IMAGE_PROBE_AREA:
-		return rule_of_kind(RULE_RETURN_PROBE);
+		return probe_area_rule(images->recording->arch, offset);
 	case IMAGE_FILE:
 	case IMAGE_VDSO: {
 		uint64_t address;

@@ -119,6 +119,16 @@ const struct mapping *space_find(const struct space *space, uint64_t address)
 	return node ? &node->mapping : NULL;
 }
 
+const struct mapping *space_find_image(const struct space *space, const struct image *image)
+{
+	const struct mapping *found = NULL;
+	for (const struct space_node *node = space->root; node && !found; node = node->right)
+		found = node->mapping.image == image
+				? &node->mapping
+				: space_find_image(&(struct space){ node->left }, image);
+	return found;
+}
+
 void space_list_images(const struct space *space, struct image_list *out)
 {
 	for (const struct space_node *node = space->root; node; node = node->right) {

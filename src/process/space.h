@@ -20,6 +20,8 @@ struct space {
 void space_map(struct space *space, const struct mapping *mapping);
 /* NULL if nothing is mapped there. Valid until the space changes. */
 const struct mapping *space_find(const struct space *space, uint64_t address);
+/* Any one of the image's mappings; NULL if it has none. */
+const struct mapping *space_find_image(const struct space *space, const struct image *image);
 void space_list_images(const struct space *space, struct image_list *out); /* one a mapping */
 struct space space_copy(const struct space *space);
 void space_drop(struct space *space);

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "binary/cache.h"
 #include "kernel/moved_text.h"
+#include "process/generated_code.h"
 #include "process/machine_state.h"
 
 #define CUT_STACKS "%" PRIu64 " of %" PRIu64 " stacks cut short: %s"
@@ -168,6 +169,9 @@ struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule 
 			describe_plain_chains(&recording->events.at[i]->attr);
 	}
 	stage->machine = machine;
+	if (recording->events.count)
+		sample_clock_follow(&machine_images(machine)->clock,
+				    &recording->events.at[0]->attr);
 	return &stage->source;
 }
 
@@ -194,6 +198,8 @@ static const char *remedy(const struct unwinding *stage)
 			"let the runtime keep frame pointers, as Java does with -XX:+PreserveFramePointer",
 		[END_RETURN_PROBE] =
 			"remove that return probe, or build with -fno-omit-frame-pointer",
+		[END_OUT_OF_LINE] =
+			"let BPF copy the stack, which also tells where that instruction belongs",
 		[END_TOO_DEEP] = "ask for only the innermost frames, with --max-stack",
 	};
 	enum stack_end worst = END_OF_COPY;
@@ -240,6 +246,16 @@ static struct error *add_to_cache(const struct image *image)
 	if (image->kind == IMAGE_KERNEL)
 		return cache_add_kallsyms();
 	return image->bin ? cache_add_binary(image->bin, image->object.path) : NULL;
+}
+
+void unwinding_gather_generated_names(struct machine *machine)
+{
+	machine_images(machine)->keeps_generated_names = true;
+}
+
+void unwinding_keep_generated_names(struct machine *machine, struct recording *recording)
+{
+	generated_code_keep(machine_images(machine), recording);
 }
 
 void unwinding_keep_files(struct machine *machine, bool in_cache, struct recording *recording)

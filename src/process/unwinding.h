@@ -28,6 +28,10 @@ void stack_counts_add(struct stack_counts *counts, const struct record *sample);
 struct machine *unwinding_machine(struct source *stage); /* has seen every record so far */
 /* Says how many stacks were cut and why, if any: of those in `kept`, or of all if that is NULL. */
 void unwinding_warn_of_cuts(const struct source *stage, const struct stack_counts *kept);
+/* From the first call on, the machine holds on to the names of generated code that is sampled. The
+ * second puts all so far into `recording`. */
+void unwinding_gather_generated_names(struct machine *machine);
+void unwinding_keep_generated_names(struct machine *machine, struct recording *recording);
 /* Adds to `recording` the files that samples have fallen in since the last call and, if asked,
  * copies them to the build-id cache. */
 void unwinding_keep_files(struct machine *machine, bool in_cache, struct recording *recording);

@@ -45,6 +45,7 @@ struct error *record_output_open(const struct output_options *options, struct re
 	output->options = options;
 	output->recording = recording;
 	output->machine = machine;
+	unwinding_gather_generated_names(machine);
 	output->files = (struct record_files){ options->file.path, options->most_files };
 	if (options->switches || options->overwrites)
 		output->preamble = preamble_new();
@@ -94,6 +95,7 @@ uint64_t record_output_size(const struct record_output *output)
 
 static void keep_files(struct record_output *output)
 {
+	unwinding_keep_generated_names(output->machine, output->recording);
 	if (!output->options->no_build_ids)
 		unwinding_keep_files(output->machine, !output->options->no_cache,
 				     output->recording);

@@ -113,6 +113,10 @@ static struct machine *provide_machine(struct session *session)
 		.shows_interpreter = session->shows_interpreter,
 		.guide = &session->capturer.guide,
 	};
+	if (session->naming) {
+		options = *session->naming;
+		options.guide = &session->capturer.guide;
+	}
 	session->here = session->here ?: recording_new_here();
 	return session->machine = session->machine ?: machine_new(session->here, &options);
 }
@@ -190,5 +194,5 @@ void session_report_losses(const struct session *session, const struct kept_coun
 			    result.lost_tracking);
 	unwinding_warn_of_cuts(session->unwinding, kept ? &kept->stacks : NULL);
 	if (!session->as_perf)
-		machine_tell_of_interpreters(session->machine);
+		machine_tell_of_runtimes(session->machine);
 }

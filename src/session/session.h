@@ -32,6 +32,7 @@ struct session {
 	bool as_perf; /* called through the link: the kernel copies stacks, and all frames are
 			 native */
 	bool shows_interpreter; /* as in struct machine_options */
+	const struct machine_options *naming; /* how `machine` is to name frames; or NULL */
 	struct target_watch target_watch;
 	bool has_probes; /* in probes_own_group: they are removed with the session */
 

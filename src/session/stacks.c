@@ -290,7 +290,7 @@ struct error *stacks_run(const struct stacks_options *options)
 {
 	AUTO(inspection) self = { options, .recording = recording_new_here() };
 	TRY(options->core ? look_at_core(&self) : look_at_processes(&self));
-	machine_tell_of_interpreters(self.taker.machine);
+	machine_tell_of_runtimes(self.taker.machine);
 	describe_threads(&self);
 	find_deadlocks(&self);
 	AUTO(output) output = { .fd = -1 };

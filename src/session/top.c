@@ -57,6 +57,8 @@ static struct error *start(struct top *top)
 {
 	struct view *view = &top->view;
 	bool browsing = view_uses_terminal(view);
+	view->machine.live = view->display.live = true;
+	top->session.naming = &view->machine;
 	TRY(browsing ? open_away_from_terminal(top) : open_session(top));
 	const struct recording *recording = top->session.source->recording;
 	const struct target *target = &top->session.options.target;
@@ -64,9 +66,9 @@ static struct error *start(struct top *top)
 	if (!view->sort && !view->fields && !top->wall && !recording->events.at[0]->tracepoint)
 		view->sort = target->system_wide ? "comm,dso,symbol" : "dso,symbol";
 	TRY(view_choose_columns(view, recording, &top->columns));
-	view->machine.live = view->display.live = true;
-	top->machine = machine_new(recording, &view->machine);
-	top->profile = profile_new(recording, top->machine, &view->profile);
+	/* The wall clock's samples come late, when the session's machine has moved on. */
+	top->machine = top->wall ? machine_new_beside(top->session.machine) : NULL;
+	top->profile = profile_new(recording, top->machine ?: top->session.machine, &view->profile);
 	TRY(output_open(NULL, &top->output));
 	TRY(live_start(top->session.live));
 	if (browsing && error_warn(browser_open(top->profile, &view->display, &top->browser)))
@@ -134,7 +136,7 @@ static struct error *watch(struct top *top)
 		TRY(source->next(source, &record));
 		if (!record)
 			break;
-		if (record->type != RECORD_IDLE)
+		if (top->machine)
 			machine_apply(top->machine, record);
 		if (record->type == PERF_RECORD_SAMPLE)
 			view_add_sample(&top->view, top->profile, record);

@@ -14,7 +14,7 @@ struct top {
 
 	/* The state of the run. */
 	struct columns columns;
-	struct machine *machine;
+	struct machine *machine; /* NULL if the session's serves */
 	struct profile *profile;
 	struct browser *browser; /* NULL when printing */
 	struct output output;

@@ -124,6 +124,7 @@ const struct rule *rule_of_kind(enum rule_kind kind)
 		[RULE_ROOT] = { .kind = RULE_ROOT },
 		[RULE_UNKNOWN] = { .kind = RULE_UNKNOWN },
 		[RULE_RETURN_PROBE] = { .kind = RULE_RETURN_PROBE },
+		[RULE_OUT_OF_LINE] = { .kind = RULE_OUT_OF_LINE },
 		[RULE_AS_AT_ENTRY] = { .kind = RULE_AS_AT_ENTRY },
 		[RULE_RECORD_ON_TOP] = { .kind = RULE_RECORD_ON_TOP },
 		[RULE_FRAME_POINTER] = { .kind = RULE_FRAME_POINTER, .keeps_record = true },

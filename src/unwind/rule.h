@@ -10,6 +10,7 @@ enum rule_kind {
 	RULE_ROOT, /* nothing called this */
 	RULE_UNKNOWN, /* there is no telling */
 	RULE_RETURN_PROBE, /* the kernel's trampoline, which stands in for a return address */
+	RULE_OUT_OF_LINE, /* the kernel's copy of a probed instruction, while it is stepped over */
 	/* Guesses, for code without CFI. */
 	RULE_AS_AT_ENTRY,
 	RULE_RECORD_ON_TOP,
@@ -19,6 +20,7 @@ enum rule_kind {
 struct rule {
 	enum rule_kind kind : 8;
 	bool keeps_record; /* the frame pointer points at this frame's record */
+	bool is_nominal; /* the code is not bound by it: for a moment, it may push one more word */
 	uint8_t save_count;
 	int32_t sp_slot; /* from the CFA, where the function saves its stack pointer; or 0 */
 	struct cfa_rule cfa;

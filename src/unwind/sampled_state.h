@@ -19,6 +19,11 @@ struct thread_memory {
 	struct bytes (*bytes_at)(struct thread_memory *memory, uint64_t address);
 	/* Of a capture: the addresses of the thread's states in CPython. Else NULL. */
 	const struct numbers *python_threads;
+	/* The probed instruction that the kernel is stepping the thread over, by a copy; or zeros.
+	 */
+	struct stepped_instruction {
+		uint64_t original, copy;
+	} stepped;
 };
 
 static inline bool thread_memory_is_whole(const struct thread_memory *memory)

@@ -1,5 +1,7 @@
 #include "unwind/unwind.h"
 
+#define LONGEST_INSTRUCTION 15
+
 struct walk {
 	const struct sampled_state *start;
 	struct kernel_chain chain;
@@ -21,6 +23,7 @@ const char *stack_end_reason(enum stack_end end)
 		[END_IN_GENERATED_CODE] = "generated code keeps no frame pointer",
 		[END_BAD_FRAME] = "a return address leads to no code",
 		[END_RETURN_PROBE] = "a return probe hides a return address",
+		[END_OUT_OF_LINE] = "the kernel was running a copy of a probed instruction",
 		[END_TOO_DEEP] = "it has too many frames",
 	};
 	return reasons[end];
@@ -141,7 +144,7 @@ static enum stack_end end_after_failed_step(struct walk *walk, const struct fram
 		return follow_chain(walk, index);
 	if (is_past)
 		return END_OF_COPY;
-	if (walk->rule->kind == RULE_UNKNOWN || rule_is_guess(walk->rule))
+	if (walk->rule->kind == RULE_UNKNOWN || walk->rule->is_nominal || rule_is_guess(walk->rule))
 		return END_NO_RULE;
 	return END_OF_COPY;
 }
@@ -188,6 +191,33 @@ static bool step_by_guess(struct walk *walk, bool exact, struct frame_step *out)
 			*out = stepped ? (struct frame_step){ 0 } : step;
 	}
 	return false;
+}
+
+static bool step_by_nominal_rule(struct walk *walk, bool exact, struct frame_step *out)
+{
+	struct registers before = walk->now.regs;
+	struct rule rule = *walk->rule;
+	bool may_have_pushed = exact && rule.cfa.reg == walk->now.arch->sp;
+	for (size_t pushed = 0; pushed <= may_have_pushed; pushed++) {
+		if (!rule_step(&rule, &walk->now, out))
+			return false;
+		if (walk->map->rule_at(walk->map, walk->now.regs.pc - 1))
+			return true;
+		walk->now.regs = before;
+		rule.cfa.offset += walk->now.arch->word_size;
+	}
+	*out = (struct frame_step){ 0 };
+	return false;
+}
+
+static bool step_out(struct walk *walk, bool exact, struct frame_step *out)
+{
+	const struct rule *rule = walk->rule;
+	if (rule->is_nominal)
+		return step_by_nominal_rule(walk, exact, out);
+	if (rule->kind == RULE_CALL || rule->kind == RULE_SIGNAL)
+		return rule_step(rule, &walk->now, out);
+	return step_by_guess(walk, exact, out);
 }
 
 /* Where frames are linked through the stack pointer, the first one links to nothing. */
@@ -250,8 +280,19 @@ static void note_frame(struct walk *walk, uint64_t sp, uint64_t cfa, uint64_t sl
 	call->hollow_slot = (int16_t)(is_hollow ? offset : 0);
 }
 
+/* From the copy of a probed instruction, or just past it, to the instruction's own place. */
+static uint64_t in_line(const struct walk *walk, uint64_t address)
+{
+	const struct thread_memory *memory = walk->now.memory;
+	if (!memory || !memory->stepped.copy ||
+	    address - memory->stepped.copy > LONGEST_INSTRUCTION)
+		return address;
+	return memory->stepped.original + (address - memory->stepped.copy);
+}
+
 static enum stack_end walk_frames(struct walk *walk)
 {
+	walk->now.regs.pc = in_line(walk, walk->now.regs.pc);
 	struct call call = { walk->now.regs.pc, .exact = true };
 	add_frame(walk, call, rule_for(walk, call));
 	for (struct frame_step last = { 0 };;) {
@@ -264,14 +305,14 @@ static enum stack_end walk_frames(struct walk *walk)
 			return END_BAD_FRAME;
 		if (rule->kind == RULE_RETURN_PROBE)
 			return END_RETURN_PROBE;
+		if (rule->kind == RULE_OUT_OF_LINE)
+			return END_OUT_OF_LINE;
 
 		recover_frame_pointer(walk, call);
 		uint64_t sp = 0;
 		state_register(&walk->now, walk->now.arch->sp, &sp);
 		struct frame_step step;
-		bool has_cfi = rule->kind == RULE_CALL || rule->kind == RULE_SIGNAL;
-		if (has_cfi ? !rule_step(rule, &walk->now, &step)
-			    : !step_by_guess(walk, call.exact, &step)) {
+		if (!step_out(walk, call.exact, &step)) {
 			return is_first_linked_frame(&walk->now)
 				       ? END_ROOT
 				       : end_after_failed_step(walk, &step);
@@ -283,7 +324,7 @@ static enum stack_end walk_frames(struct walk *walk)
 			note_frame(walk, sp, step.cfa, last.return_slot);
 		last = rule->kind == RULE_SIGNAL || call.exact ? (struct frame_step){ 0 } : step;
 
-		call.address = walk->now.regs.pc & walk->now.arch->code_address_mask;
+		call.address = in_line(walk, walk->now.regs.pc & walk->now.arch->code_address_mask);
 		call.exact = rule->kind == RULE_SIGNAL;
 		if (!call.address && !call.exact) {
 			bool is_linked = walk->now.arch->fp == walk->now.arch->sp;

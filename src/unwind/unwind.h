@@ -49,6 +49,7 @@ enum stack_end {
 	END_IN_GENERATED_CODE, /* the same, for code that the program made as it ran */
 	END_BAD_FRAME, /* a step led to no code, or not up the stack */
 	END_RETURN_PROBE,
+	END_OUT_OF_LINE,
 	END_TOO_DEEP,
 };
 
