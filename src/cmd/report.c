@@ -81,7 +81,7 @@ static struct error *take_flag(const struct given_flag *given, struct view *view
 		display->table.graph.order = ORDER_CALLER;
 		return NULL;
 	case 'U':
-		display->ranking.focus.hide_unresolved = true;
+		display->ranking.filter.hide_unresolved = true;
 		return NULL;
 	case FLAG_WAKERS:
 		view->with_wakers = true;
@@ -115,7 +115,7 @@ static struct error *run(struct invocation *call)
 		TRY(take_flag(given, &view, &settings));
 	TRY(invocation_limit_operands(call, 1));
 	if (call->operand_count)
-		view.display.ranking.focus.symbol_part = call->operands[0];
+		view.display.ranking.filter.symbol_part = call->operands[0];
 	return report_run(&view, &settings);
 }
 

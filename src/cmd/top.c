@@ -59,8 +59,8 @@ static struct error *take_flag(struct top *top, const struct given_flag *given)
 		return NULL;
 	default:
 		top->kept_eighths = given->id == 'z' ? 0 : top->kept_eighths;
-		display->ranking.focus.hide_kernel |= given->id == 'K';
-		display->ranking.focus.hide_user |= given->id == 'U';
+		display->ranking.filter.hide_kernel |= given->id == 'K';
+		display->ranking.filter.hide_user |= given->id == 'U';
 		TRY(session_flag(&top->session, given));
 		return view_flag(&top->view, given);
 	}

@@ -70,7 +70,7 @@ static struct error *table_flag(struct view *view, const struct given_flag *give
 
 struct error *view_flag(struct view *view, const struct given_flag *given)
 {
-	struct focus *focus = &view->display.ranking.focus;
+	struct row_filter *filter = &view->display.ranking.filter;
 	uint64_t frames;
 	switch (given->id) {
 	case FLAG_ONLY_COMMS:
@@ -84,11 +84,11 @@ struct error *view_flag(struct view *view, const struct given_flag *given)
 	case FLAG_ONLY_STATES:
 		return filter_add_states(&view->window, given->value);
 	case FLAG_ONLY_DSOS:
-		return filter_add_names(&view->arena, given->value, &focus->dsos);
+		return filter_add_names(&view->arena, given->value, &filter->dsos);
 	case FLAG_ONLY_SYMBOLS:
-		return filter_add_names(&view->arena, given->value, &focus->symbols);
+		return filter_add_names(&view->arena, given->value, &filter->symbols);
 	case FLAG_ONLY_SYMBOLS_WITH:
-		focus->symbol_part = given->value;
+		filter->symbol_part = given->value;
 		return NULL;
 	case FLAG_ONLY_TIMES:
 		view->time = given->value;

@@ -115,16 +115,8 @@ void profile_news_free(struct profile_news *news); /* accepts NULL */
 /* At the end, once the whole has caught up. */
 void profile_absorb(struct profile *whole, const struct profile *part);
 
-/* The tallies and totals as they are now, only to be read. Borrows the frames of `profile`. */
-struct profile *profile_copy(const struct profile *profile);
-
-/* For a live view. These move the tallies, and renumber stacks and values. Later samples
- * start tallies of their own, which the next call merges with the earlier ones. */
-/* Keeps `eighths` of every weight, and forgets what has faded to nothing. */
-void profile_fade(struct profile *profile, unsigned eighths);
-/* Leaves at most `most` tallies. The lighter ones lose their stacks; only if that is not enough
- * are they forgotten. */
-void profile_trim(struct profile *profile, size_t most);
+/* For one who has moved the tallies: later samples start tallies of their own. */
+void profile_forget_samples(struct profile *profile);
 
 static inline struct weight profile_total(const struct profile *profile, size_t event)
 {

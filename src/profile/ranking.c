@@ -3,7 +3,7 @@
 /* A row's key has two parts, each numbered: what holds for the sample, and for the frame. */
 DEFINE_NUMBER_TABLE(row_indexes, uint32_t)
 
-enum { PART_UNKNOWN, PART_OUT_OF_FOCUS, FIRST_PART };
+enum { PART_UNKNOWN, PART_FILTERED_OUT, FIRST_PART };
 
 struct frame_note {
 	uint32_t frame_part;
@@ -42,22 +42,22 @@ bool ranking_has_column(const struct ranking *ranking, const struct column *colu
 	return false;
 }
 
-static bool in_focus(const struct focus *focus, const struct profile_function *function)
+static bool passes(const struct row_filter *filter, const struct profile_function *function)
 {
 	const struct object *object = function->object;
-	if (object_in_kernel(object) ? focus->hide_kernel : focus->hide_user)
+	if (object_in_kernel(object) ? filter->hide_kernel : filter->hide_user)
 		return false;
-	if (focus->object && focus->object != object)
+	if (filter->object && filter->object != object)
 		return false;
-	if (focus->dsos.count && !strings_contain(&focus->dsos, object->short_name) &&
-	    !strings_contain(&focus->dsos, object->path))
+	if (filter->dsos.count && !strings_contain(&filter->dsos, object->short_name) &&
+	    !strings_contain(&filter->dsos, object->path))
 		return false;
 	if (!function->name)
-		return !focus->hide_unresolved && !focus->symbols.count && !focus->symbol_part;
-	if (function->has_made_up_name && focus->hide_unresolved)
+		return !filter->hide_unresolved && !filter->symbols.count && !filter->symbol_part;
+	if (function->has_made_up_name && filter->hide_unresolved)
 		return false;
-	return (!focus->symbols.count || strings_contain(&focus->symbols, function->name)) &&
-	       (!focus->symbol_part || strstr(function->name, focus->symbol_part));
+	return (!filter->symbols.count || strings_contain(&filter->symbols, function->name)) &&
+	       (!filter->symbol_part || strstr(function->name, filter->symbol_part));
 }
 
 static uint32_t number_part(struct builder *builder, const struct profile_frame *frame,
@@ -101,7 +101,7 @@ static void add_row(struct builder *builder, const struct profile_frame *frame)
 	vec_push(&ranking->rows, row);
 }
 
-/* NULL if the frame is out of focus. */
+/* NULL if the frame is filtered out. */
 static struct row *find_row(struct builder *builder, uint32_t frame_id)
 {
 	struct ranking *ranking = builder->ranking;
@@ -111,10 +111,10 @@ static struct row *find_row(struct builder *builder, uint32_t frame_id)
 	const struct profile_frame *frame = profile_frame(ranking->profile, frame_id);
 	uint32_t *part = &note->frame_part;
 	if (*part == PART_UNKNOWN)
-		*part = in_focus(&ranking->options.focus, frame->function)
+		*part = passes(&ranking->options.filter, frame->function)
 				? number_part(builder, frame, true)
-				: PART_OUT_OF_FOCUS;
-	if (*part == PART_OUT_OF_FOCUS)
+				: PART_FILTERED_OUT;
+	if (*part == PART_FILTERED_OUT)
 		return NULL;
 	bool added;
 	struct row_indexes_entry *entry = row_indexes_insert(
@@ -251,7 +251,7 @@ struct ranking *ranking_new(const struct profile *profile, struct event_group gr
 	vec_grow_to(&builder.notes, profile->frames.all.count);
 	vec_each (tally, &profile->tallies) {
 		if (!members.at[tally->key.event] ||
-		    (options->focus.one_thread && tally->key.tid != options->focus.tid))
+		    (options->filter.one_thread && tally->key.tid != options->filter.tid))
 			continue;
 		builder.tally = tally;
 		builder.tally_index = (size_t)(tally - profile->tallies.at);

@@ -11,7 +11,7 @@ struct event_group {
 };
 
 /* Which frames count. Zeroed: all of them. */
-struct focus {
+struct row_filter {
 	struct strings dsos, symbols; /* borrowed */
 	const char *symbol_part;
 	const struct object *object;
@@ -22,12 +22,12 @@ struct focus {
 
 struct ranking_options {
 	const struct columns *columns;
-	struct focus focus;
+	struct row_filter filter;
 	bool children; /* a sample counts for every frame of its stack, once a row */
 	bool with_visits; /* for call graphs */
 	bool from_callers; /* call graphs start at the root */
 	bool by_columns; /* rows are in the order of their columns, left to right, not of shares */
-	bool relative; /* shares are of the samples in focus, not of all */
+	bool relative; /* shares are of the samples that pass the filter, not of all */
 };
 
 struct figures {

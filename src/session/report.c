@@ -39,9 +39,9 @@ static struct error *write_tables(const struct view *view, const struct replay *
 	const struct browser_options *display = &view->display;
 	struct text *out = &output->text;
 	if (!display->table.quiet) {
-		add_hidden_column(view, COLUMN_DSO, "dso", &display->ranking.focus.dsos, out);
+		add_hidden_column(view, COLUMN_DSO, "dso", &display->ranking.filter.dsos, out);
 		add_hidden_column(view, COLUMN_COMM, "comm", &view->threads.comms, out);
-		add_hidden_column(view, COLUMN_SYMBOL, "symbol", &display->ranking.focus.symbols,
+		add_hidden_column(view, COLUMN_SYMBOL, "symbol", &display->ranking.filter.symbols,
 				  out);
 		text_printf(out, "#\n# Total Lost Samples: %" PRIu64 "\n#\n",
 			    record_counts_lost(&replay->record_counts));
@@ -90,7 +90,7 @@ static struct error *write_wakers(struct view *view, struct replay *replay, stru
 	}
 	wakings_finish(&wakings);
 	replay_report_losses(replay);
-	return wakings_write(&wakings, &view->display.ranking.focus, &view->display.table, output);
+	return wakings_write(&wakings, &view->display.ranking.filter, &view->display.table, output);
 }
 
 static struct error *report(struct view *view, const struct report_options *options,

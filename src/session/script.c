@@ -29,10 +29,10 @@ static void printing_drop(struct printing *printing)
 		text_drop(&printing->texts[i]);
 }
 
-static bool is_in_wanted_place(const struct focus *focus, struct machine *machine,
+static bool is_in_wanted_place(const struct row_filter *filter, struct machine *machine,
 			       const struct record *sample)
 {
-	const struct strings *symbols = &focus->symbols, *files = &focus->dsos;
+	const struct strings *symbols = &filter->symbols, *files = &filter->dsos;
 	if (!symbols->count && !files->count)
 		return true;
 	const struct place *place = machine_frame(machine, sample).place;
@@ -48,7 +48,7 @@ static void take_record(const struct view *view, struct machine *machine, struct
 		const char *comm = machine_comm(machine, record->tid);
 		if (filter_accepts(&view->window, record, NULL) &&
 		    filter_accepts(&view->threads, record, comm) &&
-		    is_in_wanted_place(&view->display.ranking.focus, machine, record))
+		    is_in_wanted_place(&view->display.ranking.filter, machine, record))
 			script_add_sample(script, record, comm, out);
 		return;
 	}

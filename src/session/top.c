@@ -9,6 +9,7 @@
 
 #include "base/clock.h"
 #include "base/log.h"
+#include "profile/live_profile.h"
 #include "session/wall_clock.h"
 
 #define FIRST_DELAY (NS_PER_S / 2)

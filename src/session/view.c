@@ -26,8 +26,8 @@ void view_drop(struct view *view)
 	filter_drop(&view->window);
 	filter_drop(&view->threads);
 	strings_drop(&view->events);
-	strings_drop(&view->display.ranking.focus.dsos);
-	strings_drop(&view->display.ranking.focus.symbols);
+	strings_drop(&view->display.ranking.filter.dsos);
+	strings_drop(&view->display.ranking.filter.symbols);
 	numbers_drop(&view->display.table.widths);
 }
 
@@ -59,10 +59,10 @@ static bool has_stacks(const struct recording *recording)
 /* A column that a filter leaves one value in says nothing, unless no other key is left. */
 static uint32_t constant_columns(const struct view *view, const struct columns *columns)
 {
-	const struct focus *focus = &view->display.ranking.focus;
+	const struct row_filter *filter = &view->display.ranking.filter;
 	uint32_t constant = (uint32_t)(view->threads.comms.count == 1) << COLUMN_COMM |
-			    (uint32_t)(focus->dsos.count == 1) << COLUMN_DSO |
-			    (uint32_t)(focus->symbols.count == 1) << COLUMN_SYMBOL;
+			    (uint32_t)(filter->dsos.count == 1) << COLUMN_DSO |
+			    (uint32_t)(filter->symbols.count == 1) << COLUMN_SYMBOL;
 	uint32_t keys = 0;
 	vec_each (column, &columns->list)
 		keys |= (uint32_t)column_is_key(column) << column->kind;

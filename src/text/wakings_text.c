@@ -5,20 +5,20 @@
 
 #define STACK_INDENT "            "
 
-static bool is_in_focus(const struct profile *profile, const struct waking *waking,
-			const struct focus *focus)
+static bool passes(const struct profile *profile, const struct waking *waking,
+		   const struct row_filter *filter)
 {
 	struct id_list stack = profile_stack(profile, &waking->waiter);
 	vec_each (id, &stack) {
 		const struct profile_function *function = profile_frame(profile, *id)->function;
 		const char *name = function->name ?: "";
-		if ((!focus->symbols.count || strings_contain(&focus->symbols, name)) &&
-		    (!focus->symbol_part || strstr(name, focus->symbol_part)) &&
-		    (!focus->dsos.count ||
-		     strings_contain(&focus->dsos, function->object->short_name)))
+		if ((!filter->symbols.count || strings_contain(&filter->symbols, name)) &&
+		    (!filter->symbol_part || strstr(name, filter->symbol_part)) &&
+		    (!filter->dsos.count ||
+		     strings_contain(&filter->dsos, function->object->short_name)))
 			return true;
 	}
-	return !focus->symbols.count && !focus->symbol_part && !focus->dsos.count;
+	return !filter->symbols.count && !filter->symbol_part && !filter->dsos.count;
 }
 
 static void add_stack(const struct profile *profile, uint32_t list, bool is_cut, struct text *out)
@@ -67,23 +67,23 @@ static void add_waking(const struct wakings *wakings, const struct waking *wakin
 	text_add_char(out, '\n');
 }
 
-struct error *wakings_write(const struct wakings *wakings, const struct focus *focus,
+struct error *wakings_write(const struct wakings *wakings, const struct row_filter *filter,
 			    const struct table_style *style, struct output *output)
 {
 	struct text *out = &output->text;
 	if (!style->quiet)
 		text_printf(out, "# Waits and what ended them: %.3f s in all threads\n#\n",
 			    (double)wakings->total_ns / NS_PER_S);
-	uint64_t in_focus_ns = 0, hidden_ns = 0;
+	uint64_t passing_ns = 0, hidden_ns = 0;
 	vec_each (waking, &wakings->list) {
-		if (is_in_focus(wakings->profile, waking, focus))
-			in_focus_ns += waking->waiter.weight.period;
+		if (passes(wakings->profile, waking, filter))
+			passing_ns += waking->waiter.weight.period;
 	}
 	vec_each (waking, &wakings->list) {
 		uint64_t ns = waking->waiter.weight.period;
-		if (!is_in_focus(wakings->profile, waking, focus))
+		if (!passes(wakings->profile, waking, filter))
 			continue;
-		if (percent_of(ns, in_focus_ns) < style->graph.threshold) {
+		if (percent_of(ns, passing_ns) < style->graph.threshold) {
 			hidden_ns += ns;
 			continue;
 		}

@@ -4,7 +4,7 @@
 #include "profile/wakings.h"
 #include "text/report_text.h"
 
-/* Shows the waits whose stacks have a function that is in focus. Of the style, it heeds `quiet`,
- * the call graphs' threshold, and their layout if that is none. */
-MUST_USE struct error *wakings_write(const struct wakings *wakings, const struct focus *focus,
+/* Shows the waits whose stacks have a function that passes the filter. Of the style, it heeds
+ * `quiet`, the call graphs' threshold, and their layout if that is none. */
+MUST_USE struct error *wakings_write(const struct wakings *wakings, const struct row_filter *filter,
 				     const struct table_style *style, struct output *output);

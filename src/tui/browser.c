@@ -1,5 +1,6 @@
 #include "tui/browser.h"
 
+#include "profile/live_profile.h"
 #include "tui/listing.h"
 #include "tui/outline.h"
 #include "tui/screen.h"
@@ -62,7 +63,7 @@ static void rank(struct browser *browser)
 	const struct profile *profile = browser->shown ? browser->shown : browser->profile;
 	event_groups_find(&scratch, profile, browser->options.grouping, &groups);
 	struct ranking_options *options = &browser->options.ranking;
-	options->focus.symbol_part = browser->search.count ? text_string(&browser->search) : NULL;
+	options->filter.symbol_part = browser->search.count ? text_string(&browser->search) : NULL;
 	ranking_free(TAKE(browser->ranking));
 	if (groups.count)
 		browser->ranking =
@@ -71,21 +72,21 @@ static void rank(struct browser *browser)
 
 static void complete_heading(const struct browser *browser, struct page *page)
 {
-	const struct focus *focus = &browser->options.ranking.focus;
+	const struct row_filter *filter = &browser->options.ranking.filter;
 	AUTO(text) heading = { 0 };
-	if (focus->one_thread) {
+	if (filter->one_thread) {
 		text_add(&heading, "Thread: ");
 		text_add_name(&heading, browser->zoomed_comm);
-		text_printf(&heading, " (%d), ", (int32_t)focus->tid);
+		text_printf(&heading, " (%d), ", (int32_t)filter->tid);
 	}
-	if (focus->object) {
+	if (filter->object) {
 		text_add(&heading, "DSO: ");
-		text_add_name(&heading, focus->object->short_name);
+		text_add_name(&heading, filter->object->short_name);
 		text_add(&heading, ", ");
 	}
-	if (focus->symbol_part) {
+	if (filter->symbol_part) {
 		text_add(&heading, "Search: ");
-		text_add_name(&heading, focus->symbol_part);
+		text_add_name(&heading, filter->symbol_part);
 		text_add(&heading, ", ");
 	}
 	text_add(&heading, page->heading ? page->heading : "No samples yet");
@@ -112,7 +113,7 @@ static void make_outline(struct browser *browser)
 	}
 }
 
-static void refocus(struct browser *browser)
+static void rank_anew(struct browser *browser)
 {
 	rank(browser);
 	make_outline(browser);
@@ -176,19 +177,19 @@ static void type_search(struct browser *browser, int key)
 		text_add_char(search, (char)key);
 	}
 	browser->viewports[PAGE_OUTLINE] = (struct viewport){ 0 };
-	refocus(browser);
+	rank_anew(browser);
 }
 
 static void zoom_out(struct browser *browser)
 {
-	struct focus *focus = &browser->options.ranking.focus;
+	struct row_filter *filter = &browser->options.ranking.filter;
 	if (browser->search.count)
 		browser->search.count = 0;
-	else if (focus->object)
-		focus->object = NULL;
+	else if (filter->object)
+		filter->object = NULL;
 	else
-		focus->one_thread = false;
-	refocus(browser);
+		filter->one_thread = false;
+	rank_anew(browser);
 }
 
 static void set_open(struct browser *browser, const struct page_line *line, bool open)
@@ -213,7 +214,7 @@ static void step_back(struct browser *browser, const struct page_line *line)
 
 static void act_on_line(struct browser *browser, const struct page_line *line, int key)
 {
-	struct focus *focus = &browser->options.ranking.focus;
+	struct row_filter *filter = &browser->options.ranking.filter;
 	switch (key) {
 	case PRESS_ENTER:
 	case '+':
@@ -232,14 +233,14 @@ static void act_on_line(struct browser *browser, const struct page_line *line, i
 		step_back(browser, line);
 		break;
 	case 't':
-		focus->one_thread = !focus->one_thread;
-		focus->tid = line->tid;
+		filter->one_thread = !filter->one_thread;
+		filter->tid = line->tid;
 		browser->zoomed_comm = line->comm;
-		refocus(browser);
+		rank_anew(browser);
 		break;
 	case 'd':
-		focus->object = focus->object ? NULL : line->function->object;
-		refocus(browser);
+		filter->object = filter->object ? NULL : line->function->object;
+		rank_anew(browser);
 		break;
 	case 'a':
 	case 's':
@@ -270,7 +271,7 @@ static void act_on_outline(struct browser *browser, int key)
 		break;
 	case '\t':
 		browser->group++;
-		refocus(browser);
+		rank_anew(browser);
 		break;
 	case 'f':
 		browser->paused = browser->options.live && !browser->paused;
@@ -323,7 +324,7 @@ void browser_update(struct browser *browser, const char *note)
 	text_add_name(&browser->note, note);
 	AUTO(profile) *shown_before UNUSED = browser->shown;
 	browser->shown = browser->options.live ? profile_copy(browser->profile) : NULL;
-	refocus(browser);
+	rank_anew(browser);
 	if (browser->page_kind == PAGE_SOURCE)
 		make_listing(browser);
 	screen_forget(browser->screen);
@@ -340,8 +341,8 @@ struct error *browser_open(const struct profile *profile, const struct browser_o
 	browser->options.ranking.with_visits = true;
 	browser->options.table.separator = NULL;
 	browser->options.table.widest_key = WIDEST_KEY;
-	if (options->ranking.focus.symbol_part)
-		text_add(&browser->search, options->ranking.focus.symbol_part);
+	if (options->ranking.filter.symbol_part)
+		text_add(&browser->search, options->ranking.filter.symbol_part);
 	browser->pages[PAGE_HELP].heading = "Keys";
 	for (size_t i = 0; i < COUNT(help); i++)
 		vec_push(&browser->pages[PAGE_HELP].lines, (struct page_line){ .text = help[i] });

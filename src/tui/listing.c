@@ -156,11 +156,11 @@ static void add_file(struct listing *listing, const struct hot_line *lines, size
 struct error *listing_make(const struct ranking *ranking, const struct profile_function *function,
 			   struct page *out)
 {
-	const struct focus *focus = &ranking->options.focus;
+	const struct row_filter *filter = &ranking->options.filter;
 	AUTO(listing) listing = { .profile = ranking->profile, .function = function, .page = out };
 	vec_each (tally, &ranking->profile->tallies) {
 		if (tally->key.event == ranking->group.at[0]->index &&
-		    (!focus->one_thread || tally->key.tid == focus->tid))
+		    (!filter->one_thread || tally->key.tid == filter->tid))
 			count_tally(&listing, tally);
 	}
 	struct hot_lines *lines = &listing.lines;
