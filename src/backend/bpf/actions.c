@@ -60,8 +60,13 @@ bool emitter_holds(const struct emitter *emitter, const struct call_plan *call)
 
 void emit_drop_held(struct code *code)
 {
+	/* On the stack, below the word that is for anyone's use: see emit_map_function_start. */
+	enum { KEY = -8 - (int)sizeof(struct call_id) };
+	for (int offset = 0; offset < (int)sizeof(struct call_id); offset += 8)
+		asm_copy(code, word_at(FRAME, KEY + offset),
+			 word_at(WORKSPACE, WS_OFFSET(key) + offset));
 	asm_map(code, R1, MAP_HELD);
-	asm_point(code, R2, WORKSPACE, WS_OFFSET(key));
+	asm_point(code, R2, FRAME, KEY);
 	asm_helper(code, BPF_FUNC_map_delete_elem);
 }
 

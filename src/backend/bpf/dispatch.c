@@ -429,6 +429,7 @@ static void emit_main(const struct dispatcher *dispatcher, enum site_class class
 	asm_loop(code, STEP_CLAIM, LOCAL(claim).offset);
 	asm_lookup(code, MAP_WORKSPACES, LOCAL(claim.index), &lost);
 	asm_move(code, WORKSPACE, R0);
+	asm_copy(code, WS(index), LOCAL(claim.index));
 
 	asm_copy(code, WS(next_action), CELL(R8, struct site_entry, actions));
 	asm_store_constant(code, WS(resume), 0);

@@ -48,6 +48,20 @@ void emit_function_start(struct code *code)
 	asm_move(code, WORKSPACE, R1);
 }
 
+void emit_map_function_start(struct code *code)
+{
+	struct label absent = { 0 }, found = { 0 };
+	struct cell index = { FRAME, -8, sizeof(uint32_t) };
+	asm_if_constant(code, R1, BPF_JEQ, 0, &absent);
+	asm_copy(code, index, CELL(R1, struct workspace, index));
+	asm_lookup(code, MAP_WORKSPACES, index, &absent);
+	asm_goto(code, &found);
+	asm_place(code, &absent);
+	asm_return(code, 0);
+	asm_place(code, &found);
+	asm_move(code, WORKSPACE, R0);
+}
+
 void emit_call(struct code *code, unsigned function)
 {
 	asm_move(code, R1, WORKSPACE);

@@ -77,6 +77,9 @@ uint32_t emitter_workspace_size(const struct emitter *emitter);
 
 /* Starts a function that is called with the workspace. */
 void emit_function_start(struct code *code);
+/* The same for one that has keys or values of maps in the workspace. Before Linux 6.2 a function's
+ * argument cannot point at those, so this looks the workspace up anew. */
+void emit_map_function_start(struct code *code);
 void emit_call(struct code *code, unsigned function);
 /* Says why the term is unknown, should the code that follows find it so. It changes no register. */
 void emit_reason(const struct emitter *emitter, const char *reason);

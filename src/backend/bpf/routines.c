@@ -247,6 +247,7 @@ static void emit_to_real(struct code *code)
 static void emit_find_call(struct code *code, uint32_t state_size)
 {
 	struct label done = { 0 };
+	emit_map_function_start(code);
 	asm_store_constant(code, WS(call.flags), 0);
 	asm_store_constant(code, WS(call.known), 0);
 	asm_lookup(code, MAP_CALLS, WS(key.owner), &done);
@@ -259,6 +260,7 @@ static void emit_find_call(struct code *code, uint32_t state_size)
 static void emit_change_call(struct code *code, enum bpf_func_id helper)
 {
 	struct label done = { 0 };
+	emit_map_function_start(code);
 	asm_if_cell(code, WS(key.call), BPF_JEQ, (uint32_t)NO_CALL, &done);
 	asm_if_cell(code, WS(call.flags), BPF_JEQ, 0, &done);
 	asm_map(code, R1, MAP_CALLS);
@@ -273,6 +275,7 @@ static void emit_change_call(struct code *code, enum bpf_func_id helper)
 static void emit_send_held(struct code *code, uint32_t ring_size)
 {
 	struct label sent = { 0 }, done = { 0 };
+	emit_map_function_start(code);
 	asm_lookup(code, MAP_HELD, WS(key.owner), &done);
 	asm_move(code, R8, R0);
 	asm_load(code, R9, CELL(R8, struct sent_hit, values_size));
@@ -319,8 +322,8 @@ void emit_routines(struct emitter *emitter, uint32_t call_state_size, uint32_t r
 	emit_match_step(emitter, start_step(emitter, &functions[STEP_MATCH]));
 
 	emit_to_real(start_routine(&functions[ROUTINE_TO_REAL]));
-	emit_find_call(start_routine(&functions[ROUTINE_FIND_CALL]), call_state_size);
-	emit_change_call(start_routine(&functions[ROUTINE_KEEP_CALL]), BPF_FUNC_map_update_elem);
-	emit_change_call(start_routine(&functions[ROUTINE_END_CALL]), BPF_FUNC_map_delete_elem);
-	emit_send_held(start_routine(&functions[ROUTINE_SEND_HELD]), ring_size);
+	emit_find_call(&functions[ROUTINE_FIND_CALL], call_state_size);
+	emit_change_call(&functions[ROUTINE_KEEP_CALL], BPF_FUNC_map_update_elem);
+	emit_change_call(&functions[ROUTINE_END_CALL], BPF_FUNC_map_delete_elem);
+	emit_send_held(&functions[ROUTINE_SEND_HELD], ring_size);
 }

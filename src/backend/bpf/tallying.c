@@ -188,7 +188,7 @@ static void emit_count_routine(struct emitter *emitter, struct code *code, uint3
 {
 	struct label chosen = { 0 }, absent = { 0 }, alone = { 0 }, first = { 0 }, send = { 0 },
 		     lost = { 0 }, counted = { 0 }, done = { 0 };
-	emit_function_start(code);
+	emit_map_function_start(code);
 	asm_helper(code, BPF_FUNC_get_smp_processor_id);
 	asm_store(code, WS(users), R0);
 	asm_copy(code, COUNT_CELL(key.action), WS(action.id));

@@ -227,6 +227,7 @@ struct matching {
 
 struct workspace {
 	uint64_t is_taken;
+	uint64_t index; /* in MAP_WORKSPACES */
 	uint64_t next_action; /* its offset among the constants */
 	struct action_entry action;
 	uint64_t resume; /* the loop at which the action's function goes on; 0 at its start */
