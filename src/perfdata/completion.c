@@ -28,6 +28,7 @@ struct waiting_sample {
 
 DEFINE_VEC(waiting_samples, struct waiting_sample)
 DEFINE_NUMBER_TABLE(waiting_by_thread, struct waiting_samples)
+DEFINE_NUMBER_TABLE(pids_by_tid, uint32_t)
 
 struct completion {
 	struct source source;
@@ -46,6 +47,9 @@ struct completion {
 	const struct record *cause; /* what released them; it follows them */
 	struct numbers scratch, chain;
 	struct record joined;
+
+	struct pids_by_tid pids; /* only of threads other than a process's first */
+	struct record wait;
 };
 
 /* NULL once the sample's counters are used up. */
@@ -188,6 +192,40 @@ static struct error *next_joined(struct completion *stage, const struct record *
 	}
 }
 
+static void note_thread(struct completion *stage, uint32_t pid, uint32_t tid)
+{
+	if (pid != tid)
+		pids_by_tid_insert(&stage->pids, tid, NULL)->value = pid;
+}
+
+/* The raw data has a word with two ids, the wait's length, and a chain. perf writes the ids in
+ * either order, so the threads that have been seen decide. */
+static struct error *unpack_wait(struct completion *stage, const struct record **sample)
+{
+	struct record *wait = &stage->wait;
+	*wait = **sample;
+	struct cursor c = cursor_over(wait->sample.raw, stage->source.recording->swap);
+	uint32_t first = cursor_u32(&c), second = cursor_u32(&c);
+	const uint32_t *pid = pids_by_tid_find(&stage->pids, first);
+	bool is_swapped = pid && *pid == second;
+	wait->pid = is_swapped ? second : first;
+	wait->tid = is_swapped ? first : second;
+	wait->sample.period = cursor_u64(&c);
+	struct numbers *chain = &stage->chain;
+	chain->count = 0;
+	for (uint64_t left = cursor_u64(&c); left && !c.failed; left--)
+		vec_push(chain, cursor_u64(&c));
+	if (c.failed)
+		return error_new(ERR_INVALID, "a sample of %s does not fit its %zu bytes",
+				 wait->event->name, wait->sample.raw.size);
+	bool has_frames = chain->count > 1; /* a mark comes first */
+	wait->sample.chain = (struct chain){ chain->at, has_frames ? chain->count : 0 };
+	wait->sample.ip = has_frames ? chain->at[1] : 0;
+	wait->misc = PERF_RECORD_MISC_USER;
+	*sample = wait;
+	return NULL;
+}
+
 static struct error *completion_next(struct source *source, const struct record **out)
 {
 	struct completion *stage = CONTAINER_OF(source, struct completion, source);
@@ -196,6 +234,13 @@ static struct error *completion_next(struct source *source, const struct record 
 			return NULL;
 		TRY(next_joined(stage, out));
 		const struct record *record = *out;
+		if (record && record->type == PERF_RECORD_COMM)
+			note_thread(stage, record->comm.pid, record->comm.tid);
+		else if (record && record->type == PERF_RECORD_FORK)
+			note_thread(stage, record->task.pid, record->task.tid);
+		else if (record && record->type == PERF_RECORD_SAMPLE &&
+			 event_has_raw_waits(record->event))
+			return unpack_wait(stage, out);
 		if (!record || record->type != PERF_RECORD_SAMPLE || !record->sample.counts.size ||
 		    !(record->event->attr.read_format & PERF_FORMAT_ID))
 			return NULL;
@@ -210,6 +255,7 @@ static void completion_release(struct source *source)
 	release_all(stage);
 	forget_released(stage);
 	waiting_samples_drop(&stage->released);
+	pids_by_tid_drop(&stage->pids);
 	readings_drop(&stage->readings);
 	numbers_drop(&stage->scratch);
 	numbers_drop(&stage->chain);
@@ -234,7 +280,7 @@ bool completion_is_needed(const struct recording *recording)
 {
 	vec_each (event, &recording->events) {
 		if ((*event)->attr.sample_type & PERF_SAMPLE_READ ||
-		    attr_defers_chains(&(*event)->attr))
+		    attr_defers_chains(&(*event)->attr) || event_has_raw_waits(*event))
 			return true;
 	}
 	return false;

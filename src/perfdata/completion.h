@@ -1,6 +1,7 @@
 /* perfdata/completion.h: the stage that makes each stored sample stand alone.
  * A sample that reads a group's counters becomes one for each counter that moved, and one whose
- * user frames were deferred waits for them. */
+ * user frames were deferred waits for them. A wait that perf wrote as raw data gets its
+ * thread, length and stack from there. */
 #pragma once
 
 #include "perfdata/source.h"

@@ -24,6 +24,20 @@ struct event {
 	bool is_captured; /* of a live one: a BPF program copies its stacks */
 };
 
+/* Newer perf's --off-cpu has a BPF program write each wait as a sample's raw data. */
+static inline bool event_has_raw_waits(const struct event *event)
+{
+	return event->attr.type == PERF_TYPE_SOFTWARE &&
+	       event->attr.config == PERF_COUNT_SW_BPF_OUTPUT &&
+	       event->attr.sample_type & PERF_SAMPLE_RAW && strcmp(event->name, "offcpu-time") == 0;
+}
+
+/* Whether its samples have call chains, once they have been read. */
+static inline bool event_has_chains(const struct event *event)
+{
+	return event->attr.sample_type & PERF_SAMPLE_CALLCHAIN || event_has_raw_waits(event);
+}
+
 struct file_id {
 	const char *path; /* [kernel.kallsyms] for the kernel */
 	struct build_id id;

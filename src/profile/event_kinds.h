@@ -7,7 +7,7 @@
 
 static inline bool event_has_stacks(const struct event *event)
 {
-	return event->attr.sample_type & (PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_STACK_USER);
+	return event_has_chains(event) || event->attr.sample_type & PERF_SAMPLE_STACK_USER;
 }
 
 /* The periods of these two kinds are nanoseconds. */

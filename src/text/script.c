@@ -99,8 +99,8 @@ static struct layout lay_out(struct script *script, const struct event *event, u
 	uint32_t addr_fields = is_page_fault(&event->attr) ? fields & ~(uint32_t)FIELD_SRCLINE : 0;
 	return (struct layout){
 		.fields = fields,
-		.has_stack = (fields & FIELD_IP) && !options->hide_stacks &&
-			     (event->attr.sample_type & PERF_SAMPLE_CALLCHAIN),
+		.has_stack =
+			(fields & FIELD_IP) && !options->hide_stacks && event_has_chains(event),
 		.label = arena_strdup(&script->arena, text_string(&label)),
 		.frames = frame_printer_for(script, fields, inlined),
 		.addr_frames = addr_fields ? frame_printer_for(script, addr_fields, false) : NULL,

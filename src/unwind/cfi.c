@@ -10,6 +10,9 @@
 #define MAX_CIE_SIZE 4096
 
 /* What a group of FDEs has in common. */
+/* Newer than the oldest dwarf.h that is supported. */
+enum { CFA_AARCH64_SET_RA_STATE = 0x2b, CFA_AARCH64_NEGATE_RA_STATE_WITH_PC = 0x2c };
+
 struct cie {
 	uint64_t code_factor, data_factor, return_column;
 	uint8_t pointer_encoding;
@@ -319,6 +322,11 @@ static bool run_extended(struct interpreter *in, uint8_t op)
 	switch (op) {
 	case DW_CFA_nop:
 	case DW_CFA_AARCH64_negate_ra_state: /* every return address is masked, signed or not */
+	case CFA_AARCH64_NEGATE_RA_STATE_WITH_PC:
+		return true;
+	case CFA_AARCH64_SET_RA_STATE:
+		cursor_uleb(c);
+		cursor_sleb(c);
 		return true;
 	case DW_CFA_GNU_args_size:
 		cursor_uleb(c);

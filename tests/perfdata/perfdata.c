@@ -323,6 +323,51 @@ TEST(deferred_user_frames_join_their_sample_or_it_is_marked_as_cut)
 	assert_int_equal(chain.at[2], PERF_CONTEXT_USER);
 }
 
+TEST(a_wait_in_raw_data_gives_its_thread_length_and_stack)
+{
+	AUTO(recording) *recording = recording_new_here();
+	const struct perf_event_attr attr = {
+		.type = PERF_TYPE_SOFTWARE,
+		.config = PERF_COUNT_SW_BPF_OUTPUT,
+		.sample_type = (FIELDS & ~(uint64_t)PERF_SAMPLE_CALLCHAIN) | PERF_SAMPLE_RAW,
+		.sample_id_all = 1
+	};
+	struct event *event = recording_add_event(recording, "offcpu-time", &attr);
+	recording_add_id(recording, event, CLOCK_ID);
+	AUTO(writer) *writer = open_writer(recording, 0);
+	assert_ok(writer_add(writer, &(struct record){ .type = PERF_RECORD_COMM,
+						       .event = event,
+						       .comm = { 70, 71, "worker" } }));
+	/* The last one has too long a chain. */
+	static const uint32_t ids[][2] = { { 70, 71 }, { 71, 70 }, { 70, 70 } };
+	for (size_t i = 0; i < COUNT(ids); i++) {
+		AUTO(text) raw = { 0 };
+		put_u32(&raw, ids[i][0]);
+		put_u32(&raw, ids[i][1]);
+		const uint64_t words[] = {
+			5000, i < 2 ? 3 : 300, PERF_CONTEXT_USER, 0x10, 0x20, 0
+		};
+		text_add_bytes(&raw, words, sizeof words);
+		put_u32(&raw, 0);
+		struct record sample = sample_at(recording, 2 * i + 2);
+		sample.sample.raw = (struct bytes){ (const uint8_t *)raw.at, raw.count };
+		assert_ok(writer_add(writer, &sample));
+	}
+	assert_ok(writer_finish(writer));
+
+	AUTO(source) *source = open_reader();
+	assert_int_equal(next(source)->type, PERF_RECORD_COMM);
+	const struct record *wait;
+	for (int i = 0; i < 2; i++) {
+		wait = next(source);
+		assert_true(wait->pid == 70 && wait->tid == 71 && wait->sample.period == 5000);
+		assert_true(event_has_chains(wait->event) && wait->sample.chain.count == 3);
+		assert_true(wait->sample.ip == 0x10 && wait->sample.chain.at[2] == 0x20);
+	}
+	AUTO(error) *err = source->next(source, &wait);
+	assert_non_null(err);
+}
+
 TEST(unknown_records_are_passed_over)
 {
 	AUTO(recording) *recording = two_events(0, 0);
@@ -425,6 +470,7 @@ int main(void)
 		cmocka_unit_test(made_up_records_keep_their_fields),
 		cmocka_unit_test(a_group_read_gives_a_sample_for_each_counter_that_moved),
 		cmocka_unit_test(deferred_user_frames_join_their_sample_or_it_is_marked_as_cut),
+		cmocka_unit_test(a_wait_in_raw_data_gives_its_thread_length_and_stack),
 		cmocka_unit_test(unknown_records_are_passed_over),
 		cmocka_unit_test(a_compressed_record_may_not_expand_past_the_limit),
 		cmocka_unit_test(a_compressed_record_outlasts_a_skip_in_its_pipe),

@@ -90,6 +90,8 @@ TEST(programs_give_their_row_or_are_refused)
 		{ "at a change", BYTES(ADVANCE, OFFSET, 16), 0x104, 16 },
 		{ "past the end", BYTES(DW_CFA_nop), 0x200, REFUSED },
 		{ "restored", BYTES(OFFSET, 32, KEEP, OFFSET, 8, ADVANCE, BACK), 0x104, 32 },
+		{ "signed with the address", BYTES(0x2c, OFFSET, 16), 0x100, 16 },
+		{ "signing state set", BYTES(0x2b, 2, 0x7f, OFFSET, 16), 0x100, 16 },
 		{ "huge register", BYTES(DW_CFA_undefined, 0xff, 0xff, 0xff, 0x7f), 0x100, 8 },
 		{ "huge offset", BYTES(OFFSET, 0xff, 0xff, 0xff, 0xff, 0x7f), 0x100, REFUSED },
 		{ "nothing to restore", BYTES(BACK), 0x100, REFUSED },
