@@ -26,8 +26,18 @@ it. It changes nothing and downloads nothing. The exit status is 0 whatever it f
 :  cycles, instructions and cache events
 |  Large ring buffers
 :  whole stacks at high rates
+|  Count every lost sample
+:  the count of those lost at the very end of a run
+|  Follow children fully
+:  groups with *:S*, and every hit of a probe in related processes
+|  Deep and Python stacks
+:  *-g* past 64 KiB of stack, and Python's frames
+|  Wakers under --wall
+:  who woke a thread, and how long it then waited for a CPU
 |  Tracepoints
 :  static events, and system calls in trace
+|  System calls' data
+:  the buffers and structs that their arguments point to
 |  Probes in programs
 :  probes with *-x*
 |  Probes in the kernel
@@ -46,7 +56,8 @@ it. It changes nothing and downloads nothing. The exit status is 0 whatever it f
 :  reading a recording after a rebuild
 
 The last line names the engine that *--engine auto* takes for a probe in a program, *bpf*
-or *tracefs*, and why.
+or *tracefs*, and why. kernels.md, in the rest of the manual, has the release of Linux
+that each feature needs.
 
 # OPTIONS
 

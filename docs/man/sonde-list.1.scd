@@ -66,13 +66,16 @@ Modifiers may follow an event or a group after a colon, as in *cycles:up*:
 	Only user space, the kernel, the hypervisor, guests, the host; not while idle.
 
 *p*, *pp*, *ppp*, *P*
-	More precise addresses; the most precise that the hardware has.
+	More precise addresses; the most precise that the hardware has. An event whose
+	stacks are copied (*-g*, *--call-graph dwarf*) is not precise: the CPU would note
+	the registers some time before the stack is copied.
 
 *D*, *e*
 	Always on the PMU; alone on it.
 
 *S*
 	Only a group's leader samples, and its samples carry the counts of the group.
+	Before Linux 6.12 it leaves out threads and processes that start later.
 
 # EXAMPLES
 
@@ -85,8 +88,8 @@ sonde list 'sched:*'
 
 - sonde has no tables of vendors' events and metrics: give such an event by its
   number. SDT markers are not listed.
-- On a CPU with two kinds of core, *cycles* and the like count on the large cores
-  only. Name each PMU for both: *cpu_core/cpu-cycles/,cpu_atom/cpu-cycles/*.
+- On a CPU with two kinds of core, *cycles* and the like are one event for both.
+  *cpu_core/cpu-cycles/* is that of one kind.
 - The modifier *W* is accepted, but a group that does not fit is not split.
 
 # SEE ALSO

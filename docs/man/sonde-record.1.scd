@@ -14,7 +14,8 @@ sonde-record - record samples and probe hits in perf.data
 
 Samples events and writes them to a file that *sonde script*, *sonde report* and
 perf read. It follows forks, threads, exec and dlopen. With no *-e* it samples CPU
-cycles, or *cpu-clock* where the machine cannot count cycles. With no command and
+cycles, or *cpu-clock* where the machine cannot count cycles, and then says so. An
+event that *-e* names is never replaced by another. With no command and
 no other target it watches the whole system. With both, the command only sets how
 long to record.
 

@@ -22,6 +22,9 @@ instructions, branches and branch misses. An event that the machine lacks shows 
 share a hardware counter is scaled up to the whole time, and the share of the time
 that it ran is shown in parentheses.
 
+On a CPU with two kinds of core, *cycles* and the like are summed over both. An event or
+group that a thread can have on only one kind, such as *cpu_core/slots/*, is not scaled.
+
 # OPTIONS
 
 *-e*, *--filter*, *-G*, *--all-user*, *--all-kernel*, *-a*, *-C*, *-p*, *--descendants*, *-t*, *-i*

@@ -45,7 +45,14 @@ const struct reg *arch_reg(const struct arch *arch, uint64_t number)
 
 const char *arch_perf_reg_name(const struct arch *arch, unsigned bit)
 {
+	if (arch && arch->vector_length.name && bit == arch->vector_length.number)
+		return arch->vector_length.name;
 	return arch && bit < arch->perf_reg_count ? arch->perf_reg_names[bit] : NULL;
+}
+
+uint64_t arch_vector_length_mask(const struct arch *arch)
+{
+	return arch->vector_length.name ? UINT64_C(1) << arch->vector_length.number : 0;
 }
 
 uint64_t arch_perf_reg_mask(const struct arch *arch)

@@ -138,6 +138,13 @@ struct arch {
 	uint8_t perf_reg_count;
 	/* The kernel saves these lazily: a sample taken in user mode has old values. */
 	uint64_t stale_perf_bits;
+	/* Unwinding needs it for frames that hold vectors, whose size the CPU decides. Its number
+	 * is the same in DWARF and in samples. It is not among `regs`, and has no name if there is
+	 * none. */
+	struct {
+		const char *name;
+		uint8_t number;
+	} vector_length;
 
 	uint8_t entry_cfa_offset; /* CFA minus stack pointer at a function's first instruction */
 	bool saves_below_stack_pointer;
@@ -191,3 +198,5 @@ const struct reg *arch_reg(const struct arch *arch, uint64_t number);
 const char *arch_perf_reg_name(const struct arch *arch, unsigned bit);
 /* The sample_regs_user mask that unwinding needs. */
 uint64_t arch_perf_reg_mask(const struct arch *arch);
+/* The bit of that register, or 0. The kernel refuses it where the CPU has no such vectors. */
+uint64_t arch_vector_length_mask(const struct arch *arch);

@@ -121,6 +121,7 @@ const struct arch arch_arm64 = {
 	.copies_whole_words = true,
 	.perf_reg_names = perf_reg_names,
 	.perf_reg_count = COUNT(perf_reg_names),
+	.vector_length = { "vg", 46 },
 	/* A program gets addresses above 48 bits only by asking for them. */
 	.code_address_mask = (UINT64_C(1) << 48) - 1,
 	.frame_record = { .usable = true, .return_offset = 8 },

@@ -8,6 +8,8 @@
 
 #include "base/file.h"
 #include "binary/kernel_files.h"
+#include "ebpf/features.h"
+#include "kernel/capturer.h"
 #include "kernel/counter.h"
 #include "kernel/tracefs.h"
 
@@ -141,4 +143,51 @@ struct error *can_lock_large_buffers(void)
 	return error_hint(
 		error_new(ERR_LIMIT, "locked memory is short, so stacks may be cut or lost"),
 		"sudo sysctl kernel.perf_event_mlock_kb=%d", LARGE_BUFFER_MIB * 1024 * 2);
+}
+
+static struct error *can_open(const struct perf_event_attr *attr, const char *otherwise,
+			      const char *release)
+{
+	TRY(can_sample_own_programs());
+	AUTO_FD fd = event_open(attr, 0, -1, -1, 0);
+	return fd >= 0 ? NULL
+		       : error_hint(error_new(ERR_UNSUPPORTED, "%s", otherwise),
+				    "boot Linux %s or later", release);
+}
+
+struct error *can_count_all_losses(void)
+{
+	struct perf_event_attr attr = idle_clock;
+	attr.read_format = PERF_FORMAT_LOST;
+	return can_open(&attr, "samples that are lost at the very end of a run go uncounted",
+			"6.0");
+}
+
+struct error *can_read_counts_of_children(void)
+{
+	struct perf_event_attr attr = idle_clock;
+	attr.inherit = true;
+	attr.sample_type = PERF_SAMPLE_READ | PERF_SAMPLE_TID;
+	return can_open(&attr,
+			"groups with :S leave children out, and probes can miss hits in them",
+			"6.12");
+}
+
+struct error *can_capture_stacks(void)
+{
+	TRY(can_sample_own_programs());
+	TRY(ebpf_require(EBPF_BASICS));
+	AUTO(capturer) capturer = { 0 };
+	return error_hint(capturer_open(&capturer), "boot a newer kernel, or run as root");
+}
+
+struct error *can_copy_syscall_data(void)
+{
+	TRY(can_use_tracepoints());
+	return ebpf_require(EBPF_BASICS);
+}
+
+struct error *can_visit_threads(void)
+{
+	return ebpf_require(EBPF_THREAD_VISITS);
 }

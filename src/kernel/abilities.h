@@ -13,3 +13,8 @@ MUST_USE struct error *can_probe_programs(void);
 MUST_USE struct error *can_probe_kernel(void);
 MUST_USE struct error *can_name_kernel_code(void);
 MUST_USE struct error *can_lock_large_buffers(void);
+MUST_USE struct error *can_count_all_losses(void);
+MUST_USE struct error *can_read_counts_of_children(void);
+MUST_USE struct error *can_capture_stacks(void);
+MUST_USE struct error *can_copy_syscall_data(void);
+MUST_USE struct error *can_visit_threads(void);

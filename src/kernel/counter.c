@@ -10,8 +10,8 @@
 
 #include "base/cursor.h"
 #include "base/file.h"
-#include "base/log.h"
 #include "ebpf/loader.h"
+#include "kernel/concessions.h"
 #include "kernel/refusal.h"
 #include "kernel/system_files.h"
 
@@ -45,72 +45,6 @@ bool event_is_available(uint32_t type, uint64_t config)
 	};
 	AUTO_FD fd = event_open(&attr, 0, -1, -1, 0);
 	return fd >= 0;
-}
-
-/* Each call gives up one thing that older kernels or simpler PMUs refuse. */
-static bool ask_for_less(struct event_request *request)
-{
-	struct perf_event_attr *attr = &request->attr;
-	if (request->most_precise && attr->precise_ip)
-		attr->precise_ip--;
-	else if (attr->read_format & PERF_FORMAT_LOST) /* Linux 6.0 */
-		attr->read_format &= ~(uint64_t)PERF_FORMAT_LOST;
-	else if (attr->build_id) /* Linux 5.12 */
-		attr->build_id = false;
-	else if (attr->exclude_guest)
-		attr->exclude_guest = false;
-	else
-		return false;
-	return true;
-}
-
-static bool keep_to_user_space(struct event_request *request, struct arena *arena)
-{
-	struct perf_event_attr *attr = &request->attr;
-	if (attr->exclude_kernel || attr->exclude_user)
-		return false;
-	attr->exclude_kernel = attr->exclude_hv = true;
-	attr->exclude_callchain_kernel = (attr->sample_type & PERF_SAMPLE_CALLCHAIN) != 0;
-	if (!request->tracepoint_format)
-		request->name = arena_printf(arena, "%s%su", request->name,
-					     strpbrk(request->name, ":/") ? "" : ":");
-	return true;
-}
-
-/* Where the kernel is to open one descriptor. */
-struct open_arguments {
-	int who; /* a thread, -1, or the descriptor of a cgroup */
-	int cpu, leader;
-	unsigned flags;
-};
-
-static int open_at(const struct event_request *request, const struct open_arguments *where)
-{
-	return event_open(&request->attr, where->who, where->cpu, where->leader, where->flags);
-}
-
-/* The first descriptor settles what all ask for. The request changes only on success. */
-static int open_first(struct event_request *request, const struct open_arguments *where,
-		      struct arena *arena)
-{
-	struct event_request attempt = *request;
-	for (;;) {
-		int fd = open_at(&attempt, where);
-		if (fd >= 0) {
-			if (attempt.tracepoint_format &&
-			    attempt.attr.exclude_kernel != request->attr.exclude_kernel)
-				log_warning(
-					"kernel.perf_event_paranoid hides the hits of %s that are in the kernel",
-					attempt.name);
-			*request = attempt;
-			return fd;
-		}
-		log_debug("%s: perf_event_open: %s", attempt.name, strerror(-fd));
-		if (fd == -EACCES && keep_to_user_space(&attempt, arena))
-			continue;
-		if ((fd != -EINVAL && fd != -EOPNOTSUPP) || !ask_for_less(&attempt))
-			return fd;
-	}
 }
 
 static struct error *open_cgroup(const char *name, const struct coverage *coverage, int *out)
@@ -160,10 +94,10 @@ struct error *counter_open(struct event_request *request, const struct coverage 
 	AUTO(numbers) served = { 0 };
 	bool serves_all =
 		!request->cpus || !number_list_parse(request->cpus, CPU_NUMBER_MAX, &served);
-	if (request->most_precise)
-		request->attr.precise_ip = 3;
 
 	size_t first = out->fds.count;
+	if (request->most_precise && !first)
+		request->attr.precise_ip = 3;
 	add_fds(coverage, out);
 	bool settled = first > 0;
 	int last_refusal = ESRCH;
@@ -185,7 +119,10 @@ struct error *counter_open(struct event_request *request, const struct coverage 
 				request->finder->find(request->finder, (uint64_t)opened->tid);
 		if (request->finder && !request->attr.bp_addr)
 			continue;
-		int fd = settled ? open_at(request, &where) : open_first(request, &where, arena);
+		/* The first descriptor settles what all ask for. */
+		int fd = settled ? event_open(&request->attr, where.who, where.cpu, where.leader,
+					      where.flags)
+				 : open_with_concessions(request, &where, arena);
 		if (fd >= 0) {
 			opened->fd = fd;
 			settled = true;

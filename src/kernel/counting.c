@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/log.h"
 #include "kernel/counter.h"
+#include "kernel/pmu.h"
 #include "kernel/system_files.h"
 
 /* How often to see whether the threads that were named are still there. */
@@ -17,8 +18,11 @@ struct counting {
 	struct workload *workload; /* or NULL */
 	struct coverage coverage;
 	struct strings thread_names; /* as the coverage's threads, for a split by thread */
-	struct counters
-		counters; /* one a request; without descriptors unless the kernel counts it */
+	/* On a CPU with several kinds of core, a thread needs a counter from the PMU of each. */
+	size_t kind_count;
+	struct numbers kinds; /* the types of those PMUs, if the kernel lets them be chosen */
+	/* By request, then kind of core. One has no descriptors unless the kernel counts it. */
+	struct counters counters;
 	struct counter anchor;
 	struct counter_values *last; /* by request, then descriptor */
 	size_t fd_count;
@@ -47,21 +51,55 @@ static void configure(const struct counting_options *options, bool leads,
 	}
 }
 
-static struct error *open_counters(struct counting *counting, struct event_requests *requests,
-				   struct arena *arena)
+static void find_kinds_of_core(struct counting *counting)
 {
-	vec_grow_to(&counting->counters, requests->count);
+	struct numbers *kinds = &counting->kinds;
+	if (!counting->coverage.cpus.count) /* else the kernel takes each CPU's own PMU */
+		pmu_list_core_kinds(kinds);
+	counting->kind_count = MAX(kinds->count, 1);
+	bool can_choose = kinds->count > 1;
+	vec_each (type, kinds)
+		can_choose = can_choose && event_is_available(PERF_TYPE_HARDWARE,
+							      *type << PERF_PMU_TYPE_SHIFT |
+								      PERF_COUNT_HW_CPU_CYCLES);
+	if (!can_choose)
+		kinds->count = 0;
+}
+
+/* Whether the group that starts at `first` has only events that each kind of core defines. */
+static bool is_generic_group(const struct event_requests *requests, size_t first)
+{
+	for (size_t i = first; i < requests->count && (i == first || requests->at[i].in_group);
+	     i++) {
+		const struct perf_event_attr *attr = &requests->at[i].attr;
+		if ((attr->type != PERF_TYPE_HARDWARE && attr->type != PERF_TYPE_HW_CACHE) ||
+		    attr->config > PERF_HW_EVENT_MASK)
+			return false;
+	}
+	return true;
+}
+
+static struct error *open_for_kind(struct counting *counting, struct event_requests *requests,
+				   size_t kind, struct arena *arena)
+{
 	const struct counter *leader = NULL;
+	uint64_t pmu_bits = 0;
 	for (size_t i = 0; i < requests->count; i++) {
 		struct event_request *request = &requests->at[i];
-		struct counter *counter = &counting->counters.at[i];
-		if (!request->in_group)
+		struct counter *counter = &counting->counters.at[i * counting->kind_count + kind];
+		if (!request->in_group) {
 			leader = NULL;
+			pmu_bits = counting->kinds.count && is_generic_group(requests, i)
+					   ? counting->kinds.at[kind] << PERF_PMU_TYPE_SHIFT
+					   : 0;
+		}
 		configure(counting->options, !leader, request);
-		if (request->attr.type == EVENT_TYPE_TOOL)
+		if (request->attr.type == EVENT_TYPE_TOOL || (kind && !pmu_bits))
 			continue;
+		request->attr.config |= pmu_bits;
 		struct error *err =
 			counter_open(request, &counting->coverage, leader, arena, counter);
+		request->attr.config &= ~pmu_bits;
 		if (err && err->kind != ERR_UNSUPPORTED)
 			return err;
 		if (!error_tolerate(err))
@@ -69,6 +107,15 @@ static struct error *open_counters(struct counting *counting, struct event_reque
 		else if (!leader)
 			leader = counter;
 	}
+	return NULL;
+}
+
+static struct error *open_counters(struct counting *counting, struct event_requests *requests,
+				   struct arena *arena)
+{
+	vec_grow_to(&counting->counters, requests->count * counting->kind_count);
+	for (size_t kind = 0; kind < counting->kind_count; kind++)
+		TRY(open_for_kind(counting, requests, kind, arena));
 	return NULL;
 }
 
@@ -108,6 +155,7 @@ struct error *counting_start(struct event_requests *requests,
 		TRY(workload_fork(target, options->interrupts, &counting->workload));
 	TRY(coverage_resolve(target, counting->workload ? counting->workload->pid : 0, false,
 			     coverage));
+	find_kinds_of_core(counting);
 	TRY(attach(counting, requests, arena));
 	counter_open_anchor(requests, coverage, &counting->anchor);
 	counting->fd_count = MAX(coverage->tids.count, 1) * MAX(coverage->cpus.count, 1);
@@ -135,6 +183,7 @@ void counting_free(struct counting *counting)
 	counters_close(&counting->counters);
 	counter_drop(&counting->anchor);
 	coverage_drop(&counting->coverage);
+	numbers_drop(&counting->kinds);
 	strings_drop(&counting->thread_names);
 	free(counting->last);
 	free(counting);
@@ -189,6 +238,7 @@ void counting_stop(struct counting *counting)
 		return;
 	counting->stop_ns = clock_now_ns();
 	counters_enable(&counting->counters, false);
+	coverage_warn_of_new_cpus(&counting->coverage, counting->options->target);
 	counting->interrupt = interrupts_take(counting->options->interrupts);
 	if (counting->workload)
 		workload_finish(counting->workload, counting->interrupt, SIGTERM);
@@ -225,13 +275,13 @@ static struct counter_values read_tool(const struct counting *counting, uint64_t
 					result.elapsed_ns, result.elapsed_ns };
 }
 
-static void add_values(const struct counting *counting, struct counter_values now,
-		       struct counter_values *last, struct count *count)
+static void add_values(bool scales, struct counter_values now, struct counter_values *last,
+		       struct count *count)
 {
 	uint64_t enabled = now.enabled_ns - last->enabled_ns;
 	uint64_t running = now.running_ns - last->running_ns;
 	double value = (double)(now.value - last->value);
-	if (running && running < enabled && !counting->options->unscaled)
+	if (running && running < enabled && scales)
 		value *= (double)enabled / (double)running;
 	count->value += count->request->unit ? value * count->request->scale : value;
 	count->enabled_ns += enabled;
@@ -239,17 +289,38 @@ static void add_values(const struct counting *counting, struct counter_values no
 	*last = now;
 }
 
+/* The counters of all kinds of core are enabled together, and run in turns. */
+static struct counter_values read_kinds(const struct counter *kinds, size_t count, size_t index)
+{
+	struct counter_values sum = { 0 };
+	for (const struct counter *kind = kinds; kind < kinds + count; kind++) {
+		if (!kind->fds.count || kind->fds.at[index].fd < 0)
+			continue;
+		struct counter_values values = counter_read(kind, &kind->fds.at[index]);
+		sum.value += values.value;
+		sum.running_ns += values.running_ns;
+		sum.enabled_ns = MAX(sum.enabled_ns, values.enabled_ns);
+	}
+	sum.enabled_ns = MAX(sum.enabled_ns, sum.running_ns); /* they were read one by one */
+	return sum;
+}
+
 static void read_request(struct counting *counting, size_t index, struct counts *out)
 {
 	const struct event_request *request = &counting->requests->at[index];
-	const struct counter *counter = &counting->counters.at[index];
+	const struct counter *kinds = &counting->counters.at[index * counting->kind_count];
+	size_t open_kinds = 0;
+	for (size_t kind = 0; kind < counting->kind_count; kind++)
+		open_kinds += kinds[kind].fds.count > 0;
+	/* A count on one kind of core says nothing of the time on another. */
+	bool scales = !counting->options->unscaled && open_kinds == counting->kind_count;
 	struct counter_values *last = counting->last + index * counting->fd_count;
 	enum count_split split = counting->options->split;
 	bool is_tool = request->attr.type == EVENT_TYPE_TOOL;
 	for (size_t i = 0; i < counting->fd_count; i++) {
 		if (i == 0 || split != SPLIT_NONE)
 			vec_push(out, (struct count){ .request = request,
-						      .supported = is_tool || counter->fds.count });
+						      .supported = is_tool || open_kinds });
 		struct count *count = vec_last(out);
 		if (split == SPLIT_BY_CPU)
 			count->cpu_or_tid = (int)counting->coverage.cpus.at[i];
@@ -258,13 +329,10 @@ static void read_request(struct counting *counting, size_t index, struct counts 
 			count->thread_name = counting->thread_names.at[i];
 		}
 		if (is_tool) {
-			add_values(counting, read_tool(counting, request->attr.config), last,
-				   count);
+			add_values(false, read_tool(counting, request->attr.config), last, count);
 			return;
 		}
-		if (count->supported && counter->fds.at[i].fd >= 0)
-			add_values(counting, counter_read(counter, &counter->fds.at[i]), &last[i],
-				   count);
+		add_values(scales, read_kinds(kinds, counting->kind_count, i), &last[i], count);
 	}
 }
 

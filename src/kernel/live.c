@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "base/clock.h"
 #include "kernel/captured_memory.h"
 #include "kernel/drain.h"
 #include "kernel/drain_thread.h"
@@ -200,6 +201,11 @@ struct error *live_open(struct event_requests *requests, const struct live_optio
 	live->source = (struct source){ recording_new_here(), live_next, live_release };
 	live->options = options;
 	live->interrupts = interrupts;
+	if (options->has_clock)
+		live->source.recording->clock_reference =
+			(struct clock_reference){ .clock = (uint32_t)options->clock,
+						  .clock_ns = clock_read_ns(options->clock),
+						  .wall_ns = clock_read_ns(CLOCK_REALTIME) };
 	live->own_pid = (uint32_t)getpid();
 	live->queue = queue_new();
 	if (options->idle_period_ns)

@@ -41,6 +41,19 @@ bool pmu_select(const char *pmu, struct arena *arena, struct event_request *requ
 	return true;
 }
 
+void pmu_list_core_kinds(struct numbers *out)
+{
+	AUTO(arena) scratch = { 0 };
+	AUTO(strings) pmus = { 0 };
+	pmu_list(&scratch, &pmus);
+	vec_each (pmu, &pmus) {
+		struct event_request request = { 0 };
+		const char *cpus = system_text(&scratch, DEVICES "/%s/cpus", *pmu);
+		if (cpus && *cpus && pmu_select(*pmu, &scratch, &request))
+			vec_push(out, request.attr.type);
+	}
+}
+
 const char *pmu_event_terms(const char *pmu, const char *event, struct arena *arena)
 {
 	return strchr(event, '.') ? NULL : system_text(arena, DEVICES "/%s/events/%s", pmu, event);

@@ -8,6 +8,9 @@ void pmu_list(struct arena *arena, struct strings *out);
 void pmu_list_events(const char *pmu, struct arena *arena, struct strings *out);
 void pmu_list_terms(const char *pmu, struct arena *arena, struct strings *out);
 
+/* Appends the type of each PMU that serves one kind of core, as cpu_core and cpu_atom do. */
+void pmu_list_core_kinds(struct numbers *out);
+
 /* Sets the type and CPUs. False if there is no such PMU. */
 bool pmu_select(const char *pmu, struct arena *arena, struct event_request *request);
 /* The terms that one of its named events stands for; NULL if it has none so named. */

@@ -30,13 +30,14 @@ static struct error *forbidden(const struct event_request *request, int tid, int
 	if (number == EPERM && request->tracepoint_format)
 		needed = -1; /* its fields may show kernel data */
 	int64_t level = file_read_number("/proc/sys/kernel/perf_event_paranoid", 2);
+	/* Levels above 2 are Debian's and Ubuntu's, and CAP_PERFMON does not get past them. */
 	if (level > needed && geteuid() != 0)
 		return error_hint(
 			error_new(ERR_PERMISSION,
 				  "no permission to %s %s: kernel.perf_event_paranoid is %" PRId64,
 				  what, request->name, level),
-			"run as root or with CAP_PERFMON, or: sysctl kernel.perf_event_paranoid=%" PRId64,
-			needed);
+			"run as root%s, or: sysctl kernel.perf_event_paranoid=%" PRId64,
+			level > 2 ? "" : " or with CAP_PERFMON", needed);
 	/* Such as irq_vectors:irq_work_exit, which each sample would fire again. */
 	if (number == EPERM && request->tracepoint_format && request->attr.sample_period &&
 	    geteuid() == 0 && event_is_available(PERF_TYPE_TRACEPOINT, request->attr.config))

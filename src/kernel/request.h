@@ -58,6 +58,7 @@ struct event_request {
 	bool is_internal; /* sonde needs it as it is; the user did not ask for it */
 	bool is_fed; /* its samples come through a feed, and need no room in the rings */
 	bool is_captured; /* BPF gives its samples their stacks: see kernel/capturer.h */
+	bool may_become_clock; /* where the machine cannot count cycles */
 	bool most_precise; /* as precise as the hardware allows */
 	bool reads_group; /* :S, the leader's samples carry the counts of its group */
 	const char *cpus; /* the list of those that its PMU serves; NULL for all */

@@ -43,11 +43,11 @@ static struct error *open_rings(struct sampler *sampler, const struct live_optio
 	}
 }
 
-/* As perf does where there are no hardware counters. */
 static bool fall_back_to_clock(struct event_request *request, struct arena *arena)
 {
 	struct perf_event_attr *attr = &request->attr;
-	if (!event_is(attr, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
+	if (!request->may_become_clock ||
+	    !event_is(attr, PERF_TYPE_HARDWARE, PERF_COUNT_HW_CPU_CYCLES))
 		return false;
 	log_debug("The cycles event is not supported, trying to fall back to cpu-clock");
 	attr->type = PERF_TYPE_SOFTWARE;
@@ -234,7 +234,7 @@ struct error *sampler_open(struct event_requests *requests, const struct live_op
 			       ? options->ring_pages * (size_t)getpagesize()
 			       : sampling_ring_size(requests, out->coverage.cpus.count)));
 	choose_captured(out, requests, options->capturer);
-	TRY(sampling_configure(options, out->sample_rings.at[0].size, requests));
+	TRY(sampling_configure(options, out->sample_rings.at[0].size, requests, &recording->arena));
 	set_headroom(&out->sample_rings, requests);
 	TRY(open_events(out, requests, options, &all_cpus, &out->coverage.tids, &recording->arena));
 	if (out->capturer)

@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/log.h"
+#include "kernel/event_terms.h"
 
 #define DEFAULT_FREQUENCY 4000
 
@@ -100,6 +101,41 @@ static void configure_rate(const struct live_options *options, struct event_requ
 		attr->sample_type &= ~(uint64_t)PERF_SAMPLE_PERIOD;
 }
 
+/* "cycles:upp" becomes "cycles:u". */
+static const char *name_without_precision(const char *name, struct arena *arena)
+{
+	size_t end = strlen(name), start = end;
+	while (start && strchr(EVENT_MODIFIERS, name[start - 1]))
+		start--;
+	if (!start || !strchr(":/", name[start - 1]))
+		return name;
+	char *plain = arena_strdup(arena, name), *to = plain + start;
+	for (size_t i = start; i < end; i++) {
+		if (name[i] != 'p')
+			*to++ = name[i];
+	}
+	to[to[-1] == ':' ? -1 : 0] = '\0';
+	return plain;
+}
+
+/* The CPU notes the registers of a precise sample some time before its interrupt, in which the
+ * kernel or BPF copies the stack. By then, functions may have returned and others been called. */
+static void give_up_precision(struct event_request *request, struct arena *arena)
+{
+	struct perf_event_attr *attr = &request->attr;
+	if (attr->type == PERF_TYPE_SOFTWARE || counts_hits(request))
+		return;
+	if (attr->precise_ip && !request->most_precise) {
+		log_warning(
+			"%s is sampled without precision: the registers of a precise sample are older than its stack",
+			request->name);
+		if (log_level() > LOG_QUIET)
+			log_hints("--call-graph fp keeps it, for programs with frame pointers");
+		request->name = name_without_precision(request->name, arena);
+	}
+	attr->precise_ip = request->most_precise = false;
+}
+
 static void configure_stack(size_t ring_size, struct event_request *request)
 {
 	struct perf_event_attr *attr = &request->attr;
@@ -122,7 +158,8 @@ static void configure_stack(size_t ring_size, struct event_request *request)
 			ring_size >> 10, room >> 10, request->name);
 	}
 	attr->sample_type |= PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
-	attr->sample_regs_user |= arch_perf_reg_mask(arch_host());
+	attr->sample_regs_user |=
+		arch_perf_reg_mask(arch_host()) | arch_vector_length_mask(arch_host());
 	attr->sample_stack_user = request->is_captured ? sizeof(uint64_t) : stack->copy_size;
 	attr->exclude_callchain_user = stack->mode == STACK_DWARF;
 }
@@ -160,7 +197,7 @@ static struct error *configure_group_read(const struct event_request *leader,
 }
 
 struct error *sampling_configure(const struct live_options *options, size_t ring_size,
-				 struct event_requests *requests)
+				 struct event_requests *requests, struct arena *arena)
 {
 	const struct event_request *leader = requests->at;
 	vec_each (request, requests) {
@@ -184,6 +221,8 @@ struct error *sampling_configure(const struct live_options *options, size_t ring
 		}
 		configure_rate(options, request);
 		configure_stack(ring_size, request);
+		if (copies_stack(request))
+			give_up_precision(request, arena);
 		if (!request->in_group)
 			leader = request;
 		if (leader->reads_group)

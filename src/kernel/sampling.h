@@ -9,7 +9,7 @@ void sampling_settle_stack(const struct live_options *options, struct event_requ
 size_t sampling_ring_size(const struct event_requests *requests, size_t cpu_count);
 /* Completes the attributes of requests with settled stacks, for rings of `ring_size` bytes. */
 MUST_USE struct error *sampling_configure(const struct live_options *options, size_t ring_size,
-					  struct event_requests *requests);
+					  struct event_requests *requests, struct arena *arena);
 
 /* The event that reports mappings and threads. Its records pass for those of the first request. */
 struct event_request sampling_tracker(const struct live_options *options,

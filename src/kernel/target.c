@@ -90,6 +90,21 @@ static struct error *resolve_cpus(const struct target *target, struct numbers *o
 	return NULL;
 }
 
+void coverage_warn_of_new_cpus(const struct coverage *coverage, const struct target *target)
+{
+	AUTO(numbers) online = { 0 };
+	if (!coverage->cpus.count || target->cpus.count || !error_tolerate(cpus_online(&online)))
+		return;
+	AUTO(text) list = { 0 };
+	vec_each (cpu, &online) {
+		if (!numbers_contain(&coverage->cpus, *cpu))
+			text_printf(&list, "%s%" PRIu64, list.count ? "," : "", *cpu);
+	}
+	if (list.count)
+		log_warning("CPU %s came online after the start, and what ran there is left out",
+			    text_string(&list));
+}
+
 static bool add_threads_of(uint64_t pid, struct numbers *tids)
 {
 	AUTO_FREE char *path = memory_printf("/proc/%" PRIu64 "/task", pid);

@@ -71,3 +71,5 @@ struct coverage coverage_copy(const struct coverage *coverage);
 void coverage_drop(struct coverage *coverage);
 
 MUST_USE struct error *cpus_online(struct numbers *out);
+/* For the end of a run: events are opened only on the CPUs that are online at its start. */
+void coverage_warn_of_new_cpus(const struct coverage *coverage, const struct target *target);

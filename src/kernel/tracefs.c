@@ -12,9 +12,11 @@
 #include "base/words.h"
 
 #define USUAL_PLACE "/sys/kernel/tracing"
+#define OLD_PLACE "/sys/kernel/debug/tracing"
 
 struct tracefs {
 	int root;
+	const char *place; /* for messages */
 };
 
 static struct error *explain(struct error *err)
@@ -39,19 +41,30 @@ static int mount_privately(void)
 	return root < 0 ? -errno : root;
 }
 
-struct error *tracefs_open(struct tracefs **out)
+static bool is_mounted_at(const char *place)
 {
 	struct statfs info;
-	bool mounted = statfs(USUAL_PLACE, &info) == 0 && info.f_type == TRACEFS_MAGIC;
-	int root = mounted ? open(USUAL_PLACE, O_PATH | O_CLOEXEC) : mount_privately();
-	if (root < 0 && mounted)
-		return explain(error_errno(errno, "cannot open " USUAL_PLACE));
+	return statfs(place, &info) == 0 && info.f_type == TRACEFS_MAGIC;
+}
+
+struct error *tracefs_open(struct tracefs **out)
+{
+	const char *place = USUAL_PLACE;
+	bool mounted = is_mounted_at(place);
+	int root = mounted ? -1 : mount_privately();
+	/* This comes last, since a look there has debugfs mount it for everyone. */
+	if (!mounted && root < 0 && is_mounted_at(OLD_PLACE)) {
+		place = OLD_PLACE;
+		mounted = true;
+	}
+	if (mounted && (root = open(place, O_PATH | O_CLOEXEC)) < 0)
+		return explain(error_errno(errno, "cannot open %s", place));
 	if (root == -ENODEV)
 		return error_new(ERR_UNSUPPORTED, "this kernel has no tracefs (CONFIG_TRACING)");
 	if (root < 0)
 		return explain(error_errno(-root, "tracefs is not mounted, and cannot be"));
 	*out = NEW(struct tracefs);
-	(*out)->root = root;
+	**out = (struct tracefs){ .root = root, .place = place };
 	return NULL;
 }
 
@@ -65,7 +78,7 @@ void tracefs_free(struct tracefs *tracefs)
 static struct error *open_inside(struct tracefs *tracefs, const char *path, int flags, int *out)
 {
 	*out = openat(tracefs->root, path, flags | O_CLOEXEC);
-	return *out < 0 ? explain(error_errno(errno, "cannot open " USUAL_PLACE "/%s", path))
+	return *out < 0 ? explain(error_errno(errno, "cannot open %s/%s", tracefs->place, path))
 			: NULL;
 }
 
@@ -116,7 +129,7 @@ struct error *tracefs_list(struct tracefs *tracefs, const char *path, struct are
 	TRY(open_inside(tracefs, path, O_RDONLY | O_DIRECTORY, &fd));
 	DIR *folder = fdopendir(fd);
 	if (!folder)
-		return error_errno(errno, "cannot list " USUAL_PLACE "/%s", path);
+		return error_errno(errno, "cannot list %s/%s", tracefs->place, path);
 	fd_take(&fd);
 	for (const struct dirent *entry; (entry = readdir(folder));) {
 		if (entry->d_type == DT_DIR && entry->d_name[0] != '.')

@@ -4,12 +4,12 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
 #include "base/log.h"
+#include "kernel/child_exit.h"
 #include "kernel/loader_stop.h"
 
 /* How long a command may take to end: by itself after an interrupt, and after sonde's signal. */
@@ -82,7 +82,7 @@ struct error *workload_fork(const struct target *target, const struct interrupts
 	*workload = (struct workload){ .name = command[0],
 				       .pid = pid,
 				       .channel = fd_take(&ours),
-				       .exit_fd = (int)syscall(SYS_pidfd_open, pid, 0) };
+				       .exit_fd = child_exit_fd(pid) };
 	if (workload->exit_fd < 0)
 		return error_errno(errno, "cannot wait for %s", command[0]);
 	if (target_is_command(target) && target->needs_addresses)

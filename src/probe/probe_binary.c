@@ -2,8 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/openat2.h>
-#include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
@@ -13,24 +11,39 @@
 #include "probe/blacklist.h"
 #include "probe/code.h"
 
-/* Links on the way must be followed as that process would follow them. */
+#define MOST_LINKS 40 /* as in the kernel */
+
+/* Links on the way must be followed as that process would follow them. openat2 could do that, but
+ * only from Linux 5.6 on. */
 static struct error *resolve_under(struct arena *arena, const char *root, const char *path,
 				   const char **out)
 {
-	AUTO_FD folder = open(root, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (folder < 0)
+	struct stat info;
+	if (stat(root, &info) != 0)
 		return error_errno(errno, "cannot open %s", root);
-	struct open_how how = { .flags = O_PATH | O_CLOEXEC, .resolve = RESOLVE_IN_ROOT };
-	AUTO_FD fd = (int)syscall(SYS_openat2, folder, path, &how, sizeof how);
-	if (fd < 0)
-		return error_errno(errno, "cannot open %s under %s", path, root);
-	const char *link = arena_printf(arena, "/proc/self/fd/%d", fd);
-	const char *whole = file_read_link(arena, AT_FDCWD, link);
-	const char *prefix = file_read_link(arena, AT_FDCWD, root);
-	if (!whole || !prefix)
-		return error_errno(errno, "cannot find %s under %s", path, root);
-	bool is_chroot = strcmp(prefix, "/") != 0 && starts_with(whole, prefix);
-	*out = arena_printf(arena, "%s%s", root, whole + (is_chroot ? strlen(prefix) : 0));
+	const char *found = root;
+	char *rest = arena_strdup(arena, path);
+	int links = 0;
+	for (const char *name; (name = strsep(&rest, "/"));) {
+		if (!strcmp(name, "..") && strcmp(found, root) != 0)
+			found = path_folder(arena, found);
+		if (!*name || !strcmp(name, ".") || !strcmp(name, ".."))
+			continue;
+		const char *next = arena_printf(arena, "%s/%s", found, name);
+		if (lstat(next, &info) != 0)
+			return error_errno(errno, "cannot open %s under %s", path, root);
+		if (!S_ISLNK(info.st_mode)) {
+			found = next;
+			continue;
+		}
+		const char *link = file_read_link(arena, AT_FDCWD, next);
+		if (!link || ++links > MOST_LINKS)
+			return error_errno(link ? ELOOP : errno, "cannot open %s under %s", path,
+					   root);
+		found = link[0] == '/' ? root : found;
+		rest = arena_printf(arena, "%s/%s", link, rest ?: "");
+	}
+	*out = found;
 	return NULL;
 }
 

@@ -27,6 +27,10 @@ static bool sample_state(const struct arch *arch, const struct record *sample,
 				 sample_register(sampled, arch->regs[i].perf_bit, &regs->values[i]);
 		regs->values[i] = low_bits(regs->values[i], arch->word_size * 8U);
 	}
+	uint8_t vg = arch->vector_length.number;
+	if (arch->vector_length.name) /* it is 0 in a thread that has not used such vectors */
+		regs->known[vg] =
+			sample_register(sampled, vg, &regs->values[vg]) && regs->values[vg];
 	return state_register(out, arch->sp, &out->stack_address);
 }
 

@@ -5,11 +5,11 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/mman.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "base/file.h"
+#include "kernel/child_exit.h"
 
 /* Returns an errno, or 0. */
 static int spawn(const char *const *words, int output, int errors,
@@ -42,7 +42,7 @@ static int spawn(const char *const *words, int output, int errors,
 /* Until it has ended. Returns the last signal that was passed on. */
 static int pass_interrupts(struct interrupts *interrupts, pid_t pid)
 {
-	AUTO_FD ended = (int)syscall(SYS_pidfd_open, pid, 0);
+	AUTO_FD ended = child_exit_fd(pid);
 	struct pollfd waits[] = { { ended, POLLIN }, { interrupts->fd, POLLIN } };
 	int last = 0;
 	while (ended >= 0 && !waits[0].revents && poll(waits, COUNT(waits), -1) > 0) {

@@ -38,7 +38,7 @@ static struct error *set_triggers_aside(struct recorder *recorder)
 	if (recorded || recorder->options.wall || has_plain_probes(recorder) ||
 	    (!triggers->count && !recorder->probes.requests.count))
 		return NULL;
-	return session_add_events(&recorder->session, SESSION_DEFAULT_EVENT);
+	return session_add_default_event(&recorder->session);
 }
 
 static bool cuts_stream(const struct recorder *recorder)
@@ -111,7 +111,7 @@ static struct error *open_stages(struct round_hooks *hooks)
 	if (live->target.cpus.count)
 		log_warning("with -C, a wait lasts until its thread is next seen on those CPUs");
 	if (!session->requests.count)
-		TRY(session_add_events(session, SESSION_DEFAULT_EVENT));
+		TRY(session_add_default_event(session));
 	bool switch_records = live->switch_records;
 	size_t index = off_cpu_request(&session->requests, live);
 	TRY(session_open(session));

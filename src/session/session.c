@@ -31,6 +31,13 @@ struct error *session_add_events(struct session *session, const char *text)
 	return event_requests_parse(&session->arena, text, &session->tracefs, &session->requests);
 }
 
+struct error *session_add_default_event(struct session *session)
+{
+	TRY(session_add_events(session, "cycles:P"));
+	vec_last(&session->requests)->may_become_clock = true;
+	return NULL;
+}
+
 struct error *session_add_filter(struct session *session, const char *filter)
 {
 	struct event_requests *requests = &session->requests;
@@ -94,6 +101,8 @@ void session_settle_events(struct session *session)
 			request->attr.exclude_kernel = session->all_user;
 			request->attr.exclude_user = session->all_kernel;
 		}
+		/* Scripts for perf count on this, even for cycles that they name. */
+		request->may_become_clock |= session->as_perf && !request->attr.precise_ip;
 		if (session->cgroups_given == 1) /* a single cgroup is that of every event */
 			request->cgroup = session->requests.at[0].cgroup;
 	}
@@ -124,7 +133,7 @@ static struct machine *provide_machine(struct session *session)
 struct error *session_open(struct session *session)
 {
 	if (!session->requests.count)
-		TRY(session_add_events(session, SESSION_DEFAULT_EVENT));
+		TRY(session_add_default_event(session));
 	vec_each (request, &session->last_requests)
 		vec_push(&session->requests, *request);
 	session_settle_events(session);
@@ -174,6 +183,13 @@ void session_report_losses(const struct session *session, const struct kept_coun
 	if (!session->live)
 		return;
 	struct live_result result = live_result(session->live);
+	vec_each (request, &session->requests) {
+		if (request->may_become_clock && event_is_clock(&request->attr) &&
+		    !session->as_perf)
+			log_notice("sampled %s, since this machine cannot count cycles",
+				   request->name);
+	}
+	coverage_warn_of_new_cpus(live_coverage(session->live), &session->options.target);
 	if (result.lost) {
 		uint64_t taken = result.lost + result.samples;
 		double percent = 100.0 * (double)result.lost / (double)taken;

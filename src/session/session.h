@@ -14,8 +14,6 @@
 #include "process/unwinding.h"
 #include "session/target_watch.h"
 
-#define SESSION_DEFAULT_EVENT "cycles:P"
-
 /* A zeroed one is empty. Its owner may change `requests` and `options` until it opens. */
 struct session {
 	struct arena arena;
@@ -50,6 +48,8 @@ void session_drop(struct session *session);
 
 /* These do what -e, --filter and -G do. */
 MUST_USE struct error *session_add_events(struct session *session, const char *text);
+/* Cycles, or the CPU clock where the machine cannot count them. */
+MUST_USE struct error *session_add_default_event(struct session *session);
 MUST_USE struct error *session_add_filter(struct session *session, const char *filter);
 MUST_USE struct error *session_add_cgroups(struct session *session, const char *list);
 /* Call it once the options are set. `command` ends in NULL, and may be empty. With no target at

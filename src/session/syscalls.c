@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/words.h"
+#include "ebpf/features.h"
 #include "kernel/path_probe.h"
 #include "syscall/values.h"
 
@@ -95,7 +96,9 @@ static struct error *follow_pointers(struct session *session, struct syscall_eve
 		if (!has_pointers(events, false))
 			return NULL;
 		size_t exit = session->requests.count - 1;
-		obstacle = syscall_copier_open(events, &session->requests, exit - 1, exit, copier);
+		obstacle = ebpf_explain(
+			syscall_copier_open(events, &session->requests, exit - 1, exit, copier),
+			EBPF_BASICS);
 		if (!obstacle || strcmp(engine, "bpf") == 0)
 			return error_wrap(TAKE(obstacle), "the bpf engine cannot run here");
 		log_debug("system calls' memory is not copied: %s", obstacle->text);

@@ -5,6 +5,7 @@
 #include "base/clock.h"
 #include "base/file.h"
 #include "base/log.h"
+#include "ebpf/features.h"
 #include "kernel/clock_programs.h"
 #include "kernel/counter.h"
 #include "kernel/sampling.h"
@@ -589,13 +590,15 @@ static bool may_capture(const struct live_options *options)
 static void choose_means(struct wall_clock *stage, const struct live_options *options)
 {
 	stage->capturer = may_capture(options) ? options->capturer : NULL;
-	AUTO(error) *err = clock_programs_open(stage->period, stage->capturer, &stage->programs);
+	AUTO(error) *err =
+		ebpf_explain(clock_programs_open(stage->period, stage->capturer, &stage->programs),
+			     EBPF_THREAD_VISITS);
 	if (!err)
 		return;
 	stage->has_departures = may_watch_kernel();
 	log_warning(
-		"without BPF (%s), wakers are not known, and a woken thread counts as sleeping until it runs",
-		err->kind == ERR_PERMISSION ? "it takes root" : err->text);
+		"without BPF, wakers are not known, and a woken thread counts as sleeping until it runs: %s",
+		err->text);
 	if (stage->has_departures)
 		log_warning(
 			"system calls and uninterruptible waits are not told apart either, and every context switch costs a stack");
