@@ -14,7 +14,7 @@ sonde-archive - pack a recording with the files that it needs, or unpack one
 
 Makes one file to take from a server to another machine, of any architecture. It
 holds the recording (default perf.data), each binary that a sample or a caller is in,
-their debug files, the kernel's symbols, and the maps of JIT compilers. A file that
+their debug files, the kernel's symbols, and the names of generated code. A file that
 is no longer at hand is left out, with a warning. The archive is private to its owner,
 since a recording can hold memory.
 

@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "base/file.h"
 #include "base/words.h"
@@ -162,6 +164,9 @@ struct error *binary_open_fd(int fd, const char *path, const struct search *sear
 			return binary_open_image(path, file, search, out);
 	}
 	TRY(read_headers(bin));
+	/* A file that cannot be mapped is read into the heap, where no large block starts a page.
+	 */
+	bin->is_mapped = !copied && (uintptr_t)bin->image.at % (size_t)getpagesize() == 0;
 	if (!may_have_split_units(bin)) {
 		elf_cntl(bin->elf, ELF_C_FDDONE);
 		fd_drop(&bin->fd);
@@ -207,6 +212,21 @@ void binary_free(struct binary *bin)
 	text_drop(&bin->unpacked);
 	arena_drop(&bin->arena);
 	free(bin);
+}
+
+/* Only the headers are ever written to, except in a relocatable file. */
+void binary_release_pages(struct binary *bin)
+{
+	if (bin->separate)
+		binary_release_pages(bin->separate);
+	if (bin->supplement)
+		binary_release_pages(bin->supplement);
+	if (!bin->is_mapped || binary_is_relocatable(bin))
+		return;
+	size_t page = (size_t)getpagesize();
+	size_t end = MIN(bin->header.e_shoff ?: bin->image.size, bin->image.size) / page * page;
+	if (end > page)
+		madvise((uint8_t *)bin->image.at + page, end - page, MADV_DONTNEED);
 }
 
 const char *binary_path(const struct binary *bin)

@@ -40,6 +40,9 @@ MUST_USE struct error *binary_find(const char *path, const struct build_id *id,
 void binary_free(struct binary *bin); /* accepts NULL */
 DEFINE_DROP(binary)
 
+/* Gives back the memory of what was read of it and its debug files. It is read again as needed. */
+void binary_release_pages(struct binary *bin);
+
 const char *binary_path(const struct binary *bin); /* of the file that was opened */
 const struct search *binary_search(const struct binary *bin);
 const struct arch *binary_arch(const struct binary *bin); /* NULL if sonde does not know it */

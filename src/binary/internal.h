@@ -36,6 +36,7 @@ struct binary {
 	struct elf_sections sections; /* by ELF index */
 	struct segments segments;
 	uint64_t inflated_size;
+	bool is_mapped;
 	bool rewritten; /* the image has been changed in memory, for libdw */
 
 	bool sought_separate, sought_supplement, loaded_symbols, opened_dwarf;

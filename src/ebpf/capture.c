@@ -1,5 +1,6 @@
 /* The maps, the steps' loop, and the copy of the native stack. */
 #include <bpf/bpf.h>
+#include <elf.h>
 
 #include "base/cursor.h"
 #include "base/file.h"
@@ -191,6 +192,30 @@ static void emit_top(struct capture_code *self, struct label *no_memory)
 	asm_store(code, STATE(self, top), SIZE);
 }
 
+/* From a hit until the kernel has found its probe, the program counter is past the breakpoint. */
+static void emit_breakpoint(struct capture_code *self)
+{
+	enum { INT3 = 0xcc };
+	struct code *code = self->code;
+	struct label none = { 0 };
+	if (arch_host()->elf_machine != EM_X86_64)
+		return;
+	emit_current_word(code, self->setup->kernel->types, "task_struct.utask");
+	asm_if_constant(code, R0, BPF_JEQ, 0, &none);
+	asm_helper(code, BPF_FUNC_get_current_task_btf);
+	asm_move(code, R1, R0);
+	asm_helper(code, BPF_FUNC_task_pt_regs);
+	emit_kernel_number(code, kernel_pc_offset(self->setup->kernel->types), sizeof(uint64_t));
+	asm_point(code, ADDRESS, R0, -1);
+	asm_move(code, R3, ADDRESS);
+	emit_user_word(code);
+	asm_op_constant(code, BPF_AND, R0, UINT8_MAX);
+	asm_if_constant(code, R0, BPF_JNE, INT3, &none);
+	emit_chunk_start(self, &none);
+	emit_chunk_end(self, CHUNK_BREAKPOINT);
+	asm_place(code, &none);
+}
+
 static void emit_stepped_instruction(struct capture_code *self)
 {
 	struct code *code = self->code;
@@ -202,6 +227,7 @@ static void emit_stepped_instruction(struct capture_code *self)
 	} words[] = { { kernel_offset(types, "uprobe_task.xol_vaddr"), CHUNK_STEPPED_COPY },
 		      { kernel_offset(types, "uprobe_task.vaddr"), CHUNK_STEPPED } };
 	struct label none = { 0 };
+	emit_breakpoint(self);
 	for (size_t i = 0; i < COUNT(words); i++) {
 		emit_current_word(code, types, "task_struct.utask");
 		asm_if_constant(code, R0, BPF_JEQ, 0, &none);

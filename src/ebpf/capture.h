@@ -28,6 +28,7 @@ enum {
 	/* Without bytes: a probed instruction that is being stepped over, and its copy. */
 	CHUNK_STEPPED,
 	CHUNK_STEPPED_COPY,
+	CHUNK_BREAKPOINT, /* without bytes: x86's, just before the program counter */
 };
 
 /* Appends a piece; or starts anew with it, and gives true, if it is a capture's first. */

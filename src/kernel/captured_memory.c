@@ -72,6 +72,8 @@ static void take_chunks(struct captured_memory *captured, struct bytes capture)
 				(struct stepped_instruction){ run.address, copy };
 		else if (kind == CHUNK_STEPPED_COPY)
 			copy = run.address;
+		else if (kind == CHUNK_BREAKPOINT)
+			captured->memory.breakpoint = run.address;
 		else if (kind != CHUNK_START)
 			vec_push(runs, run);
 	}

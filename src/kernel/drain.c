@@ -103,7 +103,7 @@ bool drain_rings(struct drain *drain)
 	bool candidate_is_ripe = clock_now_ns() - drain->candidate_since_ns >= SETTLE_NS;
 	if (backlog < TRACKING_BACKLOG_LIMIT)
 		empty_rings(drain, drain->tracking);
-	if (backlog >= SAMPLES_BACKLOG_LIMIT)
+	if (backlog >= (drain->most_backlog ?: SAMPLES_BACKLOG_LIMIT))
 		return false;
 	empty_rings(drain, drain->samples);
 	if (empty_feed(drain) && candidate_is_ripe) {

@@ -14,7 +14,7 @@ struct gap_record {
 
 #define RECORD_GAP (RECORD_IDLE - 1)
 
-/* Set the first seven, and zero the rest. */
+/* Set the first eight, and zero the rest. */
 struct drain {
 	const struct recording *recording;
 	struct rings *tracking, *samples;
@@ -22,6 +22,7 @@ struct drain {
 	struct mapping_listener *listener; /* or NULL */
 	struct feed *feed; /* or NULL */
 	const int *gap_clock; /* that of the records; NULL if no gap records are wanted */
+	size_t most_backlog; /* as in struct live_options */
 
 	uint64_t latest; /* the greatest time of any record so far */
 	uint64_t candidate, candidate_since_ns; /* what `latest` was, and when */

@@ -165,6 +165,7 @@ struct error *drain_thread_start(const struct drain_inputs *inputs, struct drain
 	drain->listener = inputs->listener;
 	drain->feed = inputs->feed;
 	drain->gap_clock = inputs->options->has_clock ? &inputs->options->clock : NULL;
+	drain->most_backlog = inputs->options->most_backlog;
 
 	add_polled(drainer, stop_fd);
 	add_polled(drainer, inputs->interrupts->fd);

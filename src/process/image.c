@@ -113,6 +113,7 @@ void images_drop(struct images *images)
 	image_list_drop(&images->spare_jits);
 	interpreted_places_drop(&images->interpreted);
 	mapped_files_free(images->mapped_files);
+	source_names_drop(&images->source_names);
 	jit_files_free(images->jit_files);
 	sample_clock_drop(&images->clock);
 	kallsyms_job_drop(&images->kallsyms);
@@ -308,6 +309,7 @@ struct image *images_source(struct images *images, const char *path)
 
 struct binary *image_binary(struct images *images, struct image *image)
 {
+	image->used_ns = images->shedding.now_ns;
 	if (image->bin || image->file_sought || image->kind == IMAGE_DATA)
 		return image->bin;
 	image->file_sought = true;

@@ -34,6 +34,7 @@ struct identity {
 };
 
 DEFINE_NUMBER_TABLE(places_by_offset, struct known_place *)
+DEFINE_STRING_TABLE(source_names, bool)
 DEFINE_NUMBER_TABLE(symbol_names, const char *)
 
 /* The code that one process has made. */
@@ -51,6 +52,7 @@ struct image {
 	bool was_sampled, was_kept;
 
 	struct binary *bin;
+	uint64_t used_ns; /* roughly when `bin` was last asked for, if images are shed; else 0 */
 	struct rules *rules;
 	struct inlines *inlines;
 	struct jit jit;
@@ -82,6 +84,8 @@ struct images {
 	struct arena arena;
 	struct images_by_identity by_identity;
 	size_t place_count;
+	struct source_names
+		source_names; /* copies of debug info's, which a live machine may let go */
 	struct image *unknown;
 	struct image_list jits, spare_jits;
 	size_t jits_before_search;
@@ -96,6 +100,11 @@ struct images {
 	struct jit_files *jit_files;
 	struct sample_clock clock;
 	bool keeps_generated_names; /* for a recording */
+	struct {
+		uint64_t now_ns, retry_ns;
+		size_t size_after;
+	} shedding;
+	uint64_t rules_version; /* changes whenever some rules are freed */
 
 	struct image *kernel; /* NULL until its mapping is seen */
 	bool postpones_kernel_names;

@@ -104,7 +104,11 @@ struct error *image_find_file(struct images *images, struct image *image)
 	kernel_search.offline |= images->kallsyms.finished && images->kallsyms.table;
 	switch (image->kind) {
 	case IMAGE_FILE:
-		if (images->options.live && !identity->build_id.size)
+		/* A file that was open once, and was let go, has left its id. */
+		if (images->options.live && image->object.build_id.size)
+			return binary_find(identity->path, &image->object.build_id, search,
+					   &image->bin);
+		if (images->options.live)
 			return error_new(ERR_NOT_FOUND, "%s is out of reach", identity->path);
 		if (was_replaced(images, identity))
 			return error_new(ERR_NOT_FOUND, "the file has been replaced since");

@@ -17,6 +17,17 @@ static struct inlines *image_inlines(struct images *images, struct image *image)
 	return image->inlines;
 }
 
+static const char *lasting(struct images *images, const struct place *place, const char *name)
+{
+	if (!name || name == place->symbol || !images->options.live)
+		return name;
+	bool added;
+	struct source_names_entry *entry = source_names_insert(&images->source_names, name, &added);
+	if (added)
+		entry->key = arena_strdup(&images->arena, name);
+	return entry->key;
+}
+
 static struct logical_frames expand(struct images *images, struct known_place *known,
 				    bool with_lines)
 {
@@ -36,7 +47,8 @@ static struct logical_frames expand(struct images *images, struct known_place *k
 	struct logical_frame *frames =
 		ARENA_ARRAY(&images->arena, struct logical_frame, source.count);
 	for (size_t i = 0; i < source.count; i++)
-		frames[i] = (struct logical_frame){ source.at[i].function, source.at[i].file,
+		frames[i] = (struct logical_frame){ lasting(images, place, source.at[i].function),
+						    lasting(images, place, source.at[i].file),
 						    source.at[i].line,
 						    .is_inlined = i + 1 < source.count };
 	known->has_lines = with_lines;

@@ -4,6 +4,7 @@
 #include "process/interpreters.h"
 #include "process/machine_state.h"
 #include "process/places.h"
+#include "process/shedding.h"
 
 #define RECENT_BITS 13
 #define NAMED_BITS 15
@@ -39,6 +40,7 @@ struct machine {
 	struct sample_calls found;
 	struct stack_frames frames, joined;
 
+	uint64_t rules_version; /* of those in `recent` */
 	struct recent recent[1 << RECENT_BITS];
 	struct named named[1 << NAMED_BITS];
 };
@@ -209,6 +211,10 @@ static void turn_to(struct machine *machine, const struct record *sample)
 {
 	const struct process *process = tasks_find_process(&machine->tasks, sample->pid);
 	machine->process = process ? process : &machine->nowhere;
+	if (machine->rules_version != machine->images->rules_version) {
+		machine->rules_version = machine->images->rules_version;
+		memset(machine->recent, 0, sizeof machine->recent);
+	}
 	machine->tid = sample->tid;
 	machine->time = sample->time;
 }
@@ -359,6 +365,12 @@ void machine_tell_of_runtimes(struct machine *machine)
 {
 	generated_code_hint(machine->images);
 	interpreters_tell(machine->images);
+}
+
+void machine_shed(struct machine *machine, size_t budget)
+{
+	LOCKED_IMAGES(images, machine->images);
+	images_shed(images, &machine->tasks, budget);
 }
 
 void machine_postpone_kernel_names(struct machine *machine)

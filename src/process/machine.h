@@ -114,6 +114,11 @@ bool machine_function_start(struct machine *machine, const struct place *place, 
 /* NULL if no file with the object's build id can be had. */
 struct binary *machine_binary(struct machine *machine, const struct object *object);
 
+/* Of a live machine that shares its objects with no other thread. If this process has more than
+ * `budget` bytes in memory, lets go of what can be loaded again, which ends the life of each
+ * machine_binary. Cheap enough to call for every record. */
+void machine_shed(struct machine *machine, size_t budget);
+
 /* Says once which interpreters were met without their frames, and why; and how to get names for
  * generated code that has none. */
 void machine_tell_of_runtimes(struct machine *machine);

@@ -29,6 +29,16 @@ static const char *symbol_name(struct images *images, struct image *image,
 	return *name;
 }
 
+/* One stack may need the symbols of several large files, and sorting them reads all their names. */
+static const struct symbols *file_symbols(const struct images *images, struct image *image)
+{
+	const struct symbols *symbols = binary_symbols(image->bin);
+	if (!image->symbols_sought && images->shedding.now_ns)
+		binary_release_pages(image->bin);
+	image->symbols_sought = true;
+	return symbols;
+}
+
 static void name_place(struct images *images, struct image *image, struct place *place)
 {
 	const struct symbol *symbol = NULL;
@@ -52,7 +62,7 @@ static void name_place(struct images *images, struct image *image, struct place 
 		break;
 	default:
 		if (image_file_address(images, image, place->file_offset, &place->address))
-			symbol = symbols_at(binary_symbols(image->bin), place->address);
+			symbol = symbols_at(file_symbols(images, image), place->address);
 	}
 	if (!symbol)
 		return;

@@ -17,6 +17,9 @@
 #define SAMPLES_BETWEEN_CLOCK_READS 64
 /* The bound on memory: the profile is trimmed to half of this whenever it gets there. */
 #define MOST_TALLIES ((size_t)1 << 16)
+/* Past this, symbols and debug info are let go. Loading a large program's goes well over it. */
+#define MEMORY_BUDGET ((size_t)56 << 20)
+#define BACKLOG_PER_CPU ((size_t)4 << 20)
 #define DEFAULT_TEXT_ROWS 20
 #define TEXT_HEADING_ROWS 9
 
@@ -59,6 +62,8 @@ static struct error *start(struct top *top)
 	struct view *view = &top->view;
 	bool browsing = view_uses_terminal(view);
 	view->machine.live = view->display.live = true;
+	size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+	top->session.options.most_backlog = MIN(MAX(cpus, 4), 64) * BACKLOG_PER_CPU;
 	top->session.naming = &view->machine;
 	TRY(browsing ? open_away_from_terminal(top) : open_session(top));
 	const struct recording *recording = top->session.source->recording;
@@ -141,6 +146,7 @@ static struct error *watch(struct top *top)
 			machine_apply(top->machine, record);
 		if (record->type == PERF_RECORD_SAMPLE)
 			view_add_sample(&top->view, top->profile, record);
+		machine_shed(top->session.machine, MEMORY_BUDGET);
 		if (top->profile->tallies.count >= MOST_TALLIES)
 			profile_trim(top->profile, MOST_TALLIES / 2);
 		if (record->type == RECORD_IDLE || count % SAMPLES_BETWEEN_CLOCK_READS == 0)

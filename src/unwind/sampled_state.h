@@ -24,6 +24,7 @@ struct thread_memory {
 	struct stepped_instruction {
 		uint64_t original, copy;
 	} stepped;
+	uint64_t breakpoint; /* a probe's that lies just before the program counter; or 0 */
 };
 
 static inline bool thread_memory_is_whole(const struct thread_memory *memory)

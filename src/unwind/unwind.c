@@ -290,8 +290,23 @@ static uint64_t in_line(const struct walk *walk, uint64_t address)
 	return memory->stepped.original + (address - memory->stepped.copy);
 }
 
+/* Just past a breakpoint, the instruction under it has yet to run, or the kernel has run it. If it
+ * is a one-byte `push` or `ret`, only the right one of their rules leads to a return address. */
+static bool is_before_breakpoint(const struct walk *walk)
+{
+	const struct thread_memory *memory = walk->now.memory;
+	if (!memory || !memory->breakpoint || memory->breakpoint + 1 != walk->now.regs.pc)
+		return false;
+	const struct rule *rule = walk->map->rule_at(walk->map, memory->breakpoint);
+	struct sampled_state caller = walk->now;
+	return rule && rule->kind == RULE_CALL &&
+	       rule_step(rule, &caller, &(struct frame_step){ 0 }) &&
+	       walk->map->may_return_to(walk->map, caller.regs.pc);
+}
+
 static enum stack_end walk_frames(struct walk *walk)
 {
+	walk->now.regs.pc -= is_before_breakpoint(walk);
 	walk->now.regs.pc = in_line(walk, walk->now.regs.pc);
 	struct call call = { walk->now.regs.pc, .exact = true };
 	add_frame(walk, call, rule_for(walk, call));

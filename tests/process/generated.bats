@@ -102,12 +102,18 @@ BY_TIME='runs_first first made.src:11 runs_moved second made.src:21 runs_second 
 	need_uprobes
 	need_bpf
 	[[ $HOSTTYPE == x86_64 ]] || skip "the generated code is x86-64's"
-	local program
-	program=$(build stepped gcc -O2 -g -fomit-frame-pointer stepped.c)
-	run -0 sonde record -g -e cpu-clock -F 10000 --engine bpf --probe 'leaf%return' --filter '$retval < 0' "$program"
+	local program probe
+	program=$(build stepped gcc -O2 -g -fno-omit-frame-pointer stepped.c)
+	for probe in 'leaf+0' 'leaf%return'; do
+		run -0 sonde record -g -e cpu-clock -F 10000 --engine bpf --probe "$probe n" \
+			--filter 'n < 0' "$program" 4000
+		lacks 'return probe'
+		lacks 'copy of a probed'
+		sonde export -q --format folded | grep -F ';main;' >stacks
+		grep -q 'main;caller;leaf' stacks
+		run ! grep -E 'uprobes|main;leaf|\[stepped\]' stacks
+	done
+	run -0 sonde record --call-graph true,8192 -e cpu-clock -F 10000 --probe 'leaf+0 n' \
+		--filter 'n < 0' "$program" 4000
 	lacks 'return probe'
-	lacks 'copy of a probed'
-	sonde export -q --format folded >stacks
-	grep -q 'main;caller;leaf' stacks
-	run ! grep -E 'uprobes|main;leaf|stack cut.*(leaf|caller)' stacks
 }

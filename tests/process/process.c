@@ -1,3 +1,7 @@
+#include <unistd.h>
+
+#include "kernel/existing.h"
+#include "process/logical_frames.h"
 #include "process/machine_state.h"
 #include "process/tasks.h"
 #include "unit.h"
@@ -112,6 +116,37 @@ TEST(a_live_machine_reuses_what_it_kept_for_the_jits_of_processes_that_have_gone
 	assert_string_equal(path_at(machine, last, 0x1800), "/tmp/perf-1000020000.map");
 }
 
+static const struct place *own_place(struct machine *machine, uintptr_t address)
+{
+	struct record sample = { .misc = PERF_RECORD_MISC_USER,
+				 .pid = (uint32_t)getpid(),
+				 .sample.ip = address };
+	return machine_frame(machine, &sample).place;
+}
+
+TEST(a_machine_that_has_let_go_of_a_file_keeps_its_names_and_finds_new_ones)
+{
+	AUTO(recording) *recording = recording_new_here();
+	AUTO(machine) *machine = machine_new(recording, &(struct machine_options){ .live = true });
+	AUTO(existing) existing = { 0 };
+	uint32_t pid = (uint32_t)getpid();
+	existing_add_process(&existing, pid, false);
+	vec_each (record, &existing.records)
+		machine_apply(machine, record);
+	const struct place *first = own_place(machine, (uintptr_t)machine_shed);
+	struct logical_frames frames =
+		logical_frames_at(machine, first, (struct frame_detail){ true, true });
+	AUTO_FREE char *file = memory_printf("%s", frames.at->file ?: "");
+
+	struct record exit = task_record(PERF_RECORD_EXIT, pid, pid, 1);
+	machine_apply(machine, &exit);
+	machine_shed(machine, 0);
+	assert_null(CONTAINER_OF(first->object, struct image, object)->bin);
+	assert_string_equal(first->symbol, "machine_shed");
+	assert_string_equal(frames.at->file ?: "", file);
+	assert_string_equal(own_place(machine, (uintptr_t)machine_apply)->symbol, "machine_apply");
+}
+
 TEST(a_chain_tells_return_addresses_from_interrupted_ones_and_a_cut)
 {
 	AUTO(recording) *recording = recording_new_here();
@@ -144,4 +179,5 @@ RUN_TESTS(cmocka_unit_test(spaces_and_their_copies_match_a_table_of_pages),
 	  cmocka_unit_test(mappings_follow_fork_exec_and_reuse),
 	  cmocka_unit_test(
 		  a_live_machine_reuses_what_it_kept_for_the_jits_of_processes_that_have_gone),
+	  cmocka_unit_test(a_machine_that_has_let_go_of_a_file_keeps_its_names_and_finds_new_ones),
 	  cmocka_unit_test(a_chain_tells_return_addresses_from_interrupted_ones_and_a_cut))

@@ -1,4 +1,6 @@
 /* Calls a short function so often that, if it is probed, most of the time goes to the probe. */
+#include <stdlib.h>
+
 static volatile long sink;
 
 __attribute__((noipa)) static long leaf(long n)
@@ -11,9 +13,9 @@ __attribute__((noipa)) static void caller(long n)
 	sink = leaf(n) & 1;
 }
 
-int main(void)
+int main(int argc, char **argv)
 {
-	for (long i = 0; i < 30000; i++)
+	for (long i = argc > 1 ? strtol(argv[1], NULL, 10) : 0; i > 0; i--)
 		caller(i);
 	return 0;
 }
