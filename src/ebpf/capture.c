@@ -121,6 +121,14 @@ void emit_chunk_end(const struct capture_code *self, int32_t kind)
 	emit_add(code, STATE(self, end), R1);
 }
 
+void emit_limit_to_page(struct code *code)
+{
+	asm_move(code, R0, ADDRESS);
+	asm_op_constant(code, BPF_OR, R0, (uint64_t)-PAGE);
+	asm_negate(code, R0);
+	asm_limit(code, SIZE, R0);
+}
+
 void emit_user_word(struct code *code)
 {
 	asm_point(code, R1, FRAME, -8);
@@ -299,10 +307,7 @@ static void emit_stack_step(struct capture_code *self)
 	asm_load(code, SIZE, STATE(self, top));
 	asm_if(code, ADDRESS, BPF_JGE, SIZE, &done);
 	asm_op(code, BPF_SUB, SIZE, ADDRESS);
-	asm_move(code, R0, ADDRESS);
-	asm_op_constant(code, BPF_OR, R0, (uint64_t)-PAGE);
-	asm_negate(code, R0);
-	asm_limit(code, SIZE, R0);
+	emit_limit_to_page(code);
 	emit_gap(self);
 	emit_add(code, STATE(self, at), SIZE);
 	emit_chunk_start(self, &done);

@@ -26,6 +26,8 @@ void emit_chunk_start(const struct capture_code *self, struct label *failed);
 void emit_chunk_read(const struct capture_code *self, uint32_t most, struct label *failed);
 /* Adds the chunk to the piece. */
 void emit_chunk_end(const struct capture_code *self, int32_t kind);
+/* Lowers SIZE to what is left of the page at ADDRESS. */
+void emit_limit_to_page(struct code *code);
 /* R0 becomes the word at R3 in the thread's memory; 0 if that cannot be read. */
 void emit_user_word(struct code *code);
 /* R0 points at the thread's struct capture_notes. */

@@ -10,7 +10,8 @@
 #define CONTENT(offset) ((int)sizeof(struct capture_chunk) + (offset))
 
 #define SMALLEST_OBJECT 33 /* empty bytes */
-#define USUAL_OBJECT 160
+#define USUAL_STRING 160
+#define USUAL_LINE_TABLE 512
 #define MOST_FIELDS (UINT8_MAX + 8)
 #define CONTROL_BLOCK_SIZE 4096 /* at most: what pthread_self() points at */
 
@@ -208,27 +209,28 @@ static void emit_object_size(const struct capture_code *self, enum object_type t
 	asm_op(code, BPF_ADD, SIZE, R0);
 }
 
-/* One read serves most objects. It may run into a page that is not there. */
+/* A read costs more than its bytes do, so the first is long enough for most objects. It stops at
+ * the end of its page, since the next one may not be there. */
 static void emit_object(const struct capture_code *self, struct cell address, enum object_type type)
 {
 	struct code *code = self->code;
-	struct label at_edge = { 0 }, again = { 0 }, whole = { 0 }, done = { 0 };
+	uint32_t usual = type == BYTES ? USUAL_LINE_TABLE : USUAL_STRING;
+	uint32_t most = type == BYTES ? PYTHON_BYTES + PYTHON_LONGEST_LINE_TABLE
+				      : UINT8_MAX + 4 * PYTHON_LONGEST_NAME;
+	struct label sized = { 0 }, whole = { 0 }, done = { 0 };
 	asm_load(code, ADDRESS, address);
 	emit_object_start(self, &done);
-	asm_set(code, SIZE, USUAL_OBJECT);
-	emit_chunk_read(self, USUAL_OBJECT, &at_edge);
-	emit_object_size(self, type);
-	asm_if_constant(code, SIZE, BPF_JLE, USUAL_OBJECT, &whole);
-	asm_goto(code, &again);
-	asm_place(code, &at_edge);
+	asm_set(code, SIZE, usual);
+	emit_limit_to_page(code);
+	asm_if_constant(code, SIZE, BPF_JGE, SMALLEST_OBJECT, &sized);
 	asm_set(code, SIZE, SMALLEST_OBJECT);
-	emit_chunk_read(self, SMALLEST_OBJECT, &done);
+	asm_place(code, &sized);
+	asm_store(code, STATE(self, spare), SIZE);
+	emit_chunk_read(self, usual, &done);
 	emit_object_size(self, type);
-	asm_place(code, &again);
-	emit_chunk_read(self,
-			type == BYTES ? PYTHON_BYTES + PYTHON_LONGEST_LINE_TABLE
-				      : UINT8_MAX + 4 * PYTHON_LONGEST_NAME,
-			&done);
+	asm_load(code, R0, STATE(self, spare));
+	asm_if(code, SIZE, BPF_JLE, R0, &whole);
+	emit_chunk_read(self, most, &done);
 	asm_place(code, &whole);
 	emit_chunk_end(self, CHUNK_OBJECT);
 	asm_place(code, &done);
