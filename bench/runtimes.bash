@@ -37,16 +37,13 @@ shares() {
 		END { for (name in sum) print name, 100 * sum[name] / all }' | sort
 }
 
-# Both watch the same ten seconds of one process.
+# Each has a run of its own, since py-spy pauses the program.
 agreement() {
-	local spy=$XDG_CACHE_HOME/sonde-py-spy python
+	local spy=$XDG_CACHE_HOME/sonde-py-spy work=(/usr/bin/python3 "$BENCH/rewrite.py" 12)
 	[[ -x $spy/bin/py-spy ]] || micromamba create -q -y -p "$spy" -c conda-forge py-spy >&2 || return 0
-	/usr/bin/python3 "$BENCH/rewrite.py" 1000 &
-	python=$!
-	sampled -g -p $python sleep 10 &
-	"$spy/bin/py-spy" record -p $python -d 10 -r 500 -F -f raw -o spy.folded >/dev/null
-	wait $!
-	kill $python
+	sampled -g "${work[@]}"
+	# It can fail to wait for its child, after it has written all.
+	"$spy/bin/py-spy" record -r 500 -F -f raw -o spy.folded "${work[@]}" >/dev/null || [[ -s spy.folded ]]
 	join <(shares <spy.folded) <("$SONDE" export -i sampled.data --format folded --no-inline -o - | shares) |
 		awk '{ gap = $2 > $3 ? $2 - $3 : $3 - $2; most = gap > most ? gap : most }
 			END { printf "%-58s %9.2f points (target 3)\n", "Python: largest gap to py-spy, of " NR " functions", most }'
