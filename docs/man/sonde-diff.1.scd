@@ -40,6 +40,9 @@ whole stacks.
 *-C*, *--comms*; *-d*, *--dsos*; *-S*, *--symbols*; *--cpu*, *--pid*, *--tid*, *--time*, *--state*, *--percentage*
 	Filters, as in *sonde-report*(1). They apply to every recording.
 
+*--focus*, *--ignore*, *--fold* _REGEX_; *--short-names*
+	Narrowing, as in *sonde-report*(1).
+
 *-t*, *--kallsyms*, *--symfs*, *--debug-dir*, *--no-demangle*, *-f*, *-q*, *-v*
 	As in *sonde-report*(1).
 

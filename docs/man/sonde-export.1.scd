@@ -67,6 +67,9 @@ in all, and a marker for each wait; *timeline* gets a slice for each state.
 *-c*, *-C*, *--pid*, *--tid*, *--time*, *--state*, *--max-stack*, *--no-inline*
 	Filters, as in *sonde-report*(1).
 
+*--focus*, *--ignore*, *--fold* _REGEX_; *--short-names*
+	Narrowing, as in *sonde-report*(1). *timeline* has no stacks, and takes only the first two.
+
 *--interpreter-frames*
 	Keep the native frames that only run Python's, such as \_PyEval_EvalFrameDefault.
 

@@ -57,6 +57,21 @@ follows the number of distinct stacks, and a stack keeps its innermost 8192 fram
 *--no-children*
 	Count a sample only for its own function.
 
+*--inline-self*
+	Count a sample in inlined code as the *Self* of the innermost inlined function.
+	Without it, that goes to the function that holds the code.
+
+*-H*, *--hierarchy*
+	Print the rows nested by their keys, with the sums of *Self* at each level.
+
+*--json*
+	Print one JSON object, with *lost_samples*, *cut_stacks* and *events*. An event has
+	*event*, *samples*, *period* and *rows*. A row has *self* and, with stacks, *children*,
+	each with *samples*, *period* and *percent*. It also has its keys, under their
+	names. *sym* gives *symbol* (null, with an *address*, if it has no name), *inlined*
+	and *kernel*; *symoff* adds *offset*; *pid* gives *pid*, *tid* and *comm*; *time* gives
+	*time_ns*; and a probe's values are texts in *fields*. There are no call graphs.
+
 *--group*, *--no-group*
 	Show all events side by side; or show a group's events one by one.
 
@@ -121,6 +136,27 @@ follows the number of distinct stacks, and a stack keeps its innermost 8192 fram
 	Whether shares are of all samples (the default), or of those that filters keep.
 	Samples outside *--time*, *--state* and *--cpu* never count.
 
+## Narrowing
+
+*--focus* _REGEX_, *--ignore* _REGEX_
+	Keep only the samples that have a matching function in their stack; or drop those.
+	Shares stay shares of all samples, unless *--percentage relative* is given.
+
+*--fold* _REGEX_
+	Take matching functions out of the stacks, so that their samples count as their
+	callers' own. *--focus* and *--ignore* still see them. If all frames of a stack match,
+	the outermost stays.
+
+*--short-names*
+	Drop return types, template arguments, parameters, hashes, symbol versions and
+	suffixes such as _.isra.0_. A file's functions with one short name become one.
+
+_REGEX_ is an extended regular expression, as for *grep -E*, and each flag may be given
+several times. It is sought in the short name, so *^std::* does not match a function for
+returning a _std::string_. One that holds *<* or *\\(* is sought in the whole name, unless
+*--short-names* is given. Inlined functions count, and code with no name is called by its
+file, as in *[libz.so.1]*.
+
 ## Wakers
 
 *--wakers*
@@ -159,6 +195,8 @@ follows the number of distinct stacks, and a stack keeps its innermost 8192 fram
 :  Show only the functions whose names hold a text.
 |  t d
 :  Zoom to this line's thread, or to its program or library; or back out.
+|  o
+:  Order the rows by Self, or by Children again.
 |  Esc
 :  Undo the search, and then the zooms.
 |  a s
@@ -176,6 +214,7 @@ The source view needs debug info, and reads the files where that says they are.
 sonde record -g ./shop && sonde report
 sonde report --stdio --no-children -g folded,callee -s sym
 sonde report --stdio -n -s srcline --percent-limit 1 -g none
+sonde report --stdio --focus '^sell$' --fold '^charge$' --hierarchy -g none
 ```
 
 Count the calls of a function by one of its values:
@@ -197,8 +236,9 @@ sonde report -n -s count
   the table has no colours.
 - The browser unfolds callers and callees together, and annotates source, not
   assembly. It has no menus.
+- *--hierarchy* always prints, and its heading and spacing differ.
 - Not taken: branch and memory modes (*-b*, *--branch-history*, *--mem-mode*,
-  *--stitch-lbr*, *--total-cycles*), *--itrace*, *--hierarchy*, *--parent*,
+  *--stitch-lbr*, *--total-cycles*), *--itrace*, *--parent*,
   *--exclude-other*, *--ignore-callees*, *--threads*, *--tasks*, *--mmaps*, *-D*, *-I*,
   *--gtk*, *--pretty*, *--raw-trace*, *--switch-on* and *--switch-off*, and the flags
   for the disassembler and for *addr2line*. Each is refused by name.

@@ -52,11 +52,14 @@ output are _/dev/null_.
 *-K*, *--hide_kernel_symbols*; *-U*, *--hide_user_symbols*
 	Hide the functions of the kernel; or those of programs.
 
-*-s*, *--fields*, *-n*, *--show-total-period*, *--no-children*, *--no-inline*, *-w*
+*-s*, *--fields*, *-n*, *--show-total-period*, *--no-children*, *--no-inline*, *--inline-self*, *-w*
 	The columns, as in *sonde-report*(1).
 
 *--comms*, *--dsos*, *--symbols*, *--state*, *--percent-limit*, *--percentage*
 	Filters, as in *sonde-report*(1).
+
+*--focus*, *--ignore*, *--fold* _REGEX_; *--short-names*
+	Narrowing, as in *sonde-report*(1).
 
 *-k*, *--kallsyms*, *--symfs*, *--debug-dir*, *--no-demangle*, *--force*, *-v*
 	Names, as in *sonde-report*(1).

@@ -14,6 +14,7 @@ static const struct flag flags[] = {
 	{ FLAG_ONLY_DSOS, "dsos", "NAME,...", "only these programs and libraries", 'd' },
 	{ FLAG_ONLY_SYMBOLS, "symbols", "NAME,...", "only these functions", 'S' },
 	{ FLAG_ONLY_CPUS, "cpu", "LIST", "only these CPUs" },
+	VIEW_NARROWING_FLAGS,
 	VIEW_STATE_FLAG,
 	VIEW_FILE_FLAGS,
 	VIEW_SYMBOL_FLAGS,

@@ -27,6 +27,7 @@ static const struct flag flags[] = {
 	{ 'e', "event", "NAME,...", "only these events" },
 	{ FLAG_ONLY_COMMS, "comms", "NAME,...", "only these commands", 'c' },
 	{ FLAG_ONLY_CPUS, "cpu", "LIST", "only these CPUs", 'C' },
+	VIEW_NARROWING_FLAGS,
 	VIEW_STATE_FLAG,
 	VIEW_FILE_FLAGS,
 	{ FLAG_ONLY_FRAMES, "max-stack", "N", "use the innermost N frames of each stack" },
@@ -113,7 +114,10 @@ static struct error *check_flags(const struct invocation *call, enum export_form
 		bool for_trees = given->id == FLAG_DIFF || given->id == FLAG_INVERTED ||
 				 (given->id == FLAG_PERIOD && format != FORMAT_PPROF);
 		bool for_svg = given->id == FLAG_ICICLE || given->id == FLAG_TITLE;
-		if (format != FORMAT_SVG && (for_svg || (for_trees && format != FORMAT_FOLDED)))
+		bool for_stacks = given->id == FLAG_FOLD || given->id == FLAG_SHORT_NAMES;
+		if ((for_svg && format != FORMAT_SVG) ||
+		    (for_stacks && format == FORMAT_TIMELINE) ||
+		    (for_trees && format != FORMAT_SVG && format != FORMAT_FOLDED))
 			return error_new(ERR_USAGE, "%s does not apply to the %s format",
 					 flag_spelling(given->flag).text, formats[format].name);
 	}

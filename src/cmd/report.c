@@ -13,6 +13,7 @@ enum {
 	FLAG_TIME_QUANTUM,
 	FLAG_COLOUR,
 	FLAG_WAKERS,
+	FLAG_JSON,
 };
 
 static const struct flag flags[] = {
@@ -21,6 +22,8 @@ static const struct flag flags[] = {
 	VIEW_TABLE_FLAGS,
 	{ FLAG_COLUMNS, "fields", "KEY,...", "the columns: sort keys, overhead, sample, period",
 	  'F' },
+	{ 'H', "hierarchy", NULL, "nest the rows by their keys, with the sums at each level" },
+	{ FLAG_JSON, "json", NULL, "print the rows as JSON" },
 	{ FLAG_CPU_MODES, "show-cpu-utilization", NULL, "split each share into kernel and user" },
 	{ FLAG_CPU_MODES, "showcpuutilization", NULL, NULL },
 	{ FLAG_SEPARATOR, "field-separator", "TEXT", "put this between columns", 't' },
@@ -41,6 +44,7 @@ static const struct flag flags[] = {
 	{ FLAG_ONLY_SYMBOLS_WITH, "symbol-filter", "TEXT", "only functions whose names hold this" },
 	{ 'U', "hide-unresolved", NULL, "only addresses that have a name" },
 	{ FLAG_ONLY_CPUS, "cpu", "LIST", "only these CPUs", 'C' },
+	VIEW_NARROWING_FLAGS,
 	VIEW_STATE_FLAG,
 	VIEW_FILE_FLAGS,
 	{ FLAG_HEADER, "header", NULL, "first describe the recording" },
@@ -102,9 +106,26 @@ static struct error *take_flag(const struct given_flag *given, struct view *view
 	default:
 		settings->header |= given->id == FLAG_HEADER;
 		settings->header_only |= given->id == FLAG_HEADER_ONLY;
+		settings->hierarchy |= given->id == 'H';
+		settings->json |= given->id == FLAG_JSON;
 		settings->stats |= given->id == FLAG_STATS;
 		return view_flag(view, given);
 	}
+}
+
+static struct error *check_layout(const struct view *view, const struct report_options *settings)
+{
+	bool has_no_rows = settings->header_only || settings->stats || view->with_wakers;
+	if (settings->json && (has_no_rows || settings->header || settings->hierarchy))
+		return error_new(
+			ERR_USAGE,
+			"--json cannot be used with --header, --stats, --wakers or --hierarchy");
+	if (settings->hierarchy &&
+	    (view->with_wakers || view->fields || view->display.table.separator))
+		return error_new(
+			ERR_USAGE,
+			"--hierarchy cannot be used with --wakers, --fields or --field-separator");
+	return NULL;
 }
 
 static struct error *run(struct invocation *call)
@@ -113,6 +134,7 @@ static struct error *run(struct invocation *call)
 	struct report_options settings = { 0 };
 	vec_each (given, &call->flags)
 		TRY(take_flag(given, &view, &settings));
+	TRY(check_layout(&view, &settings));
 	TRY(invocation_limit_operands(call, 1));
 	if (call->operand_count)
 		view.display.ranking.filter.symbol_part = call->operands[0];
@@ -126,7 +148,7 @@ const struct command command_report = {
 	.flags = flags,
 	.flag_count = COUNT(flags),
 	.perf_only =
-		"-b --branch-stack -D --dump-raw-trace -H --hierarchy -I --show-info -M "
+		"-b --branch-stack -D --dump-raw-trace -I --show-info -M "
 		"--disassembler-style -m --modules -p --parent -T --threads -x --exclude-other "
 		"--addr2line --asm-raw --branch-history --demangle-kernel --disable-order "
 		"--full-source-path --group-sort-idx --gtk --ignore-callees --ignore-vmlinux --itrace "

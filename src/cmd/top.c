@@ -26,6 +26,7 @@ static const struct flag flags[] = {
 	{ FLAG_ONLY_COMMS, "comms", "NAME,...", "only these commands" },
 	{ FLAG_ONLY_DSOS, "dsos", "NAME,...", "only these programs and libraries" },
 	{ FLAG_ONLY_SYMBOLS, "symbols", "NAME,...", "only these functions" },
+	VIEW_NARROWING_FLAGS,
 	VIEW_STATE_FLAG,
 	VIEW_INLINE_FLAGS,
 	INTERPRETER_FRAMES_FLAG,

@@ -97,6 +97,19 @@ struct error *view_flag(struct view *view, const struct given_flag *given)
 		TRY(flag_number(given, 0, INT32_MAX, &frames));
 		view->profile.max_stack = MIN(frames, PROFILE_MAX_DEPTH);
 		return NULL;
+	case FLAG_FOCUS:
+		return narrowing_add(&view->profile.narrowing, NARROW_FOCUS, given->value);
+	case FLAG_IGNORE:
+		return narrowing_add(&view->profile.narrowing, NARROW_IGNORE, given->value);
+	case FLAG_FOLD:
+		return narrowing_add(&view->profile.narrowing, NARROW_FOLD, given->value);
+	case FLAG_SHORT_NAMES:
+		view->profile.short_names = true;
+		return NULL;
+	case FLAG_INLINE_SELF:
+		view->profile.inlined_leaves = true;
+		view->profile.inlining = INLINE_ALWAYS;
+		return NULL;
 	case FLAG_INTERPRETER_FRAMES:
 		view->machine.shows_interpreter = true;
 		return NULL;

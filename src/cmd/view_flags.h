@@ -30,12 +30,22 @@
 	{ FLAG_INLINE, "inline", NULL, NULL }, \
 	{ FLAG_NO_INLINE, "no-inline", NULL, "leave inlined calls out of stacks" }
 
+#define VIEW_NARROWING_FLAGS \
+	{ FLAG_FOCUS, "focus", "REGEX", "only stacks that pass through such a function" }, \
+	{ FLAG_IGNORE, "ignore", "REGEX", "no stacks that pass through such a function" }, \
+	{ FLAG_FOLD, "fold", "REGEX", "count such functions as part of their callers" }, \
+	{ FLAG_SHORT_NAMES, "short-names", NULL, "drop templates, parameters, hashes and versions" }
+
+#define VIEW_INLINE_SELF_FLAG \
+	{ FLAG_INLINE_SELF, "inline-self", NULL, "give an inlined function its own samples" }
+
 #define VIEW_TABLE_FLAGS \
 	{ FLAG_SORT, "sort", "KEY,...", "comm, pid, dso, sym, srcline, cpu, a probe's argument, ...", 's' }, \
 	{ FLAG_SHOW_SAMPLES, "show-nr-samples", NULL, "add a column of sample counts", 'n' }, \
 	{ FLAG_SHOW_PERIOD, "show-total-period", NULL, "add a column of summed periods" }, \
 	{ FLAG_CHILDREN, "children", NULL, NULL }, \
 	{ FLAG_NO_CHILDREN, "no-children", NULL, "count a sample only for its own function" }, \
+	VIEW_INLINE_SELF_FLAG, \
 	{ FLAG_PERCENT_LIMIT, "percent-limit", "PERCENT", "hide rows and branches below this share" }, \
 	{ FLAG_PERCENTAGE, "percentage", "absolute|relative", "shares of all, or of what filters keep" }, \
 	{ FLAG_COLUMN_WIDTHS, "column-widths", "N,...", "fix the widths of the columns", 'w' }, \

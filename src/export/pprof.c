@@ -76,12 +76,14 @@ struct extent {
 };
 
 DEFINE_VEC(extents, struct extent)
+DEFINE_VEC(pprof_locations, struct id_list)
 
 struct encoder {
 	const struct profile *profile;
-	bool with_inlined;
 	struct interner strings, functions;
 	struct extents extents; /* by object */
+	struct pprof_locations
+		locations; /* by innermost frame: its calls; empty if it starts none */
 	struct ids columns; /* by event: that of its periods, or 0 if it has no samples */
 	uint32_t column_count;
 	struct text out, message, part, scratch;
@@ -92,6 +94,7 @@ static void encoder_drop(struct encoder *encoder)
 	interner_drop(&encoder->strings);
 	interner_drop(&encoder->functions);
 	extents_drop(&encoder->extents);
+	pprof_locations_drop(&encoder->locations);
 	ids_drop(&encoder->columns);
 	text_drop(&encoder->out);
 	text_drop(&encoder->message);
@@ -152,18 +155,37 @@ static void add_label(struct encoder *encoder, const char *key, const char *valu
 	add_message(&encoder->message, SAMPLE_LABEL, &encoder->part);
 }
 
-/* Locations count from 1: the frames, and then the mark of a cut stack. */
+/* Locations count from 1: by their innermost frames, and then the mark of a cut stack. */
 static uint64_t cut_location(const struct profile *profile)
 {
 	return profile->frames.all.count + 1;
+}
+
+/* The calls at one address, which start at `first` in the stack. */
+static struct id_list location_at(const struct profile *profile, struct id_list stack, size_t first)
+{
+	size_t end = first + 1;
+	for (; end < stack.count; end++) {
+		const struct profile_frame *inner = profile_frame(profile, stack.at[end - 1]);
+		const struct profile_frame *outer = profile_frame(profile, stack.at[end]);
+		if (!inner->function->inlined || outer->place != inner->place ||
+		    outer->level <= inner->level)
+			break;
+	}
+	return (struct id_list){ stack.at + first, end - first };
 }
 
 static void add_sample(struct encoder *encoder, const struct tally *tally)
 {
 	const struct profile *profile = encoder->profile;
 	struct id_list stack = profile_stack(profile, tally);
-	vec_each (frame, &stack)
-		add_varint(&encoder->part, *frame + 1);
+	for (size_t i = 0; i < stack.count;) {
+		struct id_list *location = &encoder->locations.at[stack.at[i]];
+		if (!location->count)
+			*location = location_at(profile, stack, i);
+		add_varint(&encoder->part, stack.at[i] + 1);
+		i += location->count;
+	}
 	if (tally->key.cut)
 		add_varint(&encoder->part, cut_location(profile));
 	add_message(&encoder->message, SAMPLE_LOCATIONS, &encoder->part);
@@ -211,31 +233,31 @@ static struct extent *extend(struct encoder *encoder, const struct profile_frame
 		*extent = (struct extent){
 			.object = place->object,
 			.lowest = place->file_offset,
-			.is_program = frame_kind_of(frame->function) == FRAME_PROGRAM,
+			.is_program = frame_kind_of_object(place->object) == FRAME_PROGRAM,
 		};
 	extent->lowest = MIN(extent->lowest, place->file_offset);
 	extent->highest = MAX(extent->highest, place->file_offset);
 	return extent;
 }
 
-static void add_location(struct encoder *encoder, const struct profile_frame *frame, uint64_t id)
+static void add_location(struct encoder *encoder, struct id_list calls)
 {
+	const struct profile_frame *frame = profile_frame(encoder->profile, *calls.at);
 	const struct place *place = frame->place;
 	struct extent *extent = extend(encoder, frame);
-	add_number(&encoder->message, LOCATION_ID, id);
+	add_number(&encoder->message, LOCATION_ID, *calls.at + 1);
 	add_number(&encoder->message, LOCATION_MAPPING, place->object->index + 1);
 	add_number(&encoder->message, LOCATION_ADDRESS, place->file_offset);
 
-	struct logical_frames lines = profile_frame_lines(&encoder->profile->frames, frame);
-	vec_each (line, &lines) {
-		if (line->is_inlined && !encoder->with_inlined)
-			continue;
-		if (line->function)
-			add_line(encoder, *line);
-		else if (!line->is_inlined && frame->function->has_made_up_name)
-			add_line(encoder, (struct logical_frame){ frame->function->name });
-		extent->has_functions |= line->function != NULL;
-		extent->has_lines |= line->line != 0;
+	vec_each (id, &calls) {
+		const struct profile_frame *call = profile_frame(encoder->profile, *id);
+		struct logical_frame line = profile_frame_call(&encoder->profile->frames, call);
+		if (call->function->name && !(line.function && call->function->has_made_up_name))
+			line.function = call->function->name;
+		if (line.function)
+			add_line(encoder, line);
+		extent->has_functions |= line.function && !call->function->has_made_up_name;
+		extent->has_lines |= line.line != 0;
 	}
 	add_message(&encoder->out, PROFILE_LOCATION, &encoder->message);
 }
@@ -254,15 +276,18 @@ static void add_mapping(struct encoder *encoder, const struct extent *extent)
 	add_number(message, MAPPING_HAS_FUNCTIONS, extent->has_functions);
 	add_number(message, MAPPING_HAS_FILES, extent->has_lines);
 	add_number(message, MAPPING_HAS_LINES, extent->has_lines);
-	add_number(message, MAPPING_HAS_INLINED, extent->has_lines && encoder->with_inlined);
+	add_number(message, MAPPING_HAS_INLINED,
+		   extent->has_lines && encoder->profile->options.inlining != INLINE_NEVER);
 	add_message(&encoder->out, PROFILE_MAPPING, message);
 }
 
 static void add_code(struct encoder *encoder)
 {
 	const struct profile *profile = encoder->profile;
-	for (uint32_t id = 0; id < profile->frames.all.count; id++)
-		add_location(encoder, profile_frame(profile, id), id + 1);
+	vec_each (location, &encoder->locations) {
+		if (location->count)
+			add_location(encoder, *location);
+	}
 	if (profile->cut_stacks) {
 		add_number(&encoder->message, LOCATION_ID, cut_location(profile));
 		add_line(encoder, (struct logical_frame){ .function = CUT_STACK_LABEL });
@@ -279,9 +304,10 @@ static void add_code(struct encoder *encoder)
 	}
 }
 
-struct error *pprof_write(const struct profile *profile, bool with_inlined, struct output *output)
+struct error *pprof_write(const struct profile *profile, struct output *output)
 {
-	AUTO(encoder) encoder = { .profile = profile, .with_inlined = with_inlined };
+	AUTO(encoder) encoder = { .profile = profile };
+	vec_grow_to(&encoder.locations, profile->frames.all.count);
 	string_id(&encoder, "");
 	add_types(&encoder);
 	vec_each (tally, &profile->tallies)

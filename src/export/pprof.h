@@ -5,6 +5,5 @@
 #include "base/file.h"
 #include "profile/profile.h"
 
-/* The profile must be by address, and not have inlined frames: each location lists its own. */
-MUST_USE struct error *pprof_write(const struct profile *profile, bool with_inlined,
-				   struct output *output);
+/* The profile must be by address. */
+MUST_USE struct error *pprof_write(const struct profile *profile, struct output *output);

@@ -13,8 +13,11 @@ void call_graph_drop(struct call_graph *graph)
 }
 
 /* Where the row's own function is in a stack of its own samples: past the calls inlined in it. */
-static size_t own_position(const struct profile *profile, struct id_list stack)
+static size_t own_position(const struct profile *profile, const struct tally *tally)
 {
+	struct id_list stack = profile_stack(profile, tally);
+	if (profile_frame(profile, tally->key.leaf)->function->inlined)
+		return 0;
 	size_t position = 0;
 	while (position + 1 < stack.count &&
 	       profile_frame(profile, stack.at[position])->function->inlined)
@@ -27,7 +30,7 @@ static struct stack_cursor cursor_of(const struct profile *profile, const struct
 {
 	const struct tally *tally = &profile->tallies.at[visit->tally];
 	struct id_list stack = profile_stack(profile, tally);
-	size_t own = visit->is_self ? own_position(profile, stack) : 0;
+	size_t own = visit->is_self ? own_position(profile, tally) : 0;
 	size_t start = 0, end = stack.count;
 	switch (shape) {
 	case GRAPH_FROM_CALLERS:

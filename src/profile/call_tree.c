@@ -6,9 +6,11 @@
 
 enum frame_kind frame_kind_of(const struct profile_function *function)
 {
-	const struct object *object = function->object;
-	if (function->inlined)
-		return FRAME_INLINED;
+	return function->inlined ? FRAME_INLINED : frame_kind_of_object(function->object);
+}
+
+enum frame_kind frame_kind_of_object(const struct object *object)
+{
 	if (object_in_kernel(object))
 		return FRAME_KERNEL;
 	if (object->kind == OBJECT_SOURCE)
@@ -27,18 +29,6 @@ const char *frame_kind_name(enum frame_kind kind)
 		"label", "program", "library", "kernel", "inlined", "jit", "unknown", "interpreted",
 	};
 	return names[kind] ?: run_state_name(THREAD_RUNNING + (kind - FRAME_RUNNING));
-}
-
-void frame_add_name(const struct profile_function *function, struct text *out)
-{
-	const char *object = function->object->short_name;
-	if (function->name) {
-		text_add(out, function->name);
-		return;
-	}
-	text_add(out, object[0] == '[' ? "" : "[");
-	text_add_name(out, object);
-	text_add(out, object[0] == '[' ? "" : "]");
 }
 
 enum frame_kind frame_of_state(const struct tally_key *key, struct text *name)

@@ -25,9 +25,8 @@ enum frame_kind {
 #define CUT_STACK_LABEL "[stack cut]"
 
 enum frame_kind frame_kind_of(const struct profile_function *function);
+enum frame_kind frame_kind_of_object(const struct object *object);
 const char *frame_kind_name(enum frame_kind kind);
-/* The function's name; for one without, its object's in brackets, so that such frames merge. */
-void frame_add_name(const struct profile_function *function, struct text *out);
 /* For a tally of the wall clock: appends a name such as "[sleeping in read]". */
 enum frame_kind frame_of_state(const struct tally_key *key, struct text *name);
 /* Whether stacks need their event as a root, to stay apart. */

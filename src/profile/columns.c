@@ -37,12 +37,22 @@ void columns_drop(struct columns *columns)
 	counted_fields_drop(&columns->fields);
 }
 
-struct column column_of_kind(enum column_kind kind)
+static const struct column_name *find_kind(enum column_kind kind)
 {
 	const struct column_name *known = column_names;
 	while (known->kind != kind)
 		known++;
-	return (struct column){ .kind = kind, .title = known->title };
+	return known;
+}
+
+struct column column_of_kind(enum column_kind kind)
+{
+	return (struct column){ .kind = kind, .title = find_kind(kind)->title };
+}
+
+const char *column_name(enum column_kind kind)
+{
+	return find_kind(kind)->name;
 }
 
 bool columns_have(const struct columns *columns, enum column_kind kind)
@@ -178,15 +188,19 @@ void columns_configure(const struct columns *columns, uint64_t time_step,
 	options->fields = columns->fields;
 }
 
+bool column_frame_in_kernel(const struct profile *profile, const struct tally *tally,
+			    const struct profile_frame *frame)
+{
+	if (frame->function->object->kind == OBJECT_UNKNOWN)
+		return tally->key.in_kernel && frame == profile_frame(profile, tally->key.leaf);
+	return object_in_kernel(frame->function->object);
+}
+
 static void add_symbol(const struct profile *profile, const struct tally *tally,
 		       const struct profile_frame *frame, bool with_offset, struct text *out)
 {
 	const struct profile_function *function = frame->function;
-	bool in_kernel = object_in_kernel(function->object);
-	if (function->object->kind == OBJECT_UNKNOWN)
-		in_kernel =
-			tally->key.in_kernel && frame == profile_frame(profile, tally->key.leaf);
-	text_add(out, in_kernel ? "[k] " : "[.] ");
+	text_add(out, column_frame_in_kernel(profile, tally, frame) ? "[k] " : "[.] ");
 	if (!function->name) {
 		text_add(out, "0x");
 		text_add_hex(out, function->address, 16, '0');

@@ -51,6 +51,7 @@ MUST_USE struct error *columns_parse(struct columns *columns, const struct recor
 				     const char *names);
 /* Any kind but COLUMN_TRACE and COLUMN_FIELD. */
 struct column column_of_kind(enum column_kind kind);
+const char *column_name(enum column_kind kind); /* as -s takes it; any but COLUMN_FIELD */
 bool columns_have(const struct columns *columns, enum column_kind kind);
 /* Asks the profile to keep apart what these columns show. */
 void columns_configure(const struct columns *columns, uint64_t time_step,
@@ -66,6 +67,8 @@ static inline bool column_varies_by_frame(const struct column *column)
 	return column->kind >= COLUMN_DSO;
 }
 
+bool column_frame_in_kernel(const struct profile *profile, const struct tally *tally,
+			    const struct profile_frame *frame);
 /* A key's printable text for one frame of a tally. */
 void column_add_text(const struct column *column, const struct profile *profile,
 		     const struct tally *tally, const struct profile_frame *frame,

@@ -67,6 +67,7 @@ struct profile_scratch {
 	struct ids ids;
 	struct interner syscalls;
 	struct text text;
+	struct narrower narrower;
 
 	/* Of a part. */
 	const struct profile *whole;
@@ -84,12 +85,14 @@ struct profile *profile_new(const struct recording *recording, struct machine *m
 		.options = *options,
 		.frames = { .machine = machine,
 			    .by_address = options->by_address,
+			    .short_names = options->short_names,
 			    .nameless = options->nameless },
 		.scratch = NEW(struct profile_scratch),
 	};
 	interner_add_list(&profile->lists, NULL, 0);
-	profile->scratch->postpones_kernel = options->may_lag;
-	if (options->may_lag)
+	profile->scratch->narrower = (struct narrower){ options->narrowing, &profile->frames };
+	profile->scratch->postpones_kernel = options->may_lag && !options->narrowing.effects;
+	if (profile->scratch->postpones_kernel)
 		machine_postpone_kernel_names(machine);
 	if (options->fields.count)
 		profile->scratch->printer = tracepoint_printer_new(recording);
@@ -109,6 +112,7 @@ void profile_free(struct profile *profile)
 	ids_drop(&profile->scratch->ids);
 	interner_drop(&profile->scratch->syscalls);
 	text_drop(&profile->scratch->text);
+	narrower_drop(&profile->scratch->narrower);
 	profile_news_free(profile->scratch->news);
 	pending_frames_drop(&profile->scratch->pending_frames);
 	if (profile->scratch->links)
@@ -136,8 +140,9 @@ static struct sample_code find_code(struct profile *profile, const struct record
 static void find_expansions(struct profile *profile, const struct sample_code *code,
 			    struct pending *out)
 {
+	const struct profile_options *options = &profile->options;
 	struct stack stack = code->stack;
-	if (!stack.count && profile->options.leaf_as_stack)
+	if (!stack.count && (options->leaf_as_stack || options->narrowing.effects))
 		stack = (struct stack){ .at = &code->leaf, .count = 1 };
 	struct ids *expansions = &profile->scratch->expansions;
 	out->first_expansion = expansions->count;
@@ -146,10 +151,22 @@ static void find_expansions(struct profile *profile, const struct sample_code *c
 	vec_each (physical, &stack)
 		expansions->at[expansions->count++] =
 			profile_frames_expand(&profile->frames, physical, code->expand);
-	out->leaf_expansion = profile_frames_expand(&profile->frames, &code->leaf, false);
+	out->leaf_expansion = profile_frames_expand(&profile->frames, &code->leaf,
+						    code->expand && options->inlined_leaves);
 }
 
-static void set_key_frames(struct profile *profile, const struct pending *sample,
+/* Patterns choose among the waits, whatever ended them. */
+static bool narrow(struct profile *profile, struct ids *stack, struct tally_key *key)
+{
+	struct narrowing_rules rules = {
+		.keeps_sample = event_is_waker(profile->recording->events.at[key->event]),
+		.leaf_may_be_inlined = profile->options.inlined_leaves,
+	};
+	return narrower_apply(&profile->scratch->narrower, rules, stack, &key->leaf);
+}
+
+/* False if the narrowing leaves the sample out. */
+static bool set_key_frames(struct profile *profile, const struct pending *sample,
 			   struct tally_key *key)
 {
 	struct ids *ids = &profile->scratch->ids;
@@ -162,9 +179,14 @@ static void set_key_frames(struct profile *profile, const struct pending *sample
 			vec_push(ids, *frame);
 	}
 	key->leaf = *frames_of_expansion(&profile->frames, sample->leaf_expansion).at;
+	if (profile->options.narrowing.effects && !narrow(profile, ids, key))
+		return false;
+	if (!sample->code.stack.count && !profile->options.leaf_as_stack)
+		ids->count = 0; /* its inlined calls were only for the narrowing to see */
 	key->stack =
 		interner_add_list(&profile->lists, ids->at, MIN(ids->count, PROFILE_MAX_DEPTH));
 	key->cut |= ids->count > PROFILE_MAX_DEPTH;
+	return true;
 }
 
 /* The sample's expansions must be the last ones. */
@@ -248,14 +270,14 @@ static void tally_pending_of_part(struct profile *part)
 		frames += sample->code.stack.count;
 		if (added) {
 			known->value = (uint32_t)part->tallies.count;
-			vec_push(&part->tallies, (struct tally){ 0 });
+			vec_push(&part->tallies, (struct tally){ .key.cut = sample->key.cut });
 			add_news(scratch->news, sample, true);
 		}
-		sample->tally = added ? UINT32_MAX : known->value;
+		sample->tally = added ? PROFILE_NO_TALLY : known->value;
 		__builtin_prefetch(&part->tallies.at[known->value].weight);
 	}
 	vec_each (sample, &scratch->pending) {
-		if (sample->tally != UINT32_MAX)
+		if (sample->tally != PROFILE_NO_TALLY)
 			count_in(part, sample->tally, sample->period);
 	}
 	scratch->pending.count = scratch->expansions.count = scratch->pending_frames.count = 0;
@@ -272,18 +294,25 @@ static void tally_pending(struct profile *profile)
 		bool added;
 		struct digests_entry *known =
 			digests_insert(&scratch->digests, sample->digest, &added);
-		if (added) {
-			set_key_frames(profile, sample, &sample->key);
+		if (added && set_key_frames(profile, sample, &sample->key)) {
 			known->value = (uint32_t)profile->tallies.count;
 			vec_push(&profile->tallies, (struct tally){ .key = sample->key });
+		} else if (added) {
+			known->value = PROFILE_NO_TALLY;
 		}
 		sample->tally = known->value;
 		if (sample->links)
 			vec_push(sample->links, sample->tally);
-		__builtin_prefetch(&profile->tallies.at[sample->tally].weight);
+		if (sample->tally != PROFILE_NO_TALLY)
+			__builtin_prefetch(&profile->tallies.at[sample->tally].weight);
 	}
-	vec_each (sample, &scratch->pending)
-		count_in(profile, sample->tally, sample->period);
+	vec_each (sample, &scratch->pending) {
+		scratch->latest_tally = sample->tally;
+		if (sample->tally != PROFILE_NO_TALLY)
+			count_in(profile, sample->tally, sample->period);
+		else
+			profile->cut_stacks += sample->key.cut; /* that may be why it is left out */
+	}
 	scratch->pending.count = scratch->expansions.count = 0;
 }
 
@@ -312,7 +341,7 @@ void profile_catch_up(struct profile *profile)
 	scratch->postpones_kernel = false;
 	vec_each (sample, &scratch->postponed) {
 		struct tally_key *key = &profile->tallies.at[sample->tally].key;
-		struct pending expanded;
+		struct pending expanded = { .code = sample->code };
 		find_expansions(profile, &sample->code, &expanded);
 		profile->cut_stacks -= key->cut;
 		set_key_frames(profile, &expanded, key);
@@ -455,9 +484,12 @@ void profile_news_free(struct profile_news *news)
 void profile_absorb(struct profile *whole, const struct profile *part)
 {
 	for (size_t i = 0; i < part->tallies.count; i++) {
-		struct tally *tally = &whole->tallies.at[part->scratch->links->at[i]];
-		weight_add(&tally->weight, part->tallies.at[i].weight);
-		whole->cut_stacks += tally->key.cut * part->tallies.at[i].weight.samples;
+		const struct tally *own = &part->tallies.at[i];
+		uint32_t link = part->scratch->links->at[i];
+		struct tally *tally = link == PROFILE_NO_TALLY ? NULL : &whole->tallies.at[link];
+		if (tally)
+			weight_add(&tally->weight, own->weight);
+		whole->cut_stacks += (tally ?: own)->key.cut * own->weight.samples;
 	}
 	vec_grow_to(&whole->totals, part->totals.count);
 	for (size_t i = 0; i < part->totals.count; i++)

@@ -5,7 +5,7 @@
 
 #include "perfdata/tracepoint.h"
 #include "profile/event_kinds.h"
-#include "profile/profile_frames.h"
+#include "profile/narrowing.h"
 
 /* Frames of one stack, inlined ones included. A deeper stack counts as cut. */
 #define PROFILE_MAX_DEPTH 8192
@@ -45,7 +45,10 @@ struct profile_options {
 	enum inlining inlining;
 	bool leaf_as_stack; /* a sample without a stack gets one, of its own address */
 	bool by_address, by_thread, by_cpu;
+	bool short_names;
+	bool inlined_leaves; /* a sample's own frame is the innermost inlined call */
 	enum nameless_unit nameless;
+	struct narrowing narrowing; /* borrowed; what it leaves out is passed over */
 	bool may_lag; /* it is faster, but incomplete until profile_catch_up */
 	uint64_t time_step; /* in nanoseconds; or 0 */
 	struct counted_fields fields; /* borrowed */
@@ -94,7 +97,8 @@ void profile_free(struct profile *profile); /* accepts NULL */
 DEFINE_DROP(profile)
 
 void profile_add(struct profile *profile, const struct record *sample);
-/* The index of the tally of the sample that was added last. */
+#define PROFILE_NO_TALLY UINT32_MAX
+/* The index of the tally of the sample that was added last; none if the narrowing left it out. */
 uint32_t profile_latest_tally(struct profile *profile);
 /* Completes the tallies of the samples that waited, for others or for the kernel's names. */
 void profile_catch_up(struct profile *profile);

@@ -4,6 +4,7 @@
 
 #include "base/words.h"
 #include "binary/nameless.h"
+#include "binary/short_name.h"
 
 void profile_frames_drop(struct profile_frames *frames)
 {
@@ -15,26 +16,61 @@ void profile_frames_drop(struct profile_frames *frames)
 	ids_drop(&frames->place_expansions);
 }
 
+void frame_add_name(const struct profile_function *function, struct text *out)
+{
+	const char *object = function->object->short_name;
+	if (function->name) {
+		text_add(out, function->name);
+		return;
+	}
+	text_add(out, object[0] == '[' ? "" : "[");
+	text_add_name(out, object);
+	text_add(out, object[0] == '[' ? "" : "]");
+}
+
+/* An interpreter's names, such as f.<locals>.g, have nothing to drop. */
+static void add_short_name(const struct object *object, const char *name, struct text *out)
+{
+	if (object->kind == OBJECT_SOURCE)
+		text_add(out, name);
+	else
+		short_name_add(name, out);
+}
+
+void frame_add_short_name(const struct profile_function *function, struct text *out)
+{
+	if (function->name)
+		add_short_name(function->object, function->name, out);
+	else
+		frame_add_name(function, out);
+}
+
 /* Two static functions of one name stay apart, but the inlined copies of a function are one. */
 static const struct profile_function *
 find_function(struct profile_frames *frames, const struct frame *physical, const char *inlined_name)
 {
-	enum { BY_NAME, BY_SYMBOL, BY_ADDRESS, BY_START };
+	enum { BY_INLINED_NAME, BY_NAME, BY_SYMBOL, BY_ADDRESS, BY_START };
 	const struct place *place = physical->place;
 	uint64_t address = place->file_offset + physical->offset_bias;
 	const char *name = inlined_name ? inlined_name : place->symbol;
 	if (!name && frames->nameless == NAMELESS_BY_OBJECT)
 		name = "[unknown]";
+	AUTO(text) short_name = { 0 };
+	if (name && frames->short_names) {
+		add_short_name(place->object, name, &short_name);
+		name = text_string(&short_name);
+	}
+	bool by_name = name && (inlined_name || frames->short_names);
 	bool has_start = !name && frames->nameless == NAMELESS_BY_FUNCTION &&
 			 machine_function_start(frames->machine, place, &address);
 	uint64_t identity[] = { place->object->index, has_start ? BY_START : BY_ADDRESS, address };
 	if (name) {
-		identity[1] = inlined_name ? BY_NAME : BY_SYMBOL;
-		identity[2] = inlined_name ? 0 : (uintptr_t)place->symbol;
+		identity[1] = inlined_name ? BY_INLINED_NAME : by_name ? BY_NAME : BY_SYMBOL;
+		identity[2] = by_name ? 0 : (uintptr_t)place->symbol;
 	}
 	AUTO(text) text = { 0 };
 	text_add_bytes(&text, identity, sizeof identity);
-	text_add(&text, inlined_name ? inlined_name : "");
+	text_add(&text, by_name ? name : "");
 	uint32_t id = interner_add_text(&frames->function_keys, &text);
 	if (id < frames->functions.count)
 		return frames->functions.at[id];

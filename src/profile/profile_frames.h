@@ -33,10 +33,11 @@ struct profile_frame {
 DEFINE_VEC(profile_functions, const struct profile_function *)
 DEFINE_VEC(profile_frame_list, const struct profile_frame *)
 
-/* Set the first three members, and zero the rest. */
+/* Set the first four members, and zero the rest. */
 struct profile_frames {
 	struct machine *machine;
 	bool by_address; /* else a function has one frame, with the first place seen in it */
+	bool short_names; /* functions have them, and those that share one are one */
 	enum nameless_unit nameless;
 	struct profile_frame_list all; /* by id */
 	struct profile_functions functions;
@@ -70,6 +71,11 @@ static inline struct id_list frames_of_expansion(const struct profile_frames *fr
 	return interner_list(&frames->expansions, expansion);
 }
 
+/* The function's name; for one without, its object's in brackets, so that such frames merge. */
+void frame_add_name(const struct profile_function *function, struct text *out);
+/* The same, as binary/short_name.h has it. */
+void frame_add_short_name(const struct profile_function *function, struct text *out);
+
 /* From the start of the frame's function, which must have a name. */
 static inline uint64_t profile_frame_offset(const struct profile_frame *frame)
 {
@@ -88,6 +94,14 @@ static inline struct logical_frame profile_frame_source(const struct profile_fra
 							const struct profile_frame *frame)
 {
 	return profile_frame_lines(frames, frame).at[frame->level];
+}
+
+/* The line in the frame's own function, also where the calls inlined there were not expanded. */
+static inline struct logical_frame profile_frame_call(const struct profile_frames *frames,
+						      const struct profile_frame *frame)
+{
+	struct logical_frames lines = profile_frame_lines(frames, frame);
+	return lines.at[frame->function->inlined ? frame->level : lines.count - 1];
 }
 
 /* FILE:LINE without the folder, or SYMBOL+OFFSET where the line is unknown. */

@@ -218,7 +218,11 @@ static int compare_by_columns(const struct row *a, const struct row *b)
 static int compare_rows(const struct row *a, const struct row *b)
 {
 	const struct ranking *ranking = a->ranking;
-	int order = ranking->options.by_columns ? compare_by_columns(a, b) : 0;
+	int order = ranking->options.by_self
+			    ? COMPARE(b->figures->self.period, a->figures->self.period)
+			    : 0;
+	if (!order && ranking->options.by_columns)
+		order = compare_by_columns(a, b);
 	for (size_t i = 0; !order && i < ranking->group.count; i++)
 		order = COMPARE(b->figures[i].children.period, a->figures[i].children.period);
 	if (!order && ranking->options.children)

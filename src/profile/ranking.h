@@ -27,6 +27,7 @@ struct ranking_options {
 	bool with_visits; /* for call graphs */
 	bool from_callers; /* call graphs start at the root */
 	bool by_columns; /* rows are in the order of their columns, left to right, not of shares */
+	bool by_self; /* rows are in the order of their own shares, before all else */
 	bool relative; /* shares are of the samples that pass the filter, not of all */
 };
 

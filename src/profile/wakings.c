@@ -35,6 +35,10 @@ void wakings_add(struct wakings *wakings, const struct record *sample, uint64_t 
 {
 	struct profile *profile = wakings->profile;
 	uint32_t latest = profile_latest_tally(profile);
+	if (latest == PROFILE_NO_TALLY) {
+		wakings->waker_key = (struct tally_key){ 0 };
+		return;
+	}
 	struct tally wait = { profile->tallies.at[latest].key, { 1, period } };
 	struct tally_key of_waker = wakings->waker_key;
 	wakings->waker_key = event_is_waker(sample->event) ? wait.key : (struct tally_key){ 0 };

@@ -89,6 +89,7 @@ struct error *diff_run(struct view *view, const struct strings *paths,
 	vec_grow_to(&inputs.list, paths->count);
 	for (size_t i = 0; i < paths->count; i++)
 		TRY(load(view, paths->at[i], &inputs.list.at[i]));
+	narrowing_warn_of_misses(&view->profile.narrowing);
 
 	AUTO(output) output = { .fd = -1 };
 	TRY(output_open(NULL, &output));

@@ -40,11 +40,13 @@ static struct error *load(const struct view *view, struct replay *replay,
 		TRY(replay_next(view, replay, &sample));
 		if (!sample)
 			break;
+		uint32_t tally = profile_latest_tally(replay->profile);
+		if (tally == PROFILE_NO_TALLY)
+			continue;
 		struct wall_sample wall = { .end = sample->time };
 		wall_sample_decode(replay->source->recording, sample, &wall);
-		vec_push(samples,
-			 (struct timed_sample){ wall.end, sample->sample.period, sample->tid,
-						profile_latest_tally(replay->profile) });
+		vec_push(samples, (struct timed_sample){ wall.end, sample->sample.period,
+							 sample->tid, tally });
 	}
 	replay_report_losses(replay);
 	TRY(replay_need_samples(replay));
@@ -120,15 +122,15 @@ static struct error *export_tree(struct view *view, const struct export_options 
 static struct error *export_pprof(struct view *view, const struct export_options *options,
 				  struct replay *replay, struct output *output)
 {
-	bool with_inlined = view->profile.inlining != INLINE_NEVER;
-	view->profile.inlining = INLINE_NEVER;
+	if (view->profile.inlining != INLINE_NEVER)
+		view->profile.inlining = INLINE_ALWAYS;
 	view->profile.by_address = true;
 	TRY(load(view, replay, NULL));
 	TRY(output_open(options->output, output));
 	if (output->is_terminal)
 		return error_hint(error_new(ERR_USAGE, "pprof is binary, and this is a terminal"),
 				  "name a file: -o profile.pb.gz");
-	return pprof_write(replay->profile, with_inlined, output);
+	return pprof_write(replay->profile, output);
 }
 
 static struct error *export_firefox(struct view *view, const struct export_options *options,
@@ -153,6 +155,11 @@ static struct error *export_timeline(const struct view *view, const struct expor
 	TRY(replay_need_samples(replay));
 	TRY(output_open(options->output, output));
 	while (sample) {
+		if (view->profile.narrowing.effects &&
+		    profile_latest_tally(replay->profile) == PROFILE_NO_TALLY) {
+			TRY(replay_next(view, replay, &sample));
+			continue;
+		}
 		struct trace_item item = replay_item(replay, sample);
 		struct wall_sample wall;
 		struct hit span;
@@ -193,5 +200,6 @@ struct error *export_run(struct view *view, const struct export_options *options
 		TRY(export_firefox(view, options, &replay, &output));
 	else
 		TRY(export_tree(view, options, &replay, &output));
+	narrowing_warn_of_misses(&view->profile.narrowing);
 	return output_flush(&output);
 }

@@ -6,6 +6,8 @@
 #include "session/replay.h"
 #include "text/header.h"
 #include "text/record_stats.h"
+#include "text/report_hierarchy.h"
+#include "text/report_json.h"
 #include "text/wakings_text.h"
 
 static struct error *write_stats(struct source *source, struct output *output)
@@ -34,7 +36,7 @@ static void add_hidden_column(const struct view *view, enum column_kind kind, co
 }
 
 static struct error *write_tables(const struct view *view, const struct replay *replay,
-				  struct output *output)
+				  bool as_hierarchy, struct output *output)
 {
 	const struct browser_options *display = &view->display;
 	struct text *out = &output->text;
@@ -53,8 +55,28 @@ static struct error *write_tables(const struct view *view, const struct replay *
 	event_groups_find(&scratch, replay->profile, display->grouping, &groups);
 	vec_each (group, &groups) {
 		AUTO(ranking) *ranking = ranking_new(replay->profile, *group, &display->ranking);
-		TRY(report_write(ranking, &display->table, note, output));
+		TRY((as_hierarchy ? report_write_hierarchy : report_write)(ranking, &display->table,
+									   note, output));
 	}
+	return NULL;
+}
+
+static struct error *write_json(const struct view *view, const struct replay *replay,
+				struct output *output)
+{
+	text_printf(&output->text,
+		    "{\"lost_samples\":%" PRIu64 ",\"cut_stacks\":%" PRIu64 ",\"events\":[",
+		    record_counts_lost(&replay->record_counts), replay->profile->cut_stacks);
+	AUTO(arena) scratch = { 0 };
+	AUTO(event_groups) groups = { 0 };
+	event_groups_find(&scratch, replay->profile, GROUP_NONE, &groups);
+	vec_each (group, &groups) {
+		AUTO(ranking) *ranking =
+			ranking_new(replay->profile, *group, &view->display.ranking);
+		text_add(&output->text, group == groups.at ? "\n" : ",\n");
+		TRY(report_write_json(ranking, &view->display.table, output));
+	}
+	text_add(&output->text, "]}\n");
 	return NULL;
 }
 
@@ -90,6 +112,7 @@ static struct error *write_wakers(struct view *view, struct replay *replay, stru
 	}
 	wakings_finish(&wakings);
 	replay_report_losses(replay);
+	narrowing_warn_of_misses(&view->profile.narrowing);
 	return wakings_write(&wakings, &view->display.ranking.filter, &view->display.table, output);
 }
 
@@ -111,6 +134,9 @@ static struct error *report(struct view *view, const struct report_options *opti
 	TRY(view_choose_columns(view, replay.source->recording, &columns));
 	TRY(replay_finish(view, &replay));
 	replay_report_losses(&replay);
+	narrowing_warn_of_misses(&view->profile.narrowing);
+	if (options->json)
+		return write_json(view, &replay, output);
 	AUTO(error) *empty = replay_need_samples(&replay);
 	if (!empty && view_uses_terminal(view) && browse(view, &replay))
 		return NULL;
@@ -119,14 +145,17 @@ static struct error *report(struct view *view, const struct report_options *opti
 			&output->text,
 			"# To display the perf.data header info, please use --header/--header-only options.\n#\n");
 	if (!empty)
-		return write_tables(view, &replay, output);
+		return write_tables(view, &replay, options->hierarchy, output);
 	log_error("%s", empty->text); /* perf still succeeds */
 	return NULL;
 }
 
 struct error *report_run(struct view *view, const struct report_options *options)
 {
-	view->as_text |= options->header;
+	view->as_text |= options->header || options->hierarchy || options->json;
+	view->children &= !options->hierarchy; /* those shares do not add up */
+	if (options->json)
+		view->display.table.graph.layout = LAYOUT_NONE;
 	AUTO(output) output = { .fd = -1 };
 	TRY(output_open(NULL, &output));
 	TRY(report(view, options, &output));

@@ -5,6 +5,7 @@
 
 struct report_options {
 	bool header, header_only;
+	bool hierarchy, json;
 	bool stats; /* only count the records */
 };
 

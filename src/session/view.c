@@ -23,6 +23,7 @@ struct view view_defaults(bool as_perf)
 void view_drop(struct view *view)
 {
 	arena_drop(&view->arena);
+	narrowing_drop(&view->profile.narrowing);
 	filter_drop(&view->window);
 	filter_drop(&view->threads);
 	strings_drop(&view->events);
@@ -99,7 +100,8 @@ struct error *view_choose_columns(struct view *view, const struct recording *rec
 					: table->graph.order == ORDER_CALLER;
 	view->profile.by_address |= browsing || table->graph.key != GRAPH_BY_FUNCTION;
 	view->profile.by_thread |= browsing;
-	if (!ranking->children && !ranking->with_visits && !browsing)
+	if (!ranking->children && !ranking->with_visits && !browsing &&
+	    !view->profile.narrowing.effects)
 		view->profile.max_stack = 0;
 	return NULL;
 }

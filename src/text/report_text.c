@@ -182,12 +182,18 @@ uint64_t table_add_summary(const struct ranking *ranking, struct text *out)
 	return all.period;
 }
 
-static void add_heading(struct table_layout *layout, const char *note, struct text *out)
+void table_add_totals(const struct ranking *ranking, const char *note, struct text *out)
 {
 	text_add(out, "# ");
-	uint64_t period = table_add_summary(layout->ranking, out);
+	uint64_t period = table_add_summary(ranking, out);
 	text_add_name(out, note);
-	text_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n# ", period);
+	text_printf(out, "\n# Event count (approx.): %" PRIu64 "\n#\n", period);
+}
+
+static void add_heading(struct table_layout *layout, const char *note, struct text *out)
+{
+	table_add_totals(layout->ranking, note, out);
+	text_add(out, "# ");
 	table_add_titles(layout, out);
 	text_add_char(out, '\n');
 	if (layout->style->separator)

@@ -43,6 +43,8 @@ void table_add_titles(struct table_layout *layout, struct text *out);
 void table_add_row(struct table_layout *layout, const struct row *row, struct text *out);
 /* "Samples: 4K of event 'cpu-clock'". Returns the sum of the periods. */
 uint64_t table_add_summary(const struct ranking *ranking, struct text *out);
+/* That and the sum, as lines of comment. */
+void table_add_totals(const struct ranking *ranking, const char *note, struct text *out);
 
 /* The summary, the titles, and each row with its call graph. `note` follows the event's name. */
 MUST_USE struct error *report_write(const struct ranking *ranking, const struct table_style *style,

@@ -23,6 +23,7 @@ static const char *const help[] = {
 	"/                 search: show only the functions whose names hold this text",
 	"t                 zoom to this line's thread, or back out",
 	"d                 zoom to this line's program or library, or back out",
+	"o                 order the rows by Self, or by Children again",
 	"Esc               undo the search, and then the zooms",
 	"a s               show this function's source, with each line's share",
 	"Tab               go to the next event",
@@ -89,6 +90,7 @@ static void complete_heading(const struct browser *browser, struct page *page)
 		text_add_name(&heading, filter->symbol_part);
 		text_add(&heading, ", ");
 	}
+	text_add(&heading, browser->options.ranking.by_self ? "By Self, " : "");
 	text_add(&heading, page->heading ? page->heading : "No samples yet");
 	text_add_bytes(&heading, browser->note.at, browser->note.count);
 	page->heading = page_keep(page, &heading);
@@ -268,6 +270,11 @@ static void act_on_outline(struct browser *browser, int key)
 	case 'C':
 		folds_reset(&browser->folds, key == 'E');
 		make_outline(browser);
+		break;
+	case 'o':
+		browser->options.ranking.by_self ^= true;
+		browser->viewports[PAGE_OUTLINE] = (struct viewport){ 0 };
+		rank_anew(browser);
 		break;
 	case '\t':
 		browser->group++;

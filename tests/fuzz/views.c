@@ -70,10 +70,12 @@ static void export_trees(struct source *source, struct machine *machine, struct 
 
 static void export_pprof(struct source *source, struct machine *machine, struct output *output)
 {
-	const struct profile_options options = { .leaf_as_stack = true, .by_address = true };
+	const struct profile_options options = { .inlining = INLINE_ALWAYS,
+						 .leaf_as_stack = true,
+						 .by_address = true };
 	AUTO(profile) *profile = add_up(source, machine, options, NULL);
 	if (profile->tallies.count)
-		error_free(pprof_write(profile, true, output));
+		error_free(pprof_write(profile, output));
 }
 
 static void export_firefox(struct source *source, struct machine *machine, struct output *output)

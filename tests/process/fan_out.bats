@@ -26,6 +26,7 @@ reads_alike() {
 	reads_alike report --stdio -n -s pid,sym
 	reads_alike report --stdio -g fractal,0,callee --comms pages
 	reads_alike export --format pprof
+	reads_alike report --json --focus main --ignore light --fold 'touch|fault' --short-names
 }
 
 @test "so are those of compressed stack copies, and of a file that is cut short" {
