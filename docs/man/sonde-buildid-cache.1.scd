@@ -56,7 +56,8 @@ sonde buildid-cache -r /bin/sh
 # DIFFERENCES FROM PERF
 
 - Only root's files in the system's folders are kept as hard links. Others are copied,
-  since a rebuild in place would change a linked entry too.
+  since a rebuild in place would change a linked entry too. So are files on an overlay
+  file system, which a link would move to another layer.
 - The first file that cannot be added ends the command, with a failing status.
 - There is no *-k*, *--debuginfod* or *--target-ns*. SDT markers are not cached.
 

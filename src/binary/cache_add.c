@@ -1,7 +1,9 @@
 /* Putting files in the build-id cache. */
 #include <fcntl.h>
 #include <linux/fs.h>
+#include <linux/magic.h>
 #include <sys/ioctl.h>
+#include <sys/statfs.h>
 #include <unistd.h>
 
 #include "base/clock.h"
@@ -19,12 +21,20 @@ struct addition {
 	struct bytes content;
 };
 
+/* To link a file, an overlay first moves it to its top layer. Programs that start later would then
+ * map another inode than those that run already, and a probe would reach only some of them. */
+static bool is_on_overlay(int fd)
+{
+	struct statfs info;
+	return fstatfs(fd, &info) == 0 && info.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
 static struct error *write_file(struct arena *arena, int folder, const struct addition *file)
 {
 	const char *name = cached_kind_name(file->kind);
 	struct stat info = { .st_mode = S_IRWXU };
 	if (file->fd >= 0 && fstat(file->fd, &info) == 0 && info.st_uid == 0 &&
-	    !may_be_overwritten(file->path) &&
+	    !may_be_overwritten(file->path) && !is_on_overlay(file->fd) &&
 	    linkat(AT_FDCWD, arena_printf(arena, "/proc/thread-self/fd/%d", file->fd), folder, name,
 		   AT_SYMLINK_FOLLOW) == 0)
 		return NULL;
