@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 30
 
 .PHONY: all demo test test-sanitized test-threads test-kernel test-arch fuzz lint format bench
-.PHONY: test-toolchains test-perf-suite sanitized cross static install deb clean
+.PHONY: test-old-kernels test-toolchains test-perf-suite sanitized cross static install deb clean
 
 all:
 	@scripts/install-packages build
@@ -44,6 +44,14 @@ test-threads:
 test-kernel: all
 	@scripts/install-packages demo test
 	@tests/run-kernel $(BUILD) $(TESTS)
+
+KERNELS = 5.10 6.1
+
+test-old-kernels: all
+	@scripts/install-packages demo test
+	@status=0; for kernel in $(KERNELS); do \
+		tests/run-old-kernels $(BUILD) $$kernel $(TESTS) || status=1; \
+	done; exit $$status
 
 # The libraries of C++, Go and Rust change their layouts, so values are tested with the newest too.
 NEWEST = $(CURDIR)/build/newest

@@ -108,6 +108,8 @@ at 2, events are kept to user space and their names get *:u*.
 
 *-k*, *--clockid* _CLOCK_
 	Time records by *monotonic*, *monotonic_raw*, *realtime*, *boottime* or *tai*.
+	*sonde script -F tod* can then show the time of day. The kernel allows the last three
+	only for software events, such as *cpu-clock*.
 
 ## Whom to watch, and when
 

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "base/file.h"
@@ -91,6 +92,13 @@ static struct error *watch_refusal(const struct event_request *request, int numb
 			  "that takes Linux 5.13, and a CPU whose watchpoints perf events can use");
 }
 
+/* Other clocks cannot be read in a non-maskable interrupt, where such an event may fire. */
+static bool has_unsafe_clock(const struct perf_event_attr *attr)
+{
+	return attr->use_clockid && attr->clockid != CLOCK_MONOTONIC &&
+	       attr->clockid != CLOCK_MONOTONIC_RAW && attr->type != PERF_TYPE_SOFTWARE;
+}
+
 struct error *event_refusal(const struct event_request *request, int tid, int number)
 {
 	if (number == ENOENT && request->cgroup &&
@@ -99,6 +107,11 @@ struct error *event_refusal(const struct event_request *request, int tid, int nu
 			error_new(ERR_FAILED, "the cgroup %s has no perf_event controller",
 				  request->cgroup),
 			"enabling any controller adds it: echo +pids >/sys/fs/cgroup/cgroup.subtree_control");
+	if (number == EINVAL && has_unsafe_clock(&request->attr))
+		return error_hint(
+			error_new(ERR_INVALID,
+				  "the kernel lets only software events use the clock of -k"),
+			"use -k monotonic or monotonic_raw; 'sonde script -F tod' then gives the time of day");
 	if (request->finder && number != EACCES && number != EPERM && number != EMFILE)
 		return watch_refusal(request, number);
 	switch (number) {

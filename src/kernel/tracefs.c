@@ -19,7 +19,7 @@ struct tracefs {
 	const char *place; /* for messages */
 };
 
-static struct error *explain(struct error *err)
+static struct error *explain_with(struct error *err, const char *capabilities)
 {
 	if (!err || err->kind != ERR_PERMISSION)
 		return err;
@@ -28,7 +28,12 @@ static struct error *explain(struct error *err)
 	    strstr(text_string(&lockdown), "[confidentiality]"))
 		return error_hint(error_wrap(err, "kernel lockdown forbids tracing"),
 				  "boot with lockdown=integrity or lockdown=none");
-	return error_hint(err, "run as root, or with CAP_SYS_ADMIN and CAP_DAC_OVERRIDE");
+	return error_hint(err, "run as root, or with %s", capabilities);
+}
+
+static struct error *explain(struct error *err)
+{
+	return explain_with(err, "CAP_DAC_OVERRIDE and CAP_PERFMON");
 }
 
 /* A detached mount is in no namespace, so the traced program does not inherit it. */
@@ -62,7 +67,8 @@ struct error *tracefs_open(struct tracefs **out)
 	if (root == -ENODEV)
 		return error_new(ERR_UNSUPPORTED, "this kernel has no tracefs (CONFIG_TRACING)");
 	if (root < 0)
-		return explain(error_errno(-root, "tracefs is not mounted, and cannot be"));
+		return explain_with(error_errno(-root, "tracefs is not mounted, and cannot be"),
+				    "CAP_SYS_ADMIN and CAP_DAC_OVERRIDE");
 	*out = NEW(struct tracefs);
 	**out = (struct tracefs){ .root = root, .place = place };
 	return NULL;

@@ -101,6 +101,8 @@ static void look_up(char *const *paths)
 		struct stat info;
 		(void)stat(*paths, &info);
 		(void)access(*paths, F_OK);
+		/* The flag is refused, so nothing is run. */
+		syscall(SYS_execveat, AT_FDCWD, *paths, paths, environ, AT_REMOVEDIR);
 	}
 }
 

@@ -101,3 +101,9 @@ mounted() { unshare --mount sh -c 'mount --bind "$1" "$2" && shift 2 && exec "$@
 	first=$(date +%s -d "$(sonde script -F tod | sed -n 1p)")
 	((before - 1 <= first && first <= EPOCHSECONDS + 1))
 }
+
+@test "a clock that an event cannot use is named as the cause" {
+	need_tracepoints
+	run -255 sonde record -k boottime -e "$HIT" true
+	has 'the clock of -k'
+}

@@ -354,10 +354,15 @@ load ../support/probed
 	mkdir inside
 	mkfifo ready go
 	unshare --mount sh -c "mount -t tmpfs none inside && cp '$(values)' inside/real && ln -s $PWD/inside/real inside/link &&
+		ln -s ../inside/link inside/relative && ln -s loop inside/loop &&
 		echo >ready && read -r _ <go && exec inside/link" &
 	local pid=$!
 	read -r _ <ready
 	run -254 sonde probe -x "$PWD/inside/link" -D lookup
+	run -0 sonde probe --target-ns "$pid" -x "/../..$PWD/inside/relative" -D lookup
+	has "/proc/$pid/root$PWD/inside/real:"
+	run ! sonde probe --target-ns "$pid" -x "$PWD/inside/loop" -D lookup
+	has 'Too many levels'
 	sonde probe -q --target-ns "$pid" -x "$PWD/inside/link" "$GROUP:a=lookup key"
 	sonde record -q -e "$GROUP:a" -p "$pid" sh -c 'echo >go; exec sleep 60' || true
 	[[ $(sonde script | grep -c key=) == 3 ]]

@@ -1,5 +1,7 @@
 #include "process/sample_calls.h"
 
+#include <dwarf.h>
+
 #include "unit.h"
 
 /* Every function has a frame, and its return address in the link register. */
@@ -36,4 +38,43 @@ TEST(stale_entries_of_ppc64_chains_are_dropped)
 	}
 }
 
-RUN_TESTS(cmocka_unit_test(stale_entries_of_ppc64_chains_are_dropped))
+/* The function at 0x100 has one vector on its stack, and then its return address. */
+static const struct rule *frame_with_vector(struct code_map *map UNUSED, uint64_t address)
+{
+	static const uint8_t cfa[] = { DW_OP_breg31, 8,		DW_OP_bregx, 46, 0,
+				       DW_OP_lit8,   DW_OP_mul, DW_OP_plus };
+	static const struct rule rule = { .cfa.expression = { cfa, sizeof cfa },
+					  .return_address = { .kind = SAVE_AT_OFFSET,
+							      .number = -8 } };
+	return address == 0x100 ? &rule : rule_of_kind(RULE_ROOT);
+}
+
+TEST(a_frame_with_vectors_is_left_by_their_sampled_length)
+{
+	const struct arch *arch = arch_by_name("arm64");
+	static const uint8_t stack[40] = { [17] = 2, [33] = 4 };
+	static const struct {
+		uint64_t length, caller;
+	} rows[] = { { 2, 0x200 }, { 4, 0x400 }, { 0, 0 } };
+	for (size_t i = 0; i < COUNT(rows); i++) {
+		const uint64_t values[] = { 0x8000, 0x100, rows[i].length };
+		struct record sample = {
+			.misc = PERF_RECORD_MISC_USER,
+			.event = &(struct event){ .attr.sample_type = PERF_SAMPLE_STACK_USER },
+			.sample.user_regs = { .abi = PERF_SAMPLE_REGS_ABI_64,
+					      .mask = UINT64_C(3) << 31 |
+						      arch_vector_length_mask(arch),
+					      .values = values },
+			.sample.user_stack = { stack, sizeof stack },
+		};
+		AUTO(sample_calls) found = { 0 };
+		sample_calls_find(&found, arch, &sample, &(struct code_map){ frame_with_vector },
+				  10);
+		assert_int_equal(found.calls.count > 1 ? found.calls.at[1].address : 0,
+				 rows[i].caller);
+		assert_int_equal(found.end == END_ROOT, rows[i].caller != 0);
+	}
+}
+
+RUN_TESTS(cmocka_unit_test(stale_entries_of_ppc64_chains_are_dropped),
+	  cmocka_unit_test(a_frame_with_vectors_is_left_by_their_sampled_length))
