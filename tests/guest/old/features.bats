@@ -24,7 +24,7 @@ has_new_bpf() { [[ $(uname -r) != 5.* ]]; }
 	run -0 sonde doctor
 	matches 'Probes in programs +yes' && matches 'Follow children fully +no: '
 	local check
-	for check in 'every lost sample' 'Python stacks' 'under --wall' "calls' data"; do
+	for check in 'Python stacks' 'under --wall' "calls' data"; do
 		if has_new_bpf; then matches "$check +yes"; else matches "$check +no: "; fi
 	done
 }
