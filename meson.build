@@ -19,7 +19,7 @@ if get_option('fuzz')
 	add_project_arguments('-fsanitize=fuzzer-no-link', language: 'c')
 endif
 
-# libdebuginfod is not among them: it is loaded when it is needed.
+# libdebuginfod and Capstone are not among them: they are loaded when they are needed.
 libraries = [
 	dependency('threads'),
 	dependency('libelf'),
@@ -35,10 +35,15 @@ libraries = [
 	dependency('zlib'),
 	dependency('ncursesw', include_type: 'system'),
 	cc.find_library('iberty'),
+	cc.find_library('md', static: true),
 	cc.find_library('m'),
 	cc.find_library('bz2'),
 	declare_dependency(link_args: '-lm'),
 ]
+if get_option('static') or get_option('prefer_static')
+	libraries += declare_dependency(compile_args: '-DSONDE_LINKS_CAPSTONE',
+		dependencies: cc.find_library('capstone', static: true))
+endif
 
 configure_file(output: 'syscall_list.inc', capture: true,
 	command: [find_program('scripts/list-syscalls'), cc.cmd_array()])

@@ -34,6 +34,9 @@ lands in the current folder must be a recording.
 *-o*, *--output* _FILE_
 	Instead of _RECORDING_.tar.bz2.
 
+*-z*, *--zstd*
+	Compress with zstd, to _RECORDING_.tar.zst. It takes a small part of bzip2's time.
+
 *--with-vmlinux*
 	Pack the vmlinux and modules too, for the kernel's inlined frames and lines.
 
@@ -41,7 +44,8 @@ lands in the current folder must be a recording.
 	Look for files under this root too.
 
 *--unpack*
-	Unpack _ARCHIVE_ (default perf.data.tar.bz2).
+	Unpack _ARCHIVE_ (default perf.data.tar.bz2, or else perf.data.tar.zst), in either
+	compression.
 
 *-f*, *--force*
 	Pack another user's recording; when unpacking, replace files that exist.

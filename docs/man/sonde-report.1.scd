@@ -176,6 +176,9 @@ file, as in *[libz.so.1]*.
 *--symfs* _FOLDER_; *-k*, *--vmlinux* _FILE_; *--kallsyms* _FILE_
 	Where the binaries, the kernel's image and the kernel's symbols are.
 
+*--source-map* _OLD_=_NEW_
+	For the browser: source that was compiled under _OLD_ is now under _NEW_.
+
 *--no-demangle*
 	Show names as the symbol table has them.
 
@@ -200,13 +203,15 @@ file, as in *[libz.so.1]*.
 |  Esc
 :  Undo the search, and then the zooms.
 |  a s
-:  Show the function's source, with each line's share. H goes to the hottest line.
+:  Annotate the function: its instructions and source, or its source alone.
 |  Tab
 :  Go to the next event.
 |  ? q
 :  Help; quit.
 
-The source view needs debug info, and reads the files where that says they are.
+In an annotation, which is as in *sonde-annotate*(1), Enter goes into the function that
+a line calls, or to a jump's target. Esc or q goes back, H goes to the hottest line, and
+s hides or shows the instructions.
 
 # EXAMPLES
 
@@ -234,8 +239,7 @@ sonde report -n -s count
   Of several names for one address, sonde may choose another.
 - Rows with equal shares may come in another order. No tip is printed at the end, and
   the table has no colours.
-- The browser unfolds callers and callees together, and annotates source, not
-  assembly. It has no menus.
+- The browser unfolds callers and callees together. It has no menus.
 - *--hierarchy* always prints, and its heading and spacing differ.
 - Not taken: branch and memory modes (*-b*, *--branch-history*, *--mem-mode*,
   *--stitch-lbr*, *--total-cycles*), *--itrace*, *--parent*,

@@ -61,7 +61,7 @@ output are _/dev/null_.
 *--focus*, *--ignore*, *--fold* _REGEX_; *--short-names*
 	Narrowing, as in *sonde-report*(1).
 
-*-k*, *--kallsyms*, *--symfs*, *--debug-dir*, *--no-demangle*, *--force*, *-v*
+*-k*, *--kallsyms*, *--symfs*, *--debug-dir*, *--source-map*, *--no-demangle*, *--force*, *-v*
 	Names, as in *sonde-report*(1).
 
 # EXAMPLES

@@ -35,6 +35,9 @@ Each has a page of its own, such as *sonde-probe*(1).
 	Print a recording's samples; sum them up; convert them for a viewer; compare
 	two recordings; list a recording's events.
 
+*annotate*
+	Show a function's source and instructions, with their samples.
+
 *top*
 	Show a live profile.
 

@@ -73,6 +73,9 @@ void binary_prefetch_dwarf(struct binary *bin);
 
 /* Why no debuginfod server could be asked, were one set; or NULL. */
 MUST_USE struct error *debuginfod_check(void);
+/* Where a server's copy of one of its source files now is; NULL if none is set, or none has it. */
+const char *debuginfod_fetch_source(struct arena *arena, const struct binary *bin,
+				    const char *path);
 
 struct section {
 	const char *name;

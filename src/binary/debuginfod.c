@@ -21,6 +21,12 @@ struct binary *debuginfod_fetch(const struct build_id *id UNUSED, bool debug UNU
 	return NULL;
 }
 
+const char *debuginfod_fetch_source(struct arena *arena UNUSED, const struct binary *bin UNUSED,
+				    const char *path UNUSED)
+{
+	return NULL;
+}
+
 #else
 
 #define LOAD(library, function) ((__typeof__(&function))dlsym(library, #function))
@@ -51,31 +57,67 @@ static int show_progress(debuginfod_client *client UNUSED, long done, long total
 	return 0;
 }
 
-struct binary *debuginfod_fetch(const struct build_id *id, bool debug, const struct search *search)
+struct fetching {
+	void *library;
+	debuginfod_client *client;
+	char *path; /* of the file in the client's cache */
+};
+
+static void fetching_drop(struct fetching *fetch)
+{
+	if (fetch->client)
+		LOAD(fetch->library, debuginfod_end)(fetch->client);
+	free(fetch->path);
+}
+
+static bool fetch_begin(const struct build_id *id, const struct search *search, const char *what,
+			struct fetching *out)
 {
 	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
-	if (!id->size || search->offline || !servers || !*servers)
-		return NULL;
-	void *library;
-	if (!error_tolerate(load_library(&library)))
-		return NULL;
-	debuginfod_client *client = LOAD(library, debuginfod_begin)();
-	if (!client)
-		return NULL;
-	download = (struct progress){ .what = debug ? "Downloading debug info"
-						    : "Downloading a binary" };
-	LOAD(library, debuginfod_set_progressfn)(client, show_progress);
-	__typeof__(&debuginfod_find_debuginfo) find =
-		debug ? LOAD(library, debuginfod_find_debuginfo)
-		      : LOAD(library, debuginfod_find_executable);
-	AUTO_FREE char *path = NULL;
-	AUTO_FD fd = find(client, id->bytes, id->size, &path);
+	if (!id->size || search->offline || !servers || !*servers ||
+	    !error_tolerate(load_library(&out->library)))
+		return false;
+	out->client = LOAD(out->library, debuginfod_begin)();
+	if (!out->client)
+		return false;
+	download = (struct progress){ .what = what };
+	LOAD(out->library, debuginfod_set_progressfn)(out->client, show_progress);
+	return true;
+}
+
+/* `result` is a descriptor, or a negated errno. */
+static bool fetch_succeeded(int result, const char *name)
+{
+	AUTO_FD fd = result;
 	progress_drop(&download);
-	LOAD(library, debuginfod_end)(client);
-	if (fd >= 0)
-		return binary_try(path, id, search);
-	log_debug("debuginfod did not give %s: %s", build_id_text(id).hex, strerror(-fd));
-	return NULL;
+	if (fd < 0)
+		log_debug("debuginfod did not give %s: %s", name, strerror(-fd));
+	return fd >= 0;
+}
+
+struct binary *debuginfod_fetch(const struct build_id *id, bool debug, const struct search *search)
+{
+	AUTO(fetching) fetch = { 0 };
+	if (!fetch_begin(id, search, debug ? "Downloading debug info" : "Downloading a binary",
+			 &fetch))
+		return NULL;
+	__typeof__(&debuginfod_find_debuginfo) find =
+		debug ? LOAD(fetch.library, debuginfod_find_debuginfo)
+		      : LOAD(fetch.library, debuginfod_find_executable);
+	int result = find(fetch.client, id->bytes, id->size, &fetch.path);
+	return fetch_succeeded(result, build_id_text(id).hex) ? binary_try(fetch.path, id, search)
+							      : NULL;
+}
+
+const char *debuginfod_fetch_source(struct arena *arena, const struct binary *bin, const char *path)
+{
+	const struct build_id *id = binary_build_id(bin);
+	AUTO(fetching) fetch = { 0 };
+	if (path[0] != '/' || !fetch_begin(id, binary_search(bin), "Downloading source", &fetch))
+		return NULL;
+	int result = LOAD(fetch.library, debuginfod_find_source)(fetch.client, id->bytes, id->size,
+								 path, &fetch.path);
+	return fetch_succeeded(result, path) ? arena_strdup(arena, fetch.path) : NULL;
 }
 
 #endif

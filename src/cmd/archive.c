@@ -1,5 +1,7 @@
 #include "process/archive.h"
 
+#include <unistd.h>
+
 #include "base/file.h"
 #include "cmd/commands.h"
 
@@ -7,10 +9,12 @@ enum { FLAG_UNPACK = FLAG_FIRST_LONG, FLAG_ALL, FLAG_WITH_VMLINUX };
 
 #define DEFAULT_RECORDING "perf.data"
 #define SUFFIX ".tar.bz2"
+#define ZSTD_SUFFIX ".tar.zst"
 
 static const struct flag flags[] = {
 	{ 'i', "input", "FILE", "the same as giving FILE as the argument" },
 	{ 'o', "output", "FILE", "the archive to write (default RECORDING" SUFFIX ")" },
+	{ 'z', "zstd", NULL, "compress with zstd, which is much faster, to RECORDING" ZSTD_SUFFIX },
 	{ FLAG_WITH_VMLINUX, "with-vmlinux", NULL, "pack vmlinux and modules, not only kallsyms" },
 	{ FLAG_SYMFS, "symfs", "FOLDER", "look for files under this root too" },
 	{ FLAG_UNPACK, "unpack", NULL, "put the recording here, and its files in the cache" },
@@ -22,7 +26,9 @@ static const struct flag flags[] = {
 static struct error *pack(struct arena *arena, const struct archive_options *options,
 			  const char *path)
 {
-	path = path ? path : arena_printf(arena, "%s" SUFFIX, options->input.path);
+	if (!path)
+		path = arena_printf(arena, "%s%s", options->input.path,
+				    options->with_zstd ? ZSTD_SUFFIX : SUFFIX);
 	size_t count;
 	TRY(archive_pack(options, path, &count));
 	AUTO(text) message = { 0 };
@@ -52,6 +58,12 @@ static struct error *unpack(struct arena *arena, const char *path, bool replace)
 	return print_text(&message);
 }
 
+static const char *default_archive(bool with_zstd)
+{
+	const char *bzip2 = DEFAULT_RECORDING SUFFIX, *zstd = DEFAULT_RECORDING ZSTD_SUFFIX;
+	return with_zstd || (access(bzip2, F_OK) != 0 && access(zstd, F_OK) == 0) ? zstd : bzip2;
+}
+
 static struct error *run(struct invocation *call)
 {
 	struct archive_options options = { 0 };
@@ -62,6 +74,7 @@ static struct error *run(struct invocation *call)
 		output = given->id == 'o' ? given->value : output;
 		unpacking |= given->id == FLAG_UNPACK;
 		options.with_vmlinux |= given->id == FLAG_WITH_VMLINUX;
+		options.with_zstd |= given->id == 'z';
 		options.input.force |= given->id == 'f';
 		if (given->id == FLAG_SYMFS)
 			options.machine.search.symfs = given->value;
@@ -73,7 +86,7 @@ static struct error *run(struct invocation *call)
 
 	AUTO(arena) arena = { 0 };
 	if (unpacking)
-		return unpack(&arena, input ? input : DEFAULT_RECORDING SUFFIX,
+		return unpack(&arena, input ? input : default_archive(options.with_zstd),
 			      options.input.force);
 	options.input.path = input ? input : DEFAULT_RECORDING;
 	return pack(&arena, &options, output);

@@ -9,6 +9,7 @@
 	X(record)        \
 	X(script)        \
 	X(report)        \
+	X(annotate)      \
 	X(top)           \
 	X(stacks)        \
 	X(export)        \

@@ -27,7 +27,7 @@ static const struct feature {
 	{ "dwarf_getlocations", "HAVE_DWARF_GETLOCATIONS_SUPPORT", true },
 	{ "libaudit", "HAVE_LIBAUDIT_SUPPORT" },
 	{ "libbfd", "HAVE_LIBBFD_SUPPORT" },
-	{ "libcapstone", "HAVE_LIBCAPSTONE_SUPPORT" },
+	{ "libcapstone", "HAVE_LIBCAPSTONE_SUPPORT", true },
 	{ "libcrypto", "HAVE_LIBCRYPTO_SUPPORT" },
 	{ "libdw-dwarf-unwind", "HAVE_DWARF_SUPPORT", true },
 	{ "libelf", "HAVE_LIBELF_SUPPORT", true },

@@ -51,6 +51,7 @@ static const struct flag flags[] = {
 	{ FLAG_HEADER_ONLY, "header-only", NULL, "only describe the recording" },
 	{ FLAG_STATS, "stats", NULL, "only count the records, by type" },
 	{ FLAG_VMLINUX, "vmlinux", "FILE", "the kernel's image", 'k' },
+	SOURCE_MAP_FLAG,
 	VIEW_SYMBOL_FLAGS,
 	{ FLAG_COLOUR, "stdio-color", "[never]", NULL },
 };

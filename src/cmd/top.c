@@ -32,6 +32,7 @@ static const struct flag flags[] = {
 	INTERPRETER_FRAMES_FLAG,
 	{ FLAG_VMLINUX, "vmlinux", "FILE", "the kernel's image", 'k' },
 	{ FLAG_FORCE, "force", NULL, "read other users' maps of generated code" },
+	SOURCE_MAP_FLAG,
 	VIEW_SYMBOL_FLAGS,
 };
 

@@ -17,6 +17,18 @@ static struct error *take_widths(struct view *view, const struct given_flag *giv
 	return NULL;
 }
 
+static struct error *take_source_map(struct view *view, const char *text)
+{
+	size_t size = strcspn(text, "=");
+	if (!size || !text[size] || !text[size + 1])
+		return error_new(ERR_USAGE, "--source-map takes two folders, as OLD=NEW, not '%s'",
+				 text);
+	vec_push_in(
+		&view->arena, &view->display.listing.annotator.source_map,
+		(struct moved_source){ arena_strndup(&view->arena, text, size), text + size + 1 });
+	return NULL;
+}
+
 static struct error *table_flag(struct view *view, const struct given_flag *given)
 {
 	struct table_style *table = &view->display.table;
@@ -124,6 +136,8 @@ struct error *view_flag(struct view *view, const struct given_flag *given)
 	case FLAG_FORCE:
 		view->reader.force = view->machine.force = true;
 		return NULL;
+	case FLAG_SOURCE_MAP:
+		return take_source_map(view, given->value);
 	case FLAG_SYMFS:
 		view->machine.search.symfs = given->value;
 		return NULL;
@@ -138,6 +152,7 @@ struct error *view_flag(struct view *view, const struct given_flag *given)
 	case FLAG_DEMANGLE:
 	case FLAG_NO_DEMANGLE:
 		view->machine.no_demangle = given->id == FLAG_NO_DEMANGLE;
+		view->display.listing.annotator.no_demangle = view->machine.no_demangle;
 		return NULL;
 	default:
 		return table_flag(view, given);

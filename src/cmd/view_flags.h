@@ -13,6 +13,9 @@
 	{ FLAG_NO_DEMANGLE, "no-demangle", NULL, "show names as the symbol table has them" }, \
 	{ 'v', "verbose", NULL, "say more of what is done" }
 
+#define SOURCE_MAP_FLAG \
+	{ FLAG_SOURCE_MAP, "source-map", "OLD=NEW", "source that was compiled under OLD is now under NEW" }
+
 #define VIEW_FILE_FLAGS \
 	{ FLAG_ONLY_PIDS, "pid", "PID,...", "only these processes" }, \
 	{ FLAG_ONLY_TIDS, "tid", "TID,...", "only these threads" }, \

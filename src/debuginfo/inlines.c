@@ -6,6 +6,7 @@
 #include "debuginfo/debuginfo.h"
 #include "debuginfo/die.h"
 #include "debuginfo/libdw.h"
+#include "debuginfo/lines.h"
 
 /* A run of code that belongs to a function or to an inlined call. */
 struct span {
@@ -35,6 +36,7 @@ struct inlines {
 	struct names_by_entry names;
 	struct full_paths paths;
 	struct spans found;
+	struct line_tables *tables; /* NULL until a checksum is asked for */
 };
 
 struct error *inlines_open(struct binary *bin, bool demangled, struct inlines **out)
@@ -50,6 +52,7 @@ void inlines_free(struct inlines *inlines)
 {
 	if (!inlines)
 		return;
+	line_tables_free(inlines->tables);
 	spans_drop(&inlines->found);
 	full_paths_drop(&inlines->paths);
 	names_by_entry_drop(&inlines->names);
@@ -218,4 +221,15 @@ struct source_frames inlines_at(struct inlines *inlines, uint64_t address, const
 	if (in_unit && with_lines)
 		add_lines(inlines, &unit, address, scopes, count, frames);
 	return (struct source_frames){ frames, count };
+}
+
+const uint8_t *inlines_checksum(struct inlines *inlines, uint64_t address, const char *file)
+{
+	struct unit unit;
+	if (!debuginfo_unit_at(inlines->info, address, &unit))
+		return NULL;
+	if (!inlines->tables)
+		inlines->tables = line_tables_new();
+	const struct line_table *table = line_table_of(inlines->tables, &unit.skeleton);
+	return table ? line_table_checksum(table, file) : NULL;
 }

@@ -28,3 +28,5 @@ DEFINE_DROP(inlines)
  * Line tables are read only `with_lines`. */
 struct source_frames inlines_at(struct inlines *inlines, uint64_t address, const char *holder,
 				bool with_lines);
+/* The MD5 that DWARF 5 may have of a file that is named at `address`; or NULL. */
+const uint8_t *inlines_checksum(struct inlines *inlines, uint64_t address, const char *file);

@@ -5,10 +5,13 @@
 #include "debuginfo/die.h"
 #include "debuginfo/raw.h"
 
+#define CHECKSUM_SIZE 16
+
 struct line_file {
 	const char *name;
 	uint64_t folder;
 	const char *path; /* joined on first use */
+	const uint8_t *checksum;
 };
 
 DEFINE_VEC(line_files, struct line_file)
@@ -68,6 +71,8 @@ static void read_described_list(struct arena *arena, const struct raw_unit *unit
 				file.name = raw_read_string(unit, form, c);
 			else if (content == DW_LNCT_directory_index)
 				file.folder = raw_read_number(unit, form, c);
+			else if (content == DW_LNCT_MD5 && form == DW_FORM_data16)
+				file.checksum = cursor_take(c, 1, CHECKSUM_SIZE);
 			else
 				raw_read_number(unit, form, c);
 		}
@@ -186,6 +191,18 @@ const char *line_table_file(const struct line_table *table, uint64_t index)
 	if (file->folder)
 		file->path = join(table->arena, table->unit_folder, file->path);
 	return file->path;
+}
+
+const uint8_t *line_table_checksum(const struct line_table *table, const char *path)
+{
+	static const uint8_t none[CHECKSUM_SIZE];
+	for (size_t i = 0; i < table->files.count; i++) {
+		const uint8_t *checksum = table->files.at[i].checksum;
+		if (checksum && memcmp(checksum, none, sizeof none) != 0 &&
+		    string_equal(line_table_file(table, i), path))
+			return checksum;
+	}
+	return NULL;
 }
 
 /* Runs an opcode below the special ones. True if it makes a row. */

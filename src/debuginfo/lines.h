@@ -30,6 +30,8 @@ size_t line_table_file_count(const struct line_table *table);
 const char *line_table_file(const struct line_table *table, uint64_t index);
 /* The same, without any folder. */
 const char *line_table_file_name(const struct line_table *table, uint64_t index);
+/* The MD5 of the file with that path, when it was compiled; NULL if the table lacks it. */
+const uint8_t *line_table_checksum(const struct line_table *table, const char *path);
 /* Replaces the content of `out`, in the table's own order, without code that was discarded. */
 void line_table_rows(const struct line_table *table, struct line_rows *out);
 /* Those of the unit that `die` is in, if any. They last until a call for another unit. */

@@ -1,4 +1,4 @@
-/* process/archive.h: a recording and the files that it needs, in one .tar.bz2 file.
+/* process/archive.h: a recording and the files that it needs, in one .tar.bz2 or .tar.zst file.
  *   NAME                the recording
  *   PATH/ID/KIND, .build-id/...   as in the build-id cache, and so as in perf's archives
  *   NAME.files/PATH     files that have no build id, for --symfs */
@@ -10,6 +10,7 @@ struct archive_options {
 	struct reader_options input; /* its path is a regular file's */
 	struct machine_options machine;
 	bool with_vmlinux;
+	bool with_zstd; /* in place of bzip2 */
 };
 
 /* Warns of each file that cannot be found. `*file_count` leaves the recording out. */

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <time.h>
 #include <unistd.h>
+#include <zstd.h>
 
 #include "base/file.h"
 #include "base/log.h"
@@ -24,6 +25,7 @@ struct packer {
 	const char *path;
 	struct draft draft;
 	struct archive *tar;
+	ZSTD_CCtx *zstd; /* or NULL */
 	struct progress progress;
 	struct packed_names folders; /* of cache entries, by build id */
 	struct packed_names files;
@@ -32,6 +34,7 @@ struct packer {
 static void packer_drop(struct packer *packer)
 {
 	archive_write_free(packer->tar);
+	ZSTD_freeCCtx(packer->zstd);
 	draft_drop(&packer->draft);
 	progress_drop(&packer->progress);
 	machine_free(packer->machine);
@@ -45,6 +48,49 @@ static struct error *check_written(const struct packer *packer, bool succeeded)
 	int number = archive_errno(packer->tar);
 	return succeeded ? NULL
 			 : error_errno(number > 0 ? number : EIO, "cannot write %s", packer->path);
+}
+
+static bool zstd_to_draft(struct packer *packer, ZSTD_inBuffer input, ZSTD_EndDirective directive)
+{
+	char chunk[ARCHIVE_CHUNK_SIZE];
+	size_t left;
+	do {
+		ZSTD_outBuffer output = { chunk, sizeof chunk };
+		left = ZSTD_compressStream2(packer->zstd, &output, &input, directive);
+		if (ZSTD_isError(left) || !file_write_fully(packer->draft.fd, chunk, output.pos)) {
+			archive_set_error(packer->tar, ZSTD_isError(left) ? EIO : errno, "zstd");
+			return false;
+		}
+	} while (input.pos < input.size || (directive == ZSTD_e_end && left));
+	return true;
+}
+
+static la_ssize_t write_zstd(struct archive *tar UNUSED, void *packer, const void *bytes,
+			     size_t size)
+{
+	return zstd_to_draft(packer, (ZSTD_inBuffer){ bytes, size }, ZSTD_e_continue)
+		       ? (la_ssize_t)size
+		       : -1;
+}
+
+/* libarchive's own filter for zstd leaves out the checksum, so that damage would go unnoticed. */
+static int open_compressed(struct packer *packer)
+{
+	if (!packer->options->with_zstd) {
+		archive_write_add_filter_bzip2(packer->tar);
+		return archive_write_open_fd(packer->tar, packer->draft.fd);
+	}
+	packer->zstd = ZSTD_createCCtx();
+	if (!packer->zstd)
+		return ARCHIVE_FATAL;
+	ZSTD_CCtx_setParameter(packer->zstd, ZSTD_c_checksumFlag, 1);
+	return archive_write_open(packer->tar, packer, NULL, write_zstd, NULL);
+}
+
+static bool close_compressed(struct packer *packer)
+{
+	return archive_write_close(packer->tar) == ARCHIVE_OK &&
+	       (!packer->zstd || zstd_to_draft(packer, (ZSTD_inBuffer){ 0 }, ZSTD_e_end));
 }
 
 /* Starts a link if there is a `target`, else a file that is private to its owner. */
@@ -238,13 +284,11 @@ struct error *archive_pack(const struct archive_options *options, const char *pa
 	TRY(error_wrap(draft_open(folder, 0600, &packer.draft), "%s", path));
 	packer.tar = archive_write_new();
 	archive_write_set_format_gnutar(packer.tar);
-	archive_write_add_filter_bzip2(packer.tar);
-	TRY(check_written(&packer,
-			  archive_write_open_fd(packer.tar, packer.draft.fd) == ARCHIVE_OK));
+	TRY(check_written(&packer, open_compressed(&packer) == ARCHIVE_OK));
 	TRY(write_file(&packer, path_base(options->input.path), recording));
 	vec_each (hit, &hits)
 		TRY(pack_object(&packer, *hit));
-	TRY(check_written(&packer, archive_write_close(packer.tar) == ARCHIVE_OK));
+	TRY(check_written(&packer, close_compressed(&packer)));
 	*file_count = packer.files.count;
 	return draft_publish(&packer.draft, path_base(path));
 }

@@ -28,7 +28,8 @@ static void unpacker_drop(struct unpacker *unpacker)
 
 static struct error *damaged(const struct unpacker *unpacker)
 {
-	return error_new(ERR_INVALID, "%s is damaged, cut short, or not a .tar.bz2 file",
+	return error_new(ERR_INVALID,
+			 "%s is damaged, cut short, or not a .tar.bz2 or .tar.zst file",
 			 unpacker->path);
 }
 
@@ -130,8 +131,9 @@ struct error *archive_unpack(struct arena *arena, const char *path, bool replace
 				    .replace = replace,
 				    .result = out };
 	archive_read_support_filter_bzip2(unpacker.tar);
+	archive_read_support_filter_zstd(unpacker.tar);
 	archive_read_support_format_tar(unpacker.tar);
-	/* Reads on past the end mark, and so to the checksum of bzip2's last block. */
+	/* Reads on past the end mark, and so to the last checksum. */
 	archive_read_set_format_option(unpacker.tar, "tar", "read_concatenated_archives", "1");
 	if (archive_read_open_fd(unpacker.tar, file, ARCHIVE_CHUNK_SIZE) != ARCHIVE_OK)
 		return damaged(&unpacker);

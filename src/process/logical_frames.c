@@ -4,7 +4,7 @@
 #include "process/places.h"
 #include "process/python_frames.h"
 
-static struct inlines *image_inlines(struct images *images, struct image *image)
+struct inlines *image_inlines(struct images *images, struct image *image)
 {
 	if (image->inlines_sought || !image_binary(images, image))
 		return image->inlines;

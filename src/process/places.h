@@ -26,6 +26,8 @@ const struct place *images_interpreted_place(struct images *images, uint32_t num
 void images_name_kernel(struct images *images); /* the places whose names were postponed */
 /* False unless the image's file is at hand and loads that offset. */
 bool image_file_address(struct images *images, struct image *image, uint64_t offset, uint64_t *out);
+/* NULL without debug info. */
+struct inlines *image_inlines(struct images *images, struct image *image);
 /* NULL if the image holds no code. For generated code, see process/generated_code.h. */
 const struct rule *image_rule(struct images *images, struct image *image, uint64_t offset);
 /* False if no call can return there. */

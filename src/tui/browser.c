@@ -1,7 +1,6 @@
 #include "tui/browser.h"
 
 #include "profile/live_profile.h"
-#include "tui/listing.h"
 #include "tui/outline.h"
 #include "tui/screen.h"
 
@@ -10,8 +9,8 @@
 enum page_kind { PAGE_OUTLINE, PAGE_SOURCE, PAGE_HELP, PAGE_KINDS };
 
 static const char *const key_hints[PAGE_KINDS] = {
-	[PAGE_OUTLINE] = "Enter unfold  / search  t thread  d library  a source  ? help  q quit",
-	[PAGE_SOURCE] = "Up/Down scroll  H hottest line  Esc or q back",
+	[PAGE_OUTLINE] = "Enter unfold  / search  t thread  d library  a annotate  ? help  q quit",
+	[PAGE_SOURCE] = "Enter follow a call or jump  s source only  H hottest line  Esc or q back",
 	[PAGE_HELP] = "Esc or q back",
 };
 
@@ -25,7 +24,9 @@ static const char *const help[] = {
 	"d                 zoom to this line's program or library, or back out",
 	"o                 order the rows by Self, or by Children again",
 	"Esc               undo the search, and then the zooms",
-	"a s               show this function's source, with each line's share",
+	"a                 annotate this function: its instructions and source, with their shares",
+	"s                 the same, with the source alone",
+	"  then Enter      go into the function that a line calls, or to a jump's target",
 	"Tab               go to the next event",
 	"f                 in top: pause or resume",
 	"q                 quit",
@@ -43,7 +44,8 @@ struct browser {
 	enum page_kind page_kind;
 	struct page pages[PAGE_KINDS];
 	struct viewport viewports[PAGE_KINDS];
-	const struct profile_function *listed; /* in the source view */
+	struct browsed_listing listing;
+	bool only_lists; /* leaving the listing quits */
 
 	const char *zoomed_comm;
 	struct text search, note, message;
@@ -121,32 +123,23 @@ static void rank_anew(struct browser *browser)
 	make_outline(browser);
 }
 
-static void make_listing(struct browser *browser)
+/* After anything that may have opened or closed the listing. Frees `err`. */
+static void settle_listing(struct browser *browser, struct error *err)
 {
-	struct page *page = &browser->pages[PAGE_SOURCE];
-	page_drop(page);
-	AUTO(error) *err = browser->ranking ? listing_make(browser->ranking, browser->listed, page)
-					    : error_new(ERR_NOT_FOUND, "there are no samples");
-	browser->page_kind = err ? PAGE_OUTLINE : PAGE_SOURCE;
-	browser->message.count = 0;
-	if (err)
+	browser->page_kind = browser->listing.trail.count ? PAGE_SOURCE : PAGE_OUTLINE;
+	browser->quit |= browser->only_lists && !browser->listing.trail.count;
+	if (err) {
+		browser->message.count = 0;
 		text_add_name(&browser->message, err->text);
+	}
+	error_free(err);
 }
 
-static void go_to_hottest_line(struct browser *browser)
+static void annotate(struct browser *browser, const struct profile_function *function,
+		     bool source_only)
 {
-	const struct page_lines *lines = &browser->pages[PAGE_SOURCE].lines;
-	size_t hottest = 0;
-	for (size_t i = 0; i < lines->count; i++)
-		hottest = lines->at[i].share > lines->at[hottest].share ? i : hottest;
-	browser->viewports[PAGE_SOURCE] = (struct viewport){ hottest, hottest - MIN(hottest, 10) };
-}
-
-static void show_source(struct browser *browser, const struct profile_function *function)
-{
-	browser->listed = function;
-	make_listing(browser);
-	go_to_hottest_line(browser);
+	settle_listing(browser,
+		       listing_enter(&browser->listing, browser->ranking, function, source_only));
 }
 
 static void draw(struct browser *browser)
@@ -223,7 +216,7 @@ static void act_on_line(struct browser *browser, const struct page_line *line, i
 	case ' ':
 	case 'e':
 		if (line->fold == FOLD_NONE && key == PRESS_ENTER)
-			show_source(browser, line->function);
+			annotate(browser, line->function, false);
 		else
 			set_open(browser, line, line->fold == FOLD_CLOSED);
 		break;
@@ -246,7 +239,7 @@ static void act_on_line(struct browser *browser, const struct page_line *line, i
 		break;
 	case 'a':
 	case 's':
-		show_source(browser, line->function);
+		annotate(browser, line->function, key == 's');
 		break;
 	default:
 		break;
@@ -304,10 +297,10 @@ static void act(struct browser *browser, int key)
 		browser->page_kind = PAGE_HELP;
 	else if (page_kind == PAGE_OUTLINE)
 		act_on_outline(browser, key);
+	else if (page_kind == PAGE_SOURCE)
+		settle_listing(browser, listing_act(&browser->listing, browser->ranking, key));
 	else if (key == 'q' || key == PRESS_ESCAPE || key == PRESS_LEFT)
-		browser->page_kind = PAGE_OUTLINE;
-	else if (key == 'H' && page_kind == PAGE_SOURCE)
-		go_to_hottest_line(browser);
+		settle_listing(browser, NULL);
 }
 
 bool browser_interact(struct browser *browser)
@@ -333,9 +326,22 @@ void browser_update(struct browser *browser, const char *note)
 	browser->shown = browser->options.live ? profile_copy(browser->profile) : NULL;
 	rank_anew(browser);
 	if (browser->page_kind == PAGE_SOURCE)
-		make_listing(browser);
+		settle_listing(browser, listing_refresh(&browser->listing, browser->ranking));
 	screen_forget(browser->screen);
 	draw(browser);
+}
+
+struct error *browser_annotate(struct browser *browser, const struct profile_function *function,
+			       bool only_that)
+{
+	struct error *err = listing_enter(&browser->listing, browser->ranking, function,
+					  browser->options.listing.style.source_only);
+	if (err && only_that)
+		return err;
+	browser->only_lists = only_that;
+	settle_listing(browser, err);
+	draw(browser);
+	return NULL;
 }
 
 struct error *browser_open(const struct profile *profile, const struct browser_options *options,
@@ -345,6 +351,9 @@ struct error *browser_open(const struct profile *profile, const struct browser_o
 	TRY(screen_open(&screen));
 	struct browser *browser = *out = NEW(struct browser);
 	*browser = (struct browser){ .profile = profile, .options = *options, .screen = screen };
+	browser->group = options->first_group;
+	browser->listing = (struct browsed_listing){ options->listing, &browser->pages[PAGE_SOURCE],
+						     &browser->viewports[PAGE_SOURCE] };
 	browser->options.ranking.with_visits = true;
 	browser->options.table.separator = NULL;
 	browser->options.table.widest_key = WIDEST_KEY;
@@ -361,6 +370,7 @@ void browser_free(struct browser *browser)
 	if (!browser)
 		return;
 	screen_free(browser->screen);
+	browsed_listing_drop(&browser->listing);
 	ranking_free(browser->ranking);
 	profile_free(browser->shown);
 	folds_reset(&browser->folds, false);

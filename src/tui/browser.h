@@ -1,12 +1,15 @@
-/* tui/browser.h: a profile on a terminal: unfold, search, zoom, and see the source. */
+/* tui/browser.h: a profile on a terminal: unfold, search, zoom, and annotate. */
 #pragma once
 
 #include "text/report_text.h"
+#include "tui/listing.h"
 
 struct browser_options {
 	struct ranking_options ranking;
 	struct table_style table;
+	struct listing_options listing;
 	enum grouping grouping;
+	size_t first_group; /* of events, to show at the start */
 	bool live; /* the profile changes between calls */
 };
 
@@ -20,5 +23,9 @@ DEFINE_DROP(browser)
 
 /* Shows the profile as it is now, unless the user has paused. `note` is copied into the heading. */
 void browser_update(struct browser *browser, const char *note);
+/* Opens a function's annotation. With `only_that`, leaving it quits, and a failure is returned
+ * instead of being shown. */
+MUST_USE struct error *browser_annotate(struct browser *browser,
+					const struct profile_function *function, bool only_that);
 /* Acts on keys: until the user quits or, if live, until none is waiting. False once they quit. */
 bool browser_interact(struct browser *browser);

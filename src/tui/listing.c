@@ -1,186 +1,127 @@
 #include "tui/listing.h"
 
-#include "base/file.h"
+/* Lines kept in view above one that the cursor is moved to. */
+#define LINES_ABOVE 10
 
-#define TAB_WIDTH 8
-/* Lines shown around each line that has samples. */
-#define OWN_CONTEXT 8
-#define INLINED_CONTEXT 1
-
-struct hot_line {
-	const char *file;
-	unsigned line;
-	bool is_own; /* in the file of the function itself */
-	uint64_t total, self;
-	const struct tally *last_tally; /* in `total` */
-};
-
-DEFINE_VEC(hot_lines, struct hot_line)
-
-struct listing {
-	const struct profile *profile;
-	const struct profile_function *function;
-	struct interner line_keys;
-	struct hot_lines lines;
-	const char *own_file;
-	uint64_t total; /* of the function */
-	struct text text;
-	struct page *page;
-};
-
-static void listing_drop(struct listing *listing)
+void browsed_listing_drop(struct browsed_listing *listing)
 {
-	interner_drop(&listing->line_keys);
-	hot_lines_drop(&listing->lines);
-	text_drop(&listing->text);
+	annotation_text_drop(&listing->text);
+	listing_trail_drop(&listing->trail);
+	annotator_free(listing->annotator);
 }
 
-static struct hot_line *count_line(struct listing *listing, const struct tally *tally,
-				   struct logical_frame source)
+static void add_rows(const struct annotation_rows *rows, struct page *page)
 {
-	if (!source.file || !source.line)
-		return NULL;
-	listing->text.count = 0;
-	text_add_bytes(&listing->text, &source.line, sizeof source.line);
-	text_add(&listing->text, source.file);
-	size_t id = interner_add_text(&listing->line_keys, &listing->text);
-	if (id == listing->lines.count)
-		vec_push(&listing->lines, (struct hot_line){ source.file, source.line });
-	struct hot_line *line = &listing->lines.at[id];
-	line->total += line->last_tally == tally ? 0 : tally->weight.period;
-	line->last_tally = tally;
-	return line;
+	vec_each (row, rows)
+		vec_push(&page->lines,
+			 (struct page_line){ .text = row->text, .share = row->share });
 }
 
-/* `in_leaf`: the frame is at the sample's own address. */
-static bool count_frame(struct listing *listing, const struct tally *tally, uint32_t id,
-			bool in_leaf)
+static struct error *show(struct browsed_listing *listing, const struct ranking *ranking,
+			  const struct listed_function *listed)
 {
-	const struct profile_frame *frame = profile_frame(listing->profile, id);
-	if (frame->function != listing->function)
-		return false;
-	struct logical_frames source = profile_frame_lines(&listing->profile->frames, frame);
-	size_t level = frame->function->inlined ? frame->level : source.count - 1;
-	struct hot_line *line = count_line(listing, tally, source.at[level]);
-	if (line)
-		listing->own_file = line->file;
-	line = in_leaf ? count_line(listing, tally, source.at[0]) : NULL;
-	if (line)
-		line->self += tally->weight.period;
-	return true;
-}
+	if (!ranking)
+		return error_new(ERR_NOT_FOUND, "there are no samples");
+	if (!listing->annotator)
+		listing->annotator = annotator_new(&listing->options.annotator);
+	annotator_use(listing->annotator, ranking);
+	AUTO(annotation) annotation = { 0 };
+	TRY(error_wrap(annotator_make(listing->annotator, listed->function, &annotation),
+		       "cannot annotate %.60s", listed->function->name ?: "this address"));
+	struct annotation_style style = listing->options.style;
+	style.source_only = listed->source_only;
+	annotation_text_drop(&listing->text);
+	annotation_text_make(&annotation, &style, &listing->text);
 
-static void count_tally(struct listing *listing, const struct tally *tally)
-{
-	const struct profile *profile = listing->profile;
-	bool found = count_frame(listing, tally, tally->key.leaf, true), in_leaf = true;
-	struct id_list stack = profile_stack(profile, tally);
-	vec_each (id, &stack) {
-		in_leaf &= profile_frame(profile, *id)->function->inlined;
-		found |= count_frame(listing, tally, *id, in_leaf && !found);
-	}
-	listing->total += found ? tally->weight.period : 0;
-}
-
-static int compare_lines(const struct hot_line *a, const struct hot_line *b)
-{
-	int order = COMPARE(b->is_own, a->is_own);
-	if (!order)
-		order = strcmp(a->file, b->file);
-	return order ? order : COMPARE(a->line, b->line);
-}
-
-DEFINE_SORT(sort_lines, struct hot_line, compare_lines)
-
-static void add_code(const char *code, struct text *out)
-{
-	size_t start = out->count;
-	for (;;) {
-		size_t size = strcspn(code, "\t");
-		text_add_printable(out, code, size);
-		if (!code[size])
-			return;
-		text_add_repeated(out, ' ', TAB_WIDTH - (out->count - start) % TAB_WIDTH);
-		code += size + 1;
-	}
-}
-
-static void end_line(struct listing *listing, double share)
-{
 	struct page *page = listing->page;
-	uint64_t key = hash_pair(page->lines.count, listing->function->id);
-	vec_push(&page->lines, (struct page_line){ page_keep(page, &listing->text), share, key });
-}
-
-static void add_line(struct listing *listing, const struct strings *code, uint64_t number,
-		     const struct hot_line *hot)
-{
-	struct text *text = &listing->text;
-	double total = hot ? percent_of(hot->total, listing->total) : 0;
-	if (hot)
-		text_printf(text, "%7.2f%% %7.2f%%", total, percent_of(hot->self, listing->total));
-	text_add_repeated(text, ' ', hot ? 0 : sizeof "Children     Self" - 1);
-	text_add_decimal(text, number, 7, ' ');
-	text_add(text, "  ");
-	add_code(number <= code->count ? code->at[number - 1] : "", text);
-	end_line(listing, total);
-}
-
-static void add_file(struct listing *listing, const struct hot_line *lines, size_t count)
-{
-	AUTO(text) content = { 0 };
-	AUTO(error) *err = file_read_source(lines->file, &content);
-	AUTO(strings) code = { 0 };
-	for (char *rest = text_string(&content), *line; !err && (line = next_line(&rest));)
-		vec_push(&code, line);
-	text_add(&listing->text, lines->is_own ? "" : "inlined from ");
-	text_add_name(&listing->text, err ? err->text : lines->file);
-	end_line(listing, 0);
-
-	uint64_t context = err ? 0 : lines->is_own ? OWN_CONTEXT : INLINED_CONTEXT, next = 1;
-	for (size_t i = 0; i < count; i++) {
-		uint64_t line = lines[i].line, first = line > context ? line - context : 1;
-		uint64_t last = MAX(line, MIN(line + context, code.count));
-		if (i && first > next && !err) {
-			text_add(&listing->text, "                     ...");
-			end_line(listing, 0);
-		}
-		if (i + 1 < count)
-			last = MIN(last, lines[i + 1].line - 1);
-		for (next = MAX(next, first); next <= last; next++)
-			add_line(listing, &code, next, next == line ? &lines[i] : NULL);
-	}
-	end_line(listing, 0);
-}
-
-struct error *listing_make(const struct ranking *ranking, const struct profile_function *function,
-			   struct page *out)
-{
-	const struct row_filter *filter = &ranking->options.filter;
-	AUTO(listing) listing = { .profile = ranking->profile, .function = function, .page = out };
-	vec_each (tally, &ranking->profile->tallies) {
-		if (tally->key.event == ranking->group.at[0]->index &&
-		    (!filter->one_thread || tally->key.tid == filter->tid))
-			count_tally(&listing, tally);
-	}
-	struct hot_lines *lines = &listing.lines;
-	if (!lines->count)
-		return error_new(ERR_NOT_FOUND,
-				 "no source lines for this function: %s needs debug info (-g)",
-				 function->object->short_name);
-	vec_each (line, lines)
-		line->is_own = listing.own_file && strcmp(line->file, listing.own_file) == 0;
-	sort_lines(lines->at, lines->count);
-	listing.text.count = 0;
-	for (size_t first = 0, end = 0; first < lines->count; first = end) {
-		while (end < lines->count &&
-		       strcmp(lines->at[end].file, lines->at[first].file) == 0)
-			end++;
-		add_file(&listing, &lines->at[first], end - first);
-	}
-	out->heading = arena_printf(&out->arena, "%.2f%% of the profile: %s",
-				    percent_of(listing.total, ranking->totals->period),
-				    function->name ? function->name : "[unknown]");
-	out->titles = "Children     Self   Line  Source";
+	page_drop(page);
+	page->heading = listing->text.heading;
+	page->titles = listing->text.titles;
+	add_rows(&listing->text.preface, page);
+	add_rows(&listing->text.rows, page);
 	return NULL;
+}
+
+static void go_to(struct browsed_listing *listing, const struct annotation_row *row)
+{
+	size_t line = listing->text.preface.count + (size_t)(row - listing->text.rows.at);
+	*listing->viewport = (struct viewport){ line, line - MIN(line, LINES_ABOVE) };
+}
+
+static void go_to_hottest(struct browsed_listing *listing)
+{
+	const struct annotation_row *hottest = listing->text.rows.at;
+	vec_each (row, &listing->text.rows)
+		hottest = row->share > hottest->share ? row : hottest;
+	if (hottest)
+		go_to(listing, hottest);
+}
+
+struct error *listing_enter(struct browsed_listing *listing, const struct ranking *ranking,
+			    const struct profile_function *function, bool source_only)
+{
+	struct listed_function listed = { .function = function, .source_only = source_only };
+	TRY(show(listing, ranking, &listed));
+	if (listing->trail.count)
+		vec_last(&listing->trail)->viewport = *listing->viewport;
+	vec_push(&listing->trail, listed);
+	go_to_hottest(listing);
+	return NULL;
+}
+
+struct error *listing_refresh(struct browsed_listing *listing, const struct ranking *ranking)
+{
+	struct error *err = show(listing, ranking, vec_last(&listing->trail));
+	if (err)
+		listing->trail.count = 0;
+	return err;
+}
+
+static struct error *follow(struct browsed_listing *listing, const struct ranking *ranking)
+{
+	const struct annotation_rows *rows = &listing->text.rows;
+	size_t index = listing->viewport->cursor - listing->text.preface.count;
+	struct annotation_row from =
+		index < rows->count ? rows->at[index] : (struct annotation_row){ 0 };
+	vec_each (row, rows) {
+		if (from.jumps_to && row->label == from.jumps_to) {
+			go_to(listing, row);
+			return NULL;
+		}
+	}
+	if (!from.callee)
+		return error_new(ERR_NOT_FOUND, "this line calls nothing that has samples");
+	return listing_enter(listing, ranking, from.callee, vec_last(&listing->trail)->source_only);
+}
+
+static struct error *go_back(struct browsed_listing *listing, const struct ranking *ranking)
+{
+	if (!--listing->trail.count)
+		return NULL;
+	*listing->viewport = vec_last(&listing->trail)->viewport;
+	return listing_refresh(listing, ranking);
+}
+
+struct error *listing_act(struct browsed_listing *listing, const struct ranking *ranking, int key)
+{
+	struct listed_function *listed = vec_last(&listing->trail);
+	switch (key) {
+	case 'q':
+	case PRESS_ESCAPE:
+	case PRESS_LEFT:
+		return go_back(listing, ranking);
+	case PRESS_ENTER:
+	case PRESS_RIGHT:
+		return follow(listing, ranking);
+	case 'a':
+	case 's':
+		listed->source_only = key == 's' && !listed->source_only;
+		TRY(listing_refresh(listing, ranking));
+		FALLTHROUGH;
+	case 'H':
+		go_to_hottest(listing);
+		return NULL;
+	default:
+		return NULL;
+	}
 }

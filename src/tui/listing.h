@@ -1,11 +1,41 @@
-/* tui/listing.h: a function's source as a page, with each line's share of its samples. */
+/* tui/listing.h: the browser's annotation of a function, and the way back from its callees. */
 #pragma once
 
-#include "profile/ranking.h"
-#include "tui/page.h"
+#include "annotation/annotator.h"
+#include "text/annotation_text.h"
+#include "tui/screen.h"
 
-/* Takes the samples of the ranking's first event and thread; the profile must be by address.
- * A line's total has the calls made from it. Lines of code that was inlined there follow.
- * ERR_NOT_FOUND if no sample in the function has a line. */
-MUST_USE struct error *listing_make(const struct ranking *ranking,
-				    const struct profile_function *function, struct page *out);
+struct listing_options {
+	struct annotator_options annotator;
+	struct annotation_style style;
+};
+
+struct listed_function {
+	const struct profile_function *function;
+	bool source_only;
+	struct viewport viewport; /* as it was left for a callee */
+};
+
+DEFINE_VEC(listing_trail, struct listed_function)
+
+/* Set the first three members, and zero the rest. */
+struct browsed_listing {
+	struct listing_options options;
+	struct page *page;
+	struct viewport *viewport;
+	struct annotator *annotator;
+	struct listing_trail trail; /* the last is shown; empty while none is */
+	struct annotation_text text; /* which the page borrows */
+};
+
+void browsed_listing_drop(struct browsed_listing *listing);
+
+/* In these, `ranking` is as for annotator_use, or NULL if there are no samples. */
+/* Shows the function at its hottest line. A failure leaves the listing as it was. */
+MUST_USE struct error *listing_enter(struct browsed_listing *listing, const struct ranking *ranking,
+				     const struct profile_function *function, bool source_only);
+/* Shows the figures anew. A failure closes the listing. */
+MUST_USE struct error *listing_refresh(struct browsed_listing *listing,
+				       const struct ranking *ranking);
+MUST_USE struct error *listing_act(struct browsed_listing *listing, const struct ranking *ranking,
+				   int key);

@@ -140,17 +140,6 @@ clean_up() {
 	has "holds damaged gzip data"
 }
 
-# serve [SECONDS]: a debuginfod on loopback for ./served, which takes so long over each file.
-serve() {
-	[[ $(/sbin/ldconfig -p) == *libdebuginfod.so.1* ]] || skip "needs libdebuginfod"
-	[[ $(readelf -l "$SONDE") == *INTERP* ]] || skip "a static build cannot load libdebuginfod"
-	python3 "$PROGRAMS/file_server.py" served "${1:-0}" >port 2>requests 3>&- &
-	server=$!
-	await test -s port
-	DEBUGINFOD_URLS=http://127.0.0.1:$(<port)
-	export DEBUGINFOD_URLS DEBUGINFOD_CACHE_PATH=$PWD/downloads no_proxy=127.0.0.1
-}
-
 @test "debuginfod gives a debug file, and a binary that has gone" {
 	make_app
 	local id

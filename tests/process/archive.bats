@@ -8,7 +8,7 @@ load ../support/located
 pack_and_leave() {
 	sonde archive "$@"
 	mkdir "$BATS_TEST_TMPDIR.laptop"
-	mv ./*.tar.bz2 "$BATS_TEST_TMPDIR.laptop"
+	mv ./*.tar.* "$BATS_TEST_TMPDIR.laptop"
 	find . -mindepth 1 -delete
 	cd "$BATS_TEST_TMPDIR.laptop" && HOME=$PWD
 }
@@ -140,4 +140,20 @@ pack_and_leave() {
 	run ! sonde archive --unpack
 	has "is damaged, cut short"
 	[[ $(ls -A) == perf.data.tar.bz2 ]]
+}
+
+@test "an archive in zstd unpacks, by tar too, unless it is damaged" {
+	need_command zstd
+	make_app -static
+	record_app -N
+	pack_and_leave --zstd
+	tar tf perf.data.tar.zst perf.data
+	head -c -2 perf.data.tar.zst >cut.zst
+	{ head -c -4 perf.data.tar.zst && printf 1234; } >wrong.zst
+	run -0 sonde archive --unpack
+	shows_source
+	for file in cut.zst wrong.zst; do
+		run ! sonde archive --unpack -f "$file"
+		has "is damaged"
+	done
 }

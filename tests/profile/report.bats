@@ -231,7 +231,7 @@ record_for_perf() {
 	use_pages
 	in_terminal "$SONDE" report
 	shows touch
-	press / m a i n Enter Escape / h e a v y Enter a
+	press / m a i n Enter Escape / h e a v y Enter s
 	shows "(100\.00|9[0-9]\.[0-9]+)% +0\.00% +[0-9]+ .*heavy's call"
 	tmux -S tmux.socket resize-window -x 20 -y 3
 	tmux -S tmux.socket resize-window -x 100 -y 30

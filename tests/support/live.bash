@@ -41,3 +41,16 @@ as_nobody() {
 	chmod a+x "$BATS_RUN_TMPDIR" && chmod a+rwx .
 	setpriv --reuid=65534 --regid=65534 --clear-groups "$@"
 }
+
+# serve [SECONDS]: a debuginfod on loopback for ./served, which takes so long over each file.
+# The test ends $server.
+# shellcheck disable=SC2034,SC2120
+serve() {
+	[[ $(/sbin/ldconfig -p) == *libdebuginfod.so.1* ]] || skip "needs libdebuginfod"
+	[[ $(readelf -l "$SONDE") == *INTERP* ]] || skip "a static build cannot load libdebuginfod"
+	python3 "$PROGRAMS/file_server.py" served "${1:-0}" >port 2>requests 3>&- &
+	server=$!
+	await test -s port
+	DEBUGINFOD_URLS=http://127.0.0.1:$(<port)
+	export DEBUGINFOD_URLS DEBUGINFOD_CACHE_PATH=$PWD/downloads no_proxy=127.0.0.1
+}
