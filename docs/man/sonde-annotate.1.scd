@@ -96,6 +96,9 @@ Without a checksum, there is a warning if the file is newer than the program.
 *-d*, *--dsos*; *-c*, *--comms*; *-C*, *--cpu*; *--pid*; *--tid*; *--time*
 	Filters, as in *sonde-report*(1).
 
+*--focus*, *--ignore*, *--fold* _REGEX_; *--short-names*
+	Narrowing, as in *sonde-report*(1). *--focus* shows a function under one of its callers.
+
 *-k*, *--vmlinux*; *--kallsyms*; *--symfs*; *--debug-dir*; *--no-demangle*
 	Files and names, as in *sonde-report*(1).
 

@@ -53,7 +53,7 @@ void annotator_free(struct annotator *annotator)
 void annotator_use(struct annotator *annotator, const struct ranking *ranking)
 {
 	holders_drop(&annotator->holders);
-	holders_build(ranking, &annotator->holders);
+	holders_build(ranking, !annotator->options.no_stacks, &annotator->holders);
 }
 
 const struct profile_function *annotator_inlined(struct annotator *annotator,
@@ -259,6 +259,8 @@ static void count_tallies(struct annotating *work)
 	vec_each (index, &tallies) {
 		const struct tally *tally = &profile->tallies.at[*index];
 		count_frame(work, tally, profile_frame(profile, tally->key.leaf), true, NULL);
+		if (!work->out->has_stacks)
+			continue;
 		const struct profile_function *callee = NULL;
 		struct id_list stack = profile_stack(profile, tally);
 		vec_each (id, &stack) {

@@ -8,6 +8,7 @@
 struct annotator_options {
 	struct source_map source_map; /* borrowed */
 	bool no_lines; /* debug info is then read only to find an inlined function */
+	bool no_stacks; /* a sample counts only for its own address */
 	bool no_demangle, intel_syntax;
 };
 

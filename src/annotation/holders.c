@@ -48,7 +48,7 @@ static void add_frame(struct holders *holders, uint32_t frame_id, uint32_t tally
 		vec_push_in(&holders->arena, tallies, tally);
 }
 
-void holders_build(const struct ranking *ranking, struct holders *out)
+void holders_build(const struct ranking *ranking, bool with_stacks, struct holders *out)
 {
 	const struct profile *profile = ranking->profile;
 	const struct row_filter *filter = &ranking->options.filter;
@@ -60,6 +60,8 @@ void holders_build(const struct ranking *ranking, struct holders *out)
 		    (filter->one_thread && tally->key.tid != filter->tid))
 			continue;
 		add_frame(out, tally->key.leaf, i);
+		if (!with_stacks)
+			continue;
 		struct id_list stack = profile_stack(profile, tally);
 		out->has_stacks |= stack.count > 0;
 		vec_each (id, &stack)

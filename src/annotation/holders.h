@@ -25,7 +25,7 @@ struct holders {
 };
 
 /* Takes the samples of the ranking's first event, and of its thread. */
-void holders_build(const struct ranking *ranking, struct holders *out);
+void holders_build(const struct ranking *ranking, bool with_stacks, struct holders *out);
 void holders_drop(struct holders *holders);
 
 /* Appends those that have the code of `function`. For an inlined one, it appends to `names` what

@@ -98,11 +98,13 @@ static void find_known_starts(const struct holders *holders, const struct holder
 			      struct numbers *out)
 {
 	const struct profile *profile = holders->ranking->profile;
+	if (profile->options.narrowing.effects & NARROW_FOLD) /* a leaf may be within a call */
+		return;
 	vec_each (tally, &holder->tallies) {
 		uint32_t id = profile->tallies.at[*tally].key.leaf;
 		const struct profile_frame *leaf = profile_frame(profile, id);
 		uint64_t address;
-		if (holders->by_frame.at[id] == holder && !leaf->offset_bias &&
+		if (holders->by_frame.at[id] == holder &&
 		    place_file_address(profile->frames.machine, leaf->place, &address))
 			vec_push(out, address);
 	}

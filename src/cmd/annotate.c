@@ -38,6 +38,7 @@ static const struct flag flags[] = {
 	{ FLAG_ONLY_DSOS, "dsos", "NAME,...", "only these programs and libraries", 'd' },
 	{ FLAG_ONLY_COMMS, "comms", "NAME,...", "only these commands", 'c' },
 	{ FLAG_ONLY_CPUS, "cpu", "LIST", "only these CPUs", 'C' },
+	VIEW_NARROWING_FLAGS,
 	VIEW_FILE_FLAGS,
 	{ FLAG_VMLINUX, "vmlinux", "FILE", "the kernel's image", 'k' },
 	VIEW_SYMBOL_FLAGS,

@@ -116,6 +116,7 @@ struct error *view_flag(struct view *view, const struct given_flag *given)
 	case FLAG_FOLD:
 		return narrowing_add(&view->profile.narrowing, NARROW_FOLD, given->value);
 	case FLAG_SHORT_NAMES:
+		view->display.listing.style.short_names = true;
 		view->profile.short_names = true;
 		return NULL;
 	case FLAG_INLINE_SELF:

@@ -30,7 +30,7 @@ static void choose(struct annotate_job *job, const struct ranking *ranking,
 		annotator_find(job->annotator, job->name, out);
 	vec_each (row, &ranking->rows) {
 		const struct profile_function *function = row->frame->function;
-		if (!function->name)
+		if (!function->name || function->inlined)
 			continue;
 		if (job->name)
 			near_names_offer(&job->near, function->name);
@@ -114,10 +114,10 @@ struct error *annotate_run(struct view *view, const char *function)
 	view->display.grouping = GROUP_NONE;
 	view->display.table.graph.layout = LAYOUT_NONE;
 	view->profile.by_address = true;
-	view->profile.inlining = INLINE_NEVER; /* debug info is read only for what is shown */
+	if (!view->profile.narrowing.effects) /* debug info is then read only for what is shown */
+		view->profile.inlining = INLINE_NEVER;
 	TRY(view_choose_columns(view, replay.source->recording, &columns));
-	if (!view->children)
-		view->profile.max_stack = 0;
+	view->display.listing.annotator.no_stacks = !view->children;
 	TRY(replay_finish(view, &replay));
 	replay_report_losses(&replay);
 	TRY(replay_need_samples(&replay));

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "base/words.h"
+#include "binary/short_name.h"
 
 #define TAB_WIDTH 8
 #define FIGURE_WIDTH 8
@@ -18,7 +19,7 @@
 struct annotation_writer {
 	const struct annotation *annotation;
 	const struct annotation_style *style;
-	struct text row;
+	struct text row, name;
 	struct annotation_rows *rows; /* where it goes */
 	struct arena *arena;
 };
@@ -26,6 +27,7 @@ struct annotation_writer {
 static void annotation_writer_drop(struct annotation_writer *writer)
 {
 	text_drop(&writer->row);
+	text_drop(&writer->name);
 }
 
 void annotation_text_drop(struct annotation_text *text)
@@ -106,6 +108,14 @@ static void add_code(const char *code, struct text *out)
 	}
 }
 
+static void add_name(struct annotation_writer *writer, const char *name, bool shortened)
+{
+	writer->name.count = 0;
+	if (shortened)
+		short_name_add(name, &writer->name);
+	text_add_name(&writer->row, shortened ? text_string(&writer->name) : name);
+}
+
 static void add_position(struct annotation_writer *writer, const struct annotated_line *line)
 {
 	const char *path = line->file->path;
@@ -127,7 +137,7 @@ static void add_step(struct annotation_writer *writer, const struct annotated_li
 	add_code(code + strspn(code, " \t"), row);
 	if (inlined) {
 		text_add(row, "  [inlined ");
-		text_add_name(row, inlined);
+		add_name(writer, inlined, true);
 		text_add_char(row, ']');
 	}
 }
@@ -291,8 +301,10 @@ static void add_bytes(struct bytes bytes, const char *before, const char *betwee
 	}
 }
 
-static void add_reference(const struct annotated_instruction *instruction, struct text *out)
+static void add_reference(struct annotation_writer *writer,
+			  const struct annotated_instruction *instruction)
 {
+	struct text *out = &writer->row;
 	const struct reference *reference = &instruction->reference;
 	if (reference->kind == REFERS_TO_LABEL) {
 		text_printf(out, " <L%" PRIu32 ">", reference->label);
@@ -300,7 +312,7 @@ static void add_reference(const struct annotated_instruction *instruction, struc
 		text_add(out, "  # the target is filled in when the module is loaded");
 	} else if (reference->name) {
 		text_add(out, reference->kind == REFERS_TO_CODE ? " <" : "  # <");
-		text_add_name(out, reference->name);
+		add_name(writer, reference->name, writer->style->short_names);
 		if (reference->offset)
 			text_printf(out, "+0x%" PRIx64, reference->offset);
 		text_add_char(out, '>');
@@ -332,7 +344,7 @@ static void write_instruction(struct annotation_writer *writer,
 	text_add(row, instruction->text ?: ".byte   ");
 	if (!instruction->text)
 		add_bytes(instruction->bytes, "0x", ", ", row);
-	add_reference(instruction, row);
+	add_reference(writer, instruction);
 	const struct annotated_line *line =
 		instruction->step_count ? instruction->steps[instruction->step_count - 1].line
 					: NULL;

@@ -8,6 +8,7 @@ struct annotation_style {
 	bool no_source; /* between the instructions */
 	bool with_positions; /* FILE:LINE after each instruction that has samples */
 	bool with_bytes, full_paths;
+	bool short_names; /* of callees too, as those of inlined calls always are */
 	enum { SHOW_PERCENT, SHOW_SAMPLES, SHOW_PERIOD } figure;
 	bool of_whole; /* shares are of all samples, and not of the function's */
 	bool by_samples; /* and not by their periods */

@@ -78,6 +78,17 @@ annotate() { sonde annotate --source-map /gone=src "$@"; }
 		"400 samples) in app: void store::fill 100 samples) in app: store::far" ]]
 }
 
+@test "narrowing chooses among a function's samples, and folds callees into their calls" {
+	use_annotated g++
+	run -0 annotate -n --ignore mark fill
+	has "(300 samples)"
+	run -0 annotate -n --fold far fill
+	has "(500 samples)"
+	matches " 100 : +[0-9a-f]+:  (call|bl|bctrl|basr)"
+	run -0 annotate --short-names --children main
+	has "<store::fill>"
+}
+
 @test "a source file that is missing, newer or different is said to be" {
 	use_annotated clang++
 	run -0 sonde annotate fill
