@@ -230,7 +230,7 @@ sample's period is nanoseconds, and it has one of these states:
 |  *uninterruptible*
 :  mostly waiting for a disk
 
-A wait has the user stack, the system call (on x86 and arm64), and what ended it.
+A wait has the user stack, the system call, and what ended it.
 Threads that sleep throughout are there too. No thread is stopped or woken.
 
 Each thread has a clock that ticks 997 times a second, or as *-F* says, and a wait is

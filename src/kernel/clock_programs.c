@@ -1,7 +1,9 @@
 #include "kernel/clock_programs.h"
 
+#include <elf.h>
 #include <unistd.h>
 
+#include "arch/arch.h"
 #include "base/file.h"
 #include "base/log.h"
 #include "ebpf/kernel_types.h"
@@ -14,6 +16,7 @@
 /* The kernel's numbers. */
 enum { TASK_UNINTERRUPTIBLE = 0x2, TASK_NOLOAD = 0x400 };
 enum { SOFTIRQ_TIMER = 1, SOFTIRQ_NET_TX, SOFTIRQ_NET_RX, SOFTIRQ_BLOCK, SOFTIRQ_HRTIMER = 8 };
+enum { PPC_TRAP_MASK = 0xffe0, PPC_TRAP_SC = 0xc00, PPC_TRAP_SCV = 0x3000, S390_IN_SYSCALL = 1 };
 
 enum clock_phase { PHASE_NEW, PHASE_AWAITS_EXEC, PHASE_TICKS, PHASE_OVER };
 
@@ -152,22 +155,46 @@ static void output(struct clock_writer *writer, struct cell start, size_t size)
 	asm_place(code, &no_room);
 }
 
-/* Only x86 and arm64 keep the number in a place of its own, which is negative outside a call. */
+/* From the registers at R1, the number of the system call in progress to R0; negative if none is.
+ */
+static void find_syscall(struct code *code, struct kernel_types *types)
+{
+	struct label in_call = { 0 }, done = { 0 };
+	asm_set(code, R0, (uint64_t)-1);
+	switch (arch_host()->elf_machine) {
+	case EM_PPC64:
+		asm_load(code, R2, kernel_cell(types, R1, "pt_regs.trap"));
+		asm_op_constant(code, BPF_AND, R2, PPC_TRAP_MASK);
+		asm_if_constant(code, R2, BPF_JEQ, PPC_TRAP_SC, &in_call);
+		asm_if_constant(code, R2, BPF_JNE, PPC_TRAP_SCV, &done);
+		asm_place(code, &in_call);
+		asm_load(code, R0, word_at(R1, kernel_register_offset(types, "gpr0")));
+		break;
+	case EM_S390:
+		asm_load(code, R2, kernel_cell(types, R1, "pt_regs.flags"));
+		asm_op_constant(code, BPF_AND, R2, S390_IN_SYSCALL);
+		asm_if_constant(code, R2, BPF_JEQ, 0, &done);
+		asm_load(code, R0, kernel_cell(types, R1, "pt_regs.int_code"));
+		asm_op_constant(code, BPF_AND, R0, UINT16_MAX);
+		break;
+	case EM_AARCH64:
+		asm_load(code, R0, kernel_cell(types, R1, "pt_regs.syscallno"));
+		break;
+	default:
+		asm_load(code, R0, kernel_cell(types, R1, "pt_regs.orig_ax"));
+	}
+	asm_place(code, &done);
+	asm_op_constant(code, BPF_LSH, R0, 32);
+	asm_op_constant(code, BPF_ARSH, R0, 32);
+}
+
 static void note_syscall(struct clock_writer *writer)
 {
 	struct code *code = writer->code;
-	const char *member = kernel_has(writer->types, "pt_regs.orig_ax")     ? "pt_regs.orig_ax"
-			     : kernel_has(writer->types, "pt_regs.syscallno") ? "pt_regs.syscallno"
-									      : NULL;
-	if (!member) {
-		asm_store_constant(code, OF_CLOCK(syscall), -1);
-		return;
-	}
 	asm_move(code, R1, TASK);
 	asm_helper(code, BPF_FUNC_task_pt_regs);
-	asm_load(code, R0, kernel_cell(writer->types, R0, member));
-	asm_op_constant(code, BPF_LSH, R0, 32);
-	asm_op_constant(code, BPF_ARSH, R0, 32);
+	asm_move(code, R1, R0);
+	find_syscall(code, writer->types);
 	asm_store(code, OF_CLOCK(syscall), R0);
 	asm_load(code, R0, kernel_cell(writer->types, TASK, "task_struct.mm"));
 	asm_copy(code, OF_CLOCK(address_limit),

@@ -59,6 +59,8 @@ const struct record *wall_ledger_take(struct wall_ledger *ledger)
 		return NULL;
 	}
 	struct due_sample *due = &ledger->due.at[ledger->taken++];
+	if (due->record.type != PERF_RECORD_SAMPLE)
+		return &due->record;
 	struct sample *sample = &due->record.sample;
 	sample->chain.at = ledger->chains.at + due->chain_start;
 	sample->raw.at = (const uint8_t *)ledger->raws.at + due->raw_start;
@@ -213,9 +215,15 @@ void wall_ledger_give_running(struct wall_ledger *ledger, struct wall_thread *th
 	thread->unsampled_ns = 0;
 }
 
+static uint64_t lived_until(const struct wall_ledger *ledger, const struct wall_thread *thread)
+{
+	return thread->exit.time ?: ledger->now;
+}
+
 static uint64_t time_left(const struct wall_ledger *ledger, const struct wall_thread *thread)
 {
-	return ledger->now - MIN(ledger->now, wall_thread_horizon(thread));
+	uint64_t end = lived_until(ledger, thread);
+	return end - MIN(end, wall_thread_horizon(thread));
 }
 
 static void give_time_left(struct wall_ledger *ledger, struct wall_thread *thread,
@@ -227,7 +235,7 @@ static void give_time_left(struct wall_ledger *ledger, struct wall_thread *threa
 								   : &thread->waiting;
 	if (ns)
 		give(ledger, thread, stack, ns,
-		     (struct wall_sample){ .end = ledger->now,
+		     (struct wall_sample){ .end = lived_until(ledger, thread),
 					   .state = state,
 					   .waker.kind = state >= THREAD_ASLEEP ? waker
 										: WAKER_UNKNOWN });
@@ -251,6 +259,12 @@ void wall_ledger_close(struct wall_ledger *ledger, struct wall_thread *thread, u
 		give_time_left(ledger, thread,
 			       time_left(ledger, thread) <= slack_ns ? latest : THREAD_UNKNOWN,
 			       WAKER_UNKNOWN);
+	if (!thread->exit.time)
+		return;
+	struct record exit = thread->exit;
+	exit.time = exit.task.time = ledger->now;
+	exit.bytes = (struct bytes){ 0 };
+	vec_push(&ledger->due, (struct due_sample){ exit });
 }
 
 void wall_ledger_remove(struct wall_ledger *ledger, uint32_t tid)

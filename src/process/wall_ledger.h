@@ -36,6 +36,8 @@ struct wall_thread {
 	enum run_state latest; /* of its latest sample */
 	bool waiting_is_past; /* it is the stack of an earlier wait than the next */
 	uint8_t looks; /* into it from outside, during this wait */
+	struct record exit; /* to follow its last sample; zeroed while it lives */
+	uint64_t gone_by; /* when its clock was found to be no more; or 0 */
 };
 
 /* The time up to which the thread is accounted for. */
@@ -79,7 +81,7 @@ struct wall_ledger {
 };
 
 void wall_ledger_drop(struct wall_ledger *ledger);
-/* The next sample, which lasts until the next call of any kind; or NULL. */
+/* The next sample or exit, which lasts until the next call of any kind; or NULL. */
 const struct record *wall_ledger_take(struct wall_ledger *ledger);
 
 /* Starts on a thread at the time that `clock` did. The result moves as threads come and go. */
@@ -96,8 +98,8 @@ void wall_ledger_give_unseen(struct wall_ledger *ledger, struct wall_thread *thr
 			     uint64_t wait_ns);
 /* For a thread that is resting: gives out its wait so far. */
 void wall_ledger_give_rest(struct wall_ledger *ledger, struct wall_thread *thread);
-/* Gives out all that is left. Up to `slack_ns` since its last tick count as that tick did, and more
- * than that is of an unknown state, unless the thread is resting. */
+/* Gives out all that is left, and then its `exit`. Up to `slack_ns` since its last tick count as
+ * that tick did, and more than that is of an unknown state, unless the thread is resting. */
 void wall_ledger_close(struct wall_ledger *ledger, struct wall_thread *thread, uint64_t slack_ns);
 void wall_ledger_remove(struct wall_ledger *ledger, uint32_t tid);
 /* After an exec: the thread that is left of a process takes its id. False if there is none. */

@@ -339,6 +339,31 @@ static void move_on(struct wall_clock *stage, uint64_t time)
 	keep_pace(stage);
 }
 
+/* Ends the threads whose last report was lost. */
+static void end_gone_threads(struct wall_clock *stage)
+{
+	AUTO(numbers) gone = { 0 };
+	table_each (entry, &stage->ledger.threads) {
+		struct wall_thread *thread = &entry->value;
+		struct thread_clock clock;
+		if (thread->gone_by && thread->gone_by < stage->ledger.now)
+			vec_push(&gone, thread->tid);
+		else if (thread->exit.time && !thread->gone_by &&
+			 !clock_programs_visit(stage->programs, thread->tid, VISIT_READS, &clock))
+			thread->gone_by = clock_now_ns() + LONG_SILENCE_NS;
+	}
+	vec_each (tid, &gone)
+		end_thread(stage, find_thread(stage, (uint32_t)*tid), 2 * stage->period);
+}
+
+/* Before its id goes to another thread. */
+static void end_if_exited(struct wall_clock *stage, uint32_t tid)
+{
+	struct wall_thread *thread = find_thread(stage, tid);
+	if (thread && thread->exit.time)
+		end_thread(stage, thread, 2 * stage->period);
+}
+
 static void while_idle(struct wall_clock *stage)
 {
 	struct wall_ledger *ledger = &stage->ledger;
@@ -348,6 +373,7 @@ static void while_idle(struct wall_clock *stage)
 	else if (now - stage->silent_from_ns >= LONG_SILENCE_NS / 2)
 		move_on(stage, now - 2 * LONG_SILENCE_NS);
 	stage->heard_since_idle = false;
+	end_gone_threads(stage);
 	look_at_threads(stage);
 	if (ledger->now < stage->next_rest_ns || may_lack_reports(stage))
 		return;
@@ -379,6 +405,7 @@ static void take_fork(struct wall_clock *stage, const struct record *record)
 		take_existing_thread(stage, record);
 		return;
 	}
+	end_if_exited(stage, record->task.tid);
 	if (stage->target->no_inherit || !find_thread(stage, record->task.parent_tid))
 		return;
 	if (stage->programs &&
@@ -391,6 +418,7 @@ static void take_fork(struct wall_clock *stage, const struct record *record)
 /* It starts the command, or gives the process's id to another of its threads than the first. */
 static void take_exec(struct wall_clock *stage, const struct record *record)
 {
+	end_if_exited(stage, record->tid);
 	if (find_thread(stage, record->tid) || wall_ledger_promote(&stage->ledger, record->pid))
 		return;
 	if (stage->programs && !target_starts_at_exec(stage->target))
@@ -444,12 +472,14 @@ static bool take_record(struct wall_clock *stage, const struct record *record)
 		take_fork(stage, record);
 	} else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		take_exec(stage, record);
+	} else if (record->type == PERF_RECORD_EXIT && thread && stage->programs) {
+		/* Its last report was lost, or is yet to come: some kernels, such as the later
+		 * ones of 6.12, tell perf of an exit before they pass its tracepoint. */
+		thread->resting = THREAD_UNKNOWN;
+		thread->exit = *record;
+		return false;
 	} else if (record->type == PERF_RECORD_EXIT && thread) {
-		if (stage->programs) /* so its last report was lost */
-			thread->resting = THREAD_UNKNOWN;
-		else
-			switch_clocks_observe(&stage->ledger, thread, THREAD_RUNNING,
-					      stage->period);
+		switch_clocks_observe(&stage->ledger, thread, THREAD_RUNNING, stage->period);
 		end_thread(stage, thread, 2 * stage->period);
 	} else if (record->type == PERF_RECORD_LOST && !stage->programs) {
 		switch_clocks_forget(&stage->ledger);

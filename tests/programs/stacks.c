@@ -147,7 +147,7 @@ KEEP void lasting_frame(void)
 {
 	char array[300 << 10];
 	for (int i = 0; i < 20; i++) {
-		madvise(page, 1, MADV_DONTNEED);
+		madvise((void *)page, 1, MADV_DONTNEED);
 		inner();
 		usleep(5000);
 	}
@@ -157,7 +157,7 @@ KEEP void lasting_frame(void)
 KEEP void replaced(void)
 {
 	lasting_frame();
-	madvise(page, 1, MADV_DONTNEED);
+	madvise((void *)page, 1, MADV_DONTNEED);
 	plunge(400 + (sink < 0));
 	sink++;
 }

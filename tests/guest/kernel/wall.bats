@@ -19,3 +19,16 @@ clean_up() { [[ -z ${PID:-} ]] || kill "$PID"; }
 	matches $' nap\n[^%]*woken by timer'
 	matches $' ask\n[^%]*woken by thread shares [0-9]+\n[^%]* answer\n'
 }
+
+# This kernel tells perf of an exit before the thread's clock is last reported.
+# bats test_tags=arch
+@test "record --wall counts a thread's last wait once, with its stack" {
+	run -0 sonde record -N --wall -F 97 sleep 0.5
+	lacks "without BPF"
+	run -0 sonde export --format folded --no-inline
+	matches 'nanosleep[^ ]*;\[sleeping in clock_nanosleep\]'
+	lacks '[unknown];[sleeping'
+	lacks '[state unknown]'
+	run -0 sonde script --show-task-events -G
+	[[ ${output##*$'\n'} == *PERF_RECORD_EXIT* ]]
+}
