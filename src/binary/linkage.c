@@ -141,18 +141,30 @@ bool binary_exported_variable(struct binary *bin, const char *name, struct linke
 	return out->name;
 }
 
-bool binary_thread_local_named(struct binary *bin, const char *name, struct linked_symbol *out)
+bool binary_thread_local_named(struct binary *bin, const char *name, const char *source,
+			       struct linked_symbol *out)
 {
 	const struct binary *holder = binary_has_symtab(bin) ? bin : binary_separate_file(bin);
 	struct symbol_table table = { 0 };
 	if (holder)
 		table = symbol_table_of(holder, section_of_type(holder, SHT_SYMTAB));
+	const char *file = ""; /* that the local symbols from here on came from */
+	size_t count = 0;
 	for (size_t i = 0; i < table.count; i++) {
-		*out = linked_symbol_of(symbol_table_get(&table, i));
-		if (out->is_thread_local && out->is_defined && strcmp(out->name, name) == 0)
+		struct elf_symbol symbol = symbol_table_get(&table, i);
+		if (GELF_ST_TYPE(symbol.info) == STT_FILE)
+			file = symbol.name;
+		if (GELF_ST_TYPE(symbol.info) != STT_TLS || symbol.section == SHN_UNDEF ||
+		    strcmp(symbol.name, name) != 0)
+			continue;
+		if (source && (GELF_ST_BIND(symbol.info) != STB_LOCAL || strcmp(file, source) != 0))
+			continue;
+		*out = linked_symbol_of(symbol);
+		if (!source && GELF_ST_BIND(symbol.info) != STB_LOCAL)
 			return true;
+		count++; /* the linker makes a hidden variable local */
 	}
-	return false;
+	return count == 1;
 }
 
 /* On ppc64, .plt is a table of addresses too. */

@@ -26,8 +26,11 @@ struct linked_symbol {
 
 /* False unless the file offers a variable of that name. */
 bool binary_exported_variable(struct binary *bin, const char *name, struct linked_symbol *out);
-/* From .symtab, which has those that the file keeps to itself too. */
-bool binary_thread_local_named(struct binary *bin, const char *name, struct linked_symbol *out);
+/* From .symtab, which has those that the file keeps to itself too. `source` is the file name,
+ * without folders, of the source whose static variable is meant; or NULL for an external one.
+ * False if several may be it. */
+bool binary_thread_local_named(struct binary *bin, const char *name, const char *source,
+			       struct linked_symbol *out);
 
 /* A word of the global offset table that the dynamic linker fills. */
 struct linked_slot {

@@ -3,6 +3,7 @@
 #include <gelf.h>
 
 #include "base/words.h"
+#include "binary/linkage.h"
 
 /* False unless the entry is a variable. */
 static bool read_variable(Elf_Scn *table, size_t index, GElf_Sym *out)
@@ -110,12 +111,34 @@ static struct Dwarf_CU *home_unit(const struct die *die)
 	return die_origin(die).cu; /* with LTO, that of the source rather than that of the code */
 }
 
+/* gcc gives thread-local variables no location on arm64. Their symbols have it. */
+static void locate_thread_local(struct program *program, struct arena *arena, const struct die *die,
+				struct global *global)
+{
+	const char *name = die_linkage_name(die) ?: global->name, *source = NULL;
+	struct die origin = die_origin(die), unit;
+	if (!die_flag(die, DW_AT_external)) {
+		if (!die_unit(&origin, &unit) || !(source = die_name(&unit)))
+			return;
+		source = path_base(source);
+	}
+	struct linked_symbol symbol;
+	if (!name || !binary_thread_local_named(program->bin, name, source, &symbol) ||
+	    symbol.size != type_complete(global->type)->size)
+		return;
+	global->foreign_symbol = NULL;
+	global->location = location_in_memory(
+		arena, term_operation(arena, OP_ADD, term_context(arena, CONTEXT_TLS_BLOCK),
+				      term_constant(arena, symbol.value)));
+}
+
 bool global_choose(struct program *program, struct arena *arena, const struct scope *scope,
 		   const struct skimmed_list *found, struct global *out)
 {
 	enum { NONE, DECLARED, FOREIGN_STATIC, EXTERNAL, OWN_GONE, OWN } best = NONE;
 	struct die function = scope ? scope->function.die : (struct die){ 0 }, chosen = { 0 };
 	size_t foreign_statics = 0;
+	bool is_defined = false;
 	vec_each (entry, found) {
 		struct die die;
 		if (!skimmed_die(entry, &die) ||
@@ -130,6 +153,7 @@ bool global_choose(struct program *program, struct arena *arena, const struct sc
 				: own && !external ? OWN_GONE
 						   : DECLARED;
 		foreign_statics += rank == FOREIGN_STATIC;
+		is_defined |= external && !entry->is_declaration;
 		if (rank > best) {
 			best = rank;
 			chosen = die;
@@ -138,6 +162,9 @@ bool global_choose(struct program *program, struct arena *arena, const struct sc
 	if (best == NONE)
 		return false;
 	*out = describe(program, arena, &chosen);
+	if ((is_defined || !out->foreign_symbol) && !die_has(&chosen, DW_AT_location) &&
+	    location_missing_reason(out->location))
+		locate_thread_local(program, arena, &chosen, out);
 	out->is_ambiguous = best == FOREIGN_STATIC && foreign_statics > 1;
 	return true;
 }

@@ -66,7 +66,7 @@ bool lookup_linked(const struct lookup *lookup, const char *name, struct type *t
 	struct linked_symbol symbol;
 	/* A static program has its own errno. */
 	bool is_found = (strcmp(name, "errno") == 0 && binary_is_program(probed->bin) &&
-			 binary_thread_local_named(probed->bin, name, &symbol)) ||
+			 binary_thread_local_named(probed->bin, name, NULL, &symbol)) ||
 			mapped_file_exporting(&lookup->target, arena, probed, name, &file, &symbol);
 	if (!is_found && !(address && type))
 		return false;
