@@ -7,6 +7,7 @@
 #define VERSION_HIDDEN 0x8000 /* in .gnu.version: not the default */
 /* In a stripped file, nameless functions may follow one without a size, such as s390x's _start. */
 #define STRIPPED_REACH 96
+#define MANY_SYMBOLS 100000
 
 DEFINE_NUMBER_TABLE(version_names, const char *)
 
@@ -173,6 +174,9 @@ const struct symbols *binary_symbols(struct binary *bin)
 			add_go_functions(bin);
 		add_dynsym(bin);
 		plt_add_symbols(bin, &bin->symbols);
+		/* Every name has been read, and sorting needs as much memory again. */
+		if (bin->symbols.count > MANY_SYMBOLS)
+			binary_release_pages(bin);
 		symbols_sort(&bin->symbols);
 		fill_sizes(bin, is_stripped ? STRIPPED_REACH : UINT64_MAX);
 	}

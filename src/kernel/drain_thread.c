@@ -166,6 +166,8 @@ struct error *drain_thread_start(const struct drain_inputs *inputs, struct drain
 	drain->feed = inputs->feed;
 	drain->gap_clock = inputs->options->has_clock ? &inputs->options->clock : NULL;
 	drain->most_backlog = inputs->options->most_backlog;
+	if (drain->most_backlog)
+		queue_keep_less(drain->queue, drain->most_backlog / 4);
 
 	add_polled(drainer, stop_fd);
 	add_polled(drainer, inputs->interrupts->fd);

@@ -14,6 +14,7 @@ struct live_options {
 	uint64_t frequency, period; /* 0: the event's default */
 	uint64_t extra_sample_type; /* PERF_SAMPLE_* that every event gets */
 	size_t ring_pages; /* 0: chosen to fit the samples and the locked-memory limit */
+	size_t largest_ring; /* in bytes, if `ring_pages` is 0; or 0 */
 	size_t most_backlog; /* bytes of samples that may wait to be read; 0 for the usual */
 	bool has_clock; /* times are by `clock`, not the kernel's own */
 	int clock;

@@ -36,7 +36,7 @@ struct queue {
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
 	struct block *first, *last, *spares;
-	size_t waiting_size, spare_count;
+	size_t waiting_size, spare_count, most_spares;
 	bool closed;
 
 	/* The reader's: entries before `next` were given, and those before `ready` may be. */
@@ -66,6 +66,7 @@ struct queue *queue_new(void)
 		pthread_mutex_init(&queue->lock, NULL);
 	pthread_mutexattr_destroy(&kind);
 	pthread_cond_init(&queue->changed, NULL);
+	queue->most_spares = MAX_SPARE_BLOCKS;
 	queue_set_idle_period(queue, IDLE_PERIOD_NS);
 	return queue;
 }
@@ -74,6 +75,11 @@ void queue_set_idle_period(struct queue *queue, uint64_t ns)
 {
 	queue->idle_period_ns = ns;
 	queue->idle_at_ns = clock_now_ns() + ns;
+}
+
+void queue_keep_less(struct queue *queue, size_t bytes)
+{
+	queue->most_spares = MIN(queue->most_spares, bytes / BLOCK_SIZE);
 }
 
 static void free_blocks(struct block *block)
@@ -89,7 +95,7 @@ static void recycle(struct queue *queue, struct block *block)
 {
 	block->used = block->entries.count = 0;
 	pthread_mutex_lock(&queue->lock);
-	if (queue->spare_count < MAX_SPARE_BLOCKS && block->size == BLOCK_SIZE) {
+	if (queue->spare_count < queue->most_spares && block->size == BLOCK_SIZE) {
 		block->next = queue->spares;
 		queue->spares = TAKE(block);
 		queue->spare_count++;

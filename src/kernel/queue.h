@@ -29,6 +29,8 @@ enum queue_state {
 };
 
 void queue_set_idle_period(struct queue *queue, uint64_t ns); /* in place of that tenth */
+/* Before the writer starts: limits the memory that is kept for reuse. */
+void queue_keep_less(struct queue *queue, size_t bytes);
 enum queue_state queue_next(struct queue *queue, struct bytes *out);
 /* Has the next QUEUE_IDLE come no later than that time of clock_now_ns. */
 void queue_idle_by(struct queue *queue, uint64_t ns);

@@ -232,7 +232,8 @@ struct error *sampler_open(struct event_requests *requests, const struct live_op
 	TRY(open_rings(out, options, &all_cpus,
 		       options->ring_pages
 			       ? options->ring_pages * (size_t)getpagesize()
-			       : sampling_ring_size(requests, out->coverage.cpus.count)));
+			       : MIN(sampling_ring_size(requests, out->coverage.cpus.count),
+				     options->largest_ring ?: SIZE_MAX)));
 	choose_captured(out, requests, options->capturer);
 	TRY(sampling_configure(options, out->sample_rings.at[0].size, requests, &recording->arena));
 	set_headroom(&out->sample_rings, requests);

@@ -11,8 +11,9 @@
 /* Where the budget cannot be kept, the next try waits for this much growth or time. */
 #define GROWTH ((size_t)8 << 20)
 #define RETRY_NS (2 * NS_PER_S)
-/* What was needed more lately would only be loaded again. */
-#define IDLE_NS (300 * NS_PER_MS)
+/* What was needed more lately would only be loaded again. The second holds far over the budget. */
+#define IDLE_NS (5 * NS_PER_S)
+#define BRIEF_IDLE_NS (100 * NS_PER_MS)
 
 DEFINE_NUMBER_TABLE(seen_pids, bool)
 
@@ -104,7 +105,9 @@ static void shed(struct images *images, struct tasks *tasks, size_t budget)
 		struct image *image = *each;
 		if (!image->used_ns)
 			continue;
-		if (images->shedding.now_ns - image->used_ns < IDLE_NS || !is_over(budget))
+		uint64_t idle_ns = images->shedding.now_ns - image->used_ns;
+		if (idle_ns < BRIEF_IDLE_NS ||
+		    !is_over(idle_ns < IDLE_NS ? budget + budget / 2 : budget))
 			break;
 		open_anew(images, image);
 	}

@@ -18,8 +18,10 @@
 /* The bound on memory: the profile is trimmed to half of this whenever it gets there. */
 #define MOST_TALLIES ((size_t)1 << 16)
 /* Past this, symbols and debug info are let go. Loading a large program's goes well over it. */
-#define MEMORY_BUDGET ((size_t)56 << 20)
-#define BACKLOG_PER_CPU ((size_t)4 << 20)
+#define MEMORY_BUDGET ((size_t)48 << 20)
+#define BACKLOG_PER_CPU ((size_t)2 << 20)
+/* A full ring is copied whole. A quarter of it is the deepest stack. */
+#define LARGEST_RING ((size_t)8 << 20)
 #define DEFAULT_TEXT_ROWS 20
 #define TEXT_HEADING_ROWS 9
 
@@ -63,7 +65,8 @@ static struct error *start(struct top *top)
 	bool browsing = view_uses_terminal(view);
 	view->machine.live = view->display.live = true;
 	size_t cpus = (size_t)sysconf(_SC_NPROCESSORS_ONLN);
-	top->session.options.most_backlog = MIN(MAX(cpus, 4), 64) * BACKLOG_PER_CPU;
+	top->session.options.most_backlog = MIN(MAX(cpus, 4), 128) * BACKLOG_PER_CPU;
+	top->session.options.largest_ring = LARGEST_RING;
 	top->session.naming = &view->machine;
 	TRY(browsing ? open_away_from_terminal(top) : open_session(top));
 	const struct recording *recording = top->session.source->recording;

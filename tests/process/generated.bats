@@ -11,7 +11,7 @@ clean_up() { [[ ! ${map:-} ]] || rm -f "$map"; }
 
 # Each caller of generated code, with the name and line of what it called.
 callees() {
-	sonde script -F ip,sym,srcline "$@" | awk '{ word[NR] = $NF }
+	sonde script -F ip,sym,srcline | awk '{ word[NR] = $NF }
 		$NF ~ /^runs_/ && word[NR - 2] !~ /^(mem|_|\*ABS)/ { print $NF, word[NR - 2], word[NR - 1] }' |
 		grep -v 'made.src:[12]0$' | grep -E 'made.src|JIT|\]$' | sort -u | xargs
 }
