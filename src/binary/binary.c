@@ -1,6 +1,5 @@
 /* Opening an ELF file, and its sections and segments. */
 #include <errno.h>
-#include <fcntl.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -111,7 +110,6 @@ static struct binary *binary_new(const char *path, const struct search *search)
 {
 	elf_version(EV_CURRENT);
 	struct binary *bin = NEW(struct binary);
-	bin->fd = -1;
 	bin->origin = bin->path = arena_strdup(&bin->arena, path);
 	if (search)
 		bin->search = *search;
@@ -139,24 +137,18 @@ bool may_be_overwritten(const char *path)
 	       (!packaged || strstr(path, "/usr/local/") || strstr(path, "/src/"));
 }
 
-/* A split unit's skeleton keeps its addresses in a table. */
-static bool may_have_split_units(const struct binary *bin)
-{
-	return section_find(bin, ".debug_addr");
-}
-
-struct error *binary_open_fd(int fd, const char *path, const struct search *search,
-			     struct binary **out)
+static struct error *open_file(int fd, const char *path, const struct search *search,
+			       off_t largest_copy, struct binary **out)
 {
 	AUTO(binary) *bin = binary_new(path, search);
 	struct stat info;
-	if (fstat(fd, &info) < 0 || (bin->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0)) < 0)
+	if (fstat(fd, &info) < 0)
 		return error_errno(errno, "cannot open %s", path);
 	if (!S_ISREG(info.st_mode) || info.st_size < EI_NIDENT)
 		return error_new(ERR_INVALID, "%s is not an ELF file", path);
 	/* A mapping is private, since headers are rewritten and a module is relocated in place. */
-	bool copied = info.st_size <= LARGEST_COPY && may_be_overwritten(path);
-	bin->elf = elf_begin(bin->fd, copied ? ELF_C_READ : ELF_C_READ_MMAP_PRIVATE, NULL);
+	bool copied = info.st_size <= largest_copy && may_be_overwritten(path);
+	bin->elf = elf_begin(fd, copied ? ELF_C_READ : ELF_C_READ_MMAP_PRIVATE, NULL);
 	if (bin->elf && elf_kind(bin->elf) == ELF_K_NONE) {
 		struct bytes file = { 0 };
 		file.at = (const uint8_t *)elf_rawfile(bin->elf, &file.size);
@@ -167,12 +159,24 @@ struct error *binary_open_fd(int fd, const char *path, const struct search *sear
 	/* A file that cannot be mapped is read into the heap, where no large block starts a page.
 	 */
 	bin->is_mapped = !copied && (uintptr_t)bin->image.at % (size_t)getpagesize() == 0;
-	if (!may_have_split_units(bin)) {
-		elf_cntl(bin->elf, ELF_C_FDDONE);
-		fd_drop(&bin->fd);
-	}
+	elf_cntl(bin->elf, ELF_C_FDDONE);
 	*out = TAKE(bin);
 	return NULL;
+}
+
+struct error *binary_open_fd(int fd, const char *path, const struct search *search,
+			     struct binary **out)
+{
+	return open_file(fd, path, search, LARGEST_COPY, out);
+}
+
+struct binary *binary_try_mapped(const char *path)
+{
+	AUTO_FD fd = -1;
+	struct binary *bin = NULL;
+	if (error_tolerate(file_open_regular(path, NULL, &fd)))
+		error_tolerate(open_file(fd, path, NULL, 0, &bin));
+	return bin;
 }
 
 struct error *binary_open(const char *path, const struct search *search, struct binary **out)
@@ -197,6 +201,7 @@ void binary_free(struct binary *bin)
 {
 	if (!bin)
 		return;
+	split_files_free(bin->split);
 	binary_close_dwarf(bin);
 	vec_each (section, &bin->sections)
 		inflation_free(section->inflation);
@@ -204,7 +209,6 @@ void binary_free(struct binary *bin)
 	binary_free(bin->supplement);
 	binary_free(bin->mini_debug);
 	elf_end(bin->elf);
-	fd_drop(&bin->fd);
 	free(bin->symbols.at);
 	linkage_free(bin->linkage);
 	elf_sections_drop(&bin->sections);
@@ -291,12 +295,16 @@ struct bytes binary_image(const struct binary *bin)
 	return bin->image;
 }
 
+bool section_is_named(const struct elf_section *section, const char *name)
+{
+	return !strcmp(section->name, name) || (starts_with(section->name, ".zdebug_") &&
+						name[0] == '.' && !strcmp(section->name + 2, name + 1));
+}
+
 struct elf_section *section_find(const struct binary *bin, const char *name)
 {
 	vec_each (section, &bin->sections) {
-		if (!strcmp(section->name, name) ||
-		    (starts_with(section->name, ".zdebug_") && name[0] == '.' &&
-		     !strcmp(section->name + 2, name + 1)))
+		if (section_is_named(section, name))
 			return section;
 	}
 	return NULL;

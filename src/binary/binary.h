@@ -62,12 +62,9 @@ struct binary *binary_separate_file(struct binary *bin);
 /* The dwz file that a debug file names, checked by build id and owned by it; or NULL. */
 struct binary *binary_debug_supplement(struct binary *bin);
 /* libdw's handle on this very file, relocated if need be and joined to its dwz file; owned by
- * `bin`. Fails, naming the cause, on compression or packaging that libdw cannot read. */
+ * `bin`. Fails, naming the cause, on compression or a dwz file that libdw cannot read. */
 struct Dwarf;
 MUST_USE struct error *binary_dwarf(struct binary *bin, struct Dwarf **out);
-/* The unit in a .dwo file that a skeleton unit of this very file stands for; or NULL. */
-struct Dwarf_CU;
-struct Dwarf_CU *binary_split_unit(const struct binary *bin, struct Dwarf_CU *skeleton);
 /* Finds the debug file and starts to decompress it on other threads, for a later binary_dwarf. */
 void binary_prefetch_dwarf(struct binary *bin);
 

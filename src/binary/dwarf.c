@@ -1,11 +1,7 @@
 /* Handing a file to libdw: decompressed, relocated, and joined to its dwz file. */
-#include <dwarf.h>
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
-#include <libgen.h>
-#include <unistd.h>
 
-#include "base/file.h"
 #include "base/words.h"
 #include "binary/internal.h"
 
@@ -116,58 +112,9 @@ static struct error *open_relocated(struct binary *bin)
 	return NULL;
 }
 
-static bool is_special_file(const char *folder, const char *subfolder, const char *name)
-{
-	AUTO(arena) scratch = { 0 };
-	const char *const parts[] = { subfolder, name }, *path = folder;
-	for (size_t i = 0; i < COUNT(parts); i++)
-		path = parts[i][0] == '/' ? parts[i]
-					  : arena_printf(&scratch, "%s/%s", path, parts[i]);
-	struct stat info;
-	return stat(path, &info) == 0 && !S_ISREG(info.st_mode);
-}
-
-static const char *string_of(Dwarf_Die *die, unsigned attribute)
-{
-	return dwarf_formstring(dwarf_attr(die, attribute, &(Dwarf_Attribute){ 0 }));
-}
-
 static bool names_supplement(Dwarf *dwarf)
 {
 	return dwelf_dwarf_gnu_debugaltlink(dwarf, &(const char *){ 0 }, &(const void *){ 0 }) > 0;
-}
-
-/* libdw opens FILE.dwp (from 0.191 on); whatever the skeleton names, beside the file and then under
- * the unit's folder; and later whatever dwz file that names. A FIFO there would block it, and a
- * device might act. It takes no descriptor, so one that is put there just now gets through. */
-struct Dwarf_CU *binary_split_unit(const struct binary *bin, struct Dwarf_CU *skeleton)
-{
-	Dwarf_Die root, split;
-	AUTO_FREE char *path = realpath(bin->path, NULL);
-	if (!dwarf_cu_die(skeleton, &root, NULL, NULL, NULL, NULL, NULL, NULL))
-		return NULL;
-	const char *name = string_of(&root, DW_AT_dwo_name) ?: string_of(&root, DW_AT_GNU_dwo_name);
-	AUTO_FREE char *package = memory_printf("%s.dwp", path ?: bin->path);
-	const char *folder = path ? dirname(path) : "/";
-	if (!name || is_special_file(".", ".", package) || is_special_file(folder, ".", name) ||
-	    is_special_file(folder, string_of(&root, DW_AT_comp_dir) ?: ".", name) ||
-	    dwarf_cu_info(skeleton, NULL, NULL, NULL, &split, NULL, NULL, NULL) != 0 || !split.addr)
-		return NULL;
-	return names_supplement(dwarf_cu_getdwarf(split.cu)) ? NULL : split.cu;
-}
-
-/* True if the units were split off, and their .dwo files then packed into one. */
-static bool needs_package(const struct binary *bin, const char *package)
-{
-	if (access(package, F_OK) < 0)
-		return false;
-	uint8_t type;
-	for (Dwarf_CU *unit = NULL;
-	     dwarf_get_units(bin->dwarf, unit, &unit, NULL, &type, NULL, NULL) == 0;) {
-		if (type == DW_UT_skeleton && !binary_split_unit(bin, unit))
-			return true;
-	}
-	return false;
 }
 
 static struct error *find_supplement(struct binary *bin)
@@ -209,13 +156,6 @@ static struct error *open_dwarf(struct binary *bin)
 	else if (names_supplement(bin->dwarf))
 		return error_new(ERR_INVALID, "the link from %s to its dwz file is damaged",
 				 bin->path);
-	const char *package = arena_printf(&bin->arena, "%s.dwp", bin->path);
-	if (needs_package(bin, package))
-		return error_hint(error_new(ERR_UNSUPPORTED,
-					    "the debug info of %s is in the DWARF package %s, "
-					    "which sonde cannot read",
-					    bin->path, package),
-				  "keep the .dwo files, or build without -gsplit-dwarf");
 	return NULL;
 }
 
@@ -224,8 +164,6 @@ struct error *binary_dwarf(struct binary *bin, struct Dwarf **out)
 	if (!bin->opened_dwarf) {
 		bin->opened_dwarf = true;
 		bin->dwarf_error = open_dwarf(bin);
-		elf_cntl(bin->elf, ELF_C_FDDONE);
-		fd_drop(&bin->fd);
 	}
 	const struct error *first = bin->dwarf_error;
 	if (first) {

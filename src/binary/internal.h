@@ -26,7 +26,6 @@ struct binary {
 	const char *path;
 	const char *origin; /* its path on the machine that ran it */
 	struct search search;
-	int fd; /* held only for libdw, which looks for .dwo files beside it */
 	struct text unpacked; /* the image, where no file is mapped */
 	struct bytes image;
 	Elf *elf;
@@ -48,6 +47,7 @@ struct binary {
 	struct Dwarf *dwarf;
 	struct Dwfl *relocator; /* owns `dwarf` in a relocatable file */
 	struct error *dwarf_error;
+	struct split_files *split;
 };
 
 static inline size_t binary_word_size(const struct binary *bin)
@@ -62,11 +62,14 @@ static inline struct cursor binary_cursor(const struct binary *bin, struct bytes
 
 /* binary.c. A .debug_ name finds its old compressed form, .zdebug_, too. */
 struct elf_section *section_find(const struct binary *bin, const char *name);
+bool section_is_named(const struct elf_section *section, const char *name);
 struct elf_section *section_of_type(const struct binary *bin, uint32_t type);
 /* Changes what libelf and libdw see of the section. */
 void section_rewrite(struct binary *bin, const struct elf_section *section, GElf_Shdr *header);
 /* Package managers and the cache replace a file, where cp and some linkers write over it. */
 bool may_be_overwritten(const char *path);
+/* For files that come in thousands, and so are never read whole. NULL unless it is an ELF file. */
+struct binary *binary_try_mapped(const char *path);
 bool binary_has_dwarf(const struct binary *bin);
 bool binary_has_symtab(const struct binary *bin);
 
@@ -86,6 +89,9 @@ void inflation_free(struct inflation *job); /* accepts NULL */
 /* dwarf.c */
 void binary_close_dwarf(struct binary *bin);
 
+/* split.c */
+void split_files_free(struct split_files *files); /* accepts NULL */
+
 /* search.c */
 /* NULL unless `path` is an ELF file with this id, or with any if `id` is unknown. */
 struct binary *binary_try(const char *path, const struct build_id *id, const struct search *search);
@@ -95,6 +101,11 @@ void search_add_rooted(struct arena *arena, const struct search *search, const c
 /* Appends the places where an ELF file, or else a debug file, is kept by its id. */
 void search_add_by_id(struct arena *arena, const struct search *search, const struct build_id *id,
 		      bool debug, struct strings *out);
+/* Append the places of the .dwp package of `bin`, and of a .dwo file that a unit names. The folder
+ * in which that was compiled may be NULL. */
+void search_add_packages(struct arena *arena, struct binary *bin, struct strings *out);
+void search_add_dwo(struct arena *arena, struct binary *bin, const char *folder, const char *name,
+		    struct strings *out);
 
 /* debuginfod.c: NULL if no server is set, or none has it. */
 struct binary *debuginfod_fetch(const struct build_id *id, bool debug, const struct search *search);

@@ -172,6 +172,35 @@ static void add_linked(struct arena *arena, const struct binary *bin, const char
 	add_mirrored(arena, &bin->search, folder, name, out);
 }
 
+void search_add_packages(struct arena *arena, struct binary *bin, struct strings *out)
+{
+	const char *path = native_path(arena, bin);
+	add_linked(arena, bin, path_folder(arena, path),
+		   arena_printf(arena, "%s.dwp", path_base(path)), out);
+	vec_push(out, arena_printf(arena, "%s.dwp", binary_debug_file(bin)->path));
+}
+
+void search_add_dwo(struct arena *arena, struct binary *bin, const char *folder, const char *name,
+		    struct strings *out)
+{
+	const char *homes[] = { path_folder(arena, native_path(arena, bin)),
+				path_folder(arena, native_path(arena, binary_debug_file(bin))) };
+	const char *as_compiled =
+		folder && *name != '/' ? arena_printf(arena, "%s/%s", folder, name) : name;
+	if (*as_compiled == '/')
+		search_add_rooted(arena, &bin->search, as_compiled, out);
+	const char *relative[] = { as_compiled, name, path_base(name) };
+	for (size_t i = 0; i < COUNT(relative); i++) {
+		if (*relative[i] == '/')
+			continue;
+		for (size_t home = 0; home < COUNT(homes); home++)
+			search_add_rooted(arena, &bin->search,
+					  arena_printf(arena, "%s/%s", homes[home], relative[i]), out);
+		vec_each (given, &bin->search.debug_folders)
+			vec_push(out, arena_printf(arena, "%s/%s", *given, relative[i]));
+	}
+}
+
 struct debuglink {
 	const char *name; /* NULL if there is none */
 	uint32_t checksum;

@@ -3,6 +3,8 @@
 #include "base/log.h"
 #include "base/table.h"
 #include "base/vec.h"
+#include "base/words.h"
+#include "binary/split.h"
 #include "debuginfo/raw.h"
 
 struct unit_range {
@@ -134,29 +136,52 @@ static const struct unit_range *range_at(const struct debuginfo *info, uint64_t 
 	return NULL;
 }
 
-bool debuginfo_unit_by_offset(struct debuginfo *info, uint64_t offset, struct unit *out)
+static bool root_by_offset(struct debuginfo *info, uint64_t offset, struct die *out)
 {
 	Dwarf_Off next;
 	size_t header_size;
-	uint8_t type;
-	if (dwarf_nextcu(info->dwarf, offset, &next, &header_size, NULL, NULL, NULL) != 0 ||
-	    !die_at_offset(info->dwarf, offset + header_size, &out->skeleton) ||
-	    dwarf_cu_info(out->skeleton.cu, NULL, &type, NULL, NULL, NULL, NULL, NULL) != 0)
+	return dwarf_nextcu(info->dwarf, offset, &next, &header_size, NULL, NULL, NULL) == 0 &&
+	       die_at_offset(info->dwarf, offset + header_size, out);
+}
+
+static void warn_of_split(struct debuginfo *info, const struct die *skeleton)
+{
+	if (!info->warned_of_split)
+		log_warning("split debug info %s is missing or of another build, and not in %s.dwp",
+			    skeleton_file_name(skeleton->cu), path_base(binary_path(info->bin)));
+	info->warned_of_split = true;
+}
+
+bool debuginfo_unit_by_offset(struct debuginfo *info, uint64_t offset, struct unit *out)
+{
+	if (!root_by_offset(info, offset, &out->skeleton))
 		return false;
-	Dwarf_CU *split = type == DW_UT_skeleton ? binary_split_unit(binary_debug_file(info->bin),
-								     out->skeleton.cu)
-						 : NULL;
-	if (split && die_of_unit(split, &out->root))
-		return true;
-	if (type == DW_UT_skeleton && !info->warned_of_split) {
-		const char *name = die_string(&out->skeleton, DW_AT_dwo_name);
-		name = name ? name : die_string(&out->skeleton, DW_AT_GNU_dwo_name);
-		log_warning(
-			"split debug info %s is missing or stale (.dwp packages are not supported)",
-			name ? name : "");
-		info->warned_of_split = true;
-	}
 	out->root = out->skeleton;
+	if (!skeleton_file_name(out->skeleton.cu))
+		return true;
+	struct split_unit split;
+	if (binary_open_split_unit(info->bin, out->skeleton.cu, &split))
+		return die_of_unit(split.content, &out->root) &&
+		       die_of_unit(split.skeleton, &out->skeleton);
+	warn_of_split(info, &out->skeleton);
+	return true;
+}
+
+bool raw_sections_of_split(struct debuginfo *info, uint64_t offset, struct raw_sections *out)
+{
+	struct die skeleton;
+	if (!root_by_offset(info, offset, &skeleton) || !skeleton_file_name(skeleton.cu))
+		return false;
+	const struct dwo *dwo = binary_find_dwo(info->bin, skeleton.cu);
+	if (!dwo) {
+		warn_of_split(info, &skeleton);
+		return false;
+	}
+	*out = (struct raw_sections){ .info = dwo->info,
+				      .abbrev = dwo->abbrev,
+				      .str = dwo->str,
+				      .str_offsets = dwo->str_offsets,
+				      .swap = debuginfo_is_swapped(info) };
 	return true;
 }
 

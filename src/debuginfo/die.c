@@ -1,12 +1,19 @@
 #include "debuginfo/die.h"
 
 #include "base/text.h"
+#include "binary/split.h"
 #include "debuginfo/libdw.h"
 #include "debuginfo/type_sources.h"
 
 static bool follow(Dwarf_Attribute *link, struct die *out)
 {
-	return die_from_libdw(dwarf_formref_die(link, &(Dwarf_Die){ 0 }), out);
+	if (die_from_libdw(dwarf_formref_die(link, &(Dwarf_Die){ 0 }), out))
+		return true;
+	if (!link || link->form != DW_FORM_ref_sig8)
+		return false;
+	Dwarf_Attribute moved = *link;
+	moved.cu = split_unit_with_type(link->cu, (struct bytes){ link->valp, sizeof(uint64_t) });
+	return moved.cu && die_from_libdw(dwarf_formref_die(&moved, &(Dwarf_Die){ 0 }), out);
 }
 
 struct die_children die_children_of(const struct die *parent)
@@ -140,7 +147,12 @@ const char *die_file(const struct die *die, unsigned attribute)
 	Dwarf_Files *files;
 	if (dwarf_formudata(dwarf_attr_integrate(LIBDW(die), attribute, &found), &index) != 0 ||
 	    !dwarf_cu_die(found.cu, &root, &version, NULL, NULL, NULL, NULL, NULL) ||
-	    (index == 0 && version < 5) || dwarf_getsrcfiles(&root, &files, NULL) != 0)
+	    (index == 0 && version < 5))
+		return NULL;
+	/* A split unit counts in its skeleton's table. libdw would take that of its type units. */
+	if (!dwarf_attr_integrate(&root, DW_AT_stmt_list, &found) ||
+	    !dwarf_cu_die(found.cu, &root, NULL, NULL, NULL, NULL, NULL, NULL) ||
+	    dwarf_getsrcfiles(&root, &files, NULL) != 0)
 		return NULL;
 	return dwarf_filesrc(files, index, NULL, NULL);
 }

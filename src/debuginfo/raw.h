@@ -12,6 +12,8 @@ struct raw_sections {
 
 /* Of any handle: a debug file, its dwz file, or a .dwo. */
 struct raw_sections raw_sections_of(Dwarf *dwarf);
+/* Of the .dwo file of the skeleton whose header is at `offset`, without opening its unit. */
+bool raw_sections_of_split(struct debuginfo *info, uint64_t offset, struct raw_sections *out);
 
 /* Steps over one length-prefixed unit of a DWARF section, and gives what follows the length. */
 static inline struct cursor cursor_dwarf_unit(struct cursor *section, size_t *offset_size)

@@ -35,12 +35,22 @@ struct job {
 	atomic_size_t next_unit;
 };
 
+/* What is known of one table of abbreviations. Thousands of units may share it. */
+struct known_table {
+	struct unit_traits traits;
+	bool was_compiled;
+	struct abbrevs *kept; /* from its second use on; empty if it is damaged */
+};
+
+DEFINE_NUMBER_TABLE(known_tables, struct known_table)
+
 struct worker {
 	struct job *job;
 	pthread_t thread;
 	bool started;
 	struct arena names;
-	struct abbrevs abbrevs;
+	struct abbrevs abbrevs; /* of the unit at hand, unless they are kept */
+	struct known_tables tables;
 	struct entries entries;
 	struct numbers skeletons;
 };
@@ -169,11 +179,10 @@ static uint64_t link_target(const struct job *job, uint64_t unit_offset, uint64_
 	return (form == DW_FORM_ref_addr ? value : unit_offset + value) | job->mark;
 }
 
-static void walk_entries(struct worker *worker, struct raw_unit *unit, uint64_t unit_offset,
+static void walk_entries(struct worker *worker, const struct abbrevs *abbrevs, struct raw_unit *unit, uint64_t unit_offset,
 			 struct cursor c)
 {
 	const struct job *job = worker->job;
-	const struct abbrevs *abbrevs = &worker->abbrevs;
 	struct level levels[DIE_MAX_DEPTH + 1] = { 0 };
 	for (size_t depth = 0; c.left && !c.failed;) {
 		uint64_t offset = (uint64_t)(c.at - job->sections.info.at), code = cursor_uleb(&c);
@@ -246,6 +255,33 @@ static uint64_t read_unit_header(struct cursor *c, struct raw_unit *unit)
 	return abbrev_offset;
 }
 
+static struct known_table *survey_table(struct worker *worker, const struct raw_unit *unit,
+					uint64_t offset)
+{
+	/* The sizes of forms go into the steps. */
+	uint64_t key = offset << 16 | (uint64_t)unit->address_size << 8 | unit->offset_size |
+		       (unit->version == 2);
+	bool is_new;
+	struct known_table *table = &known_tables_insert(&worker->tables, key, &is_new)->value;
+	if (is_new)
+		table->traits = abbrevs_survey(unit, offset, tag_tests[worker->job->query->kind]);
+	return table;
+}
+
+static const struct abbrevs *compile_table(struct worker *worker, const struct raw_unit *unit,
+					   uint64_t offset, struct known_table *table)
+{
+	if (table->kept)
+		return table->kept;
+	if (table->was_compiled)
+		table->kept = ARENA_NEW(&worker->names, struct abbrevs);
+	table->was_compiled = true;
+	struct abbrevs *abbrevs = table->kept ?: &worker->abbrevs;
+	if (!abbrevs_compile(unit, offset, tag_tests[worker->job->query->kind], abbrevs))
+		abbrevs->by_code.count = 0;
+	return abbrevs;
+}
+
 static void skim_unit(struct worker *worker, uint64_t offset)
 {
 	const struct job *job = worker->job;
@@ -256,18 +292,16 @@ static void skim_unit(struct worker *worker, uint64_t offset)
 	uint64_t abbrev_offset = read_unit_header(&c, &unit);
 	if (c.failed)
 		return;
-	bool (*is_wanted)(uint64_t) = tag_tests[job->query->kind];
-	struct unit_traits traits = abbrevs_survey(&unit, abbrev_offset, is_wanted);
+	struct known_table *table = survey_table(worker, &unit, abbrev_offset);
+	struct unit_traits traits = table->traits;
 	if (traits.is_skeleton)
 		vec_push(&worker->skeletons, offset);
 	bool self_contained = !traits.links_across_units;
 	if (self_contained && !traits.names_elsewhere &&
 	    !needles_may_be_in(&job->needles, (struct bytes){ c.at, c.left }, traits.names_inline))
 		return;
-	if (!abbrevs_compile(&unit, abbrev_offset, is_wanted, &worker->abbrevs))
-		return;
 	size_t first = worker->entries.count;
-	walk_entries(worker, &unit, offset, c);
+	walk_entries(worker, compile_table(worker, &unit, abbrev_offset, table), &unit, offset, c);
 	if (self_contained)
 		keep_named(&worker->entries, first);
 }
@@ -281,12 +315,9 @@ static void *work(void *argument)
 	return NULL;
 }
 
-static void skim_file(Dwarf *dwarf, uint64_t mark, const struct skim_query *query,
-		      struct arena *arena, struct entries *entries, struct numbers *skeletons)
+static void skim_file(struct job job, struct arena *arena, struct entries *entries,
+		      struct numbers *skeletons)
 {
-	struct job job = { .query = query, .sections = raw_sections_of(dwarf), .mark = mark };
-	if (!query->globs)
-		job.needles = needles_for(&job.sections, &query->names);
 	for (struct cursor c = cursor_over(job.sections.info, job.sections.swap);
 	     c.left && !c.failed;) {
 		size_t offset_size;
@@ -296,7 +327,7 @@ static void skim_file(Dwarf *dwarf, uint64_t mark, const struct skim_query *quer
 
 	struct worker workers[MAX_WORKERS] = { 0 };
 	size_t count = MIN(job.sections.info.size / BYTES_PER_WORKER + 1, MAX_WORKERS);
-	count = MIN(count, usable_cpus());
+	count = count > 1 ? MIN(count, usable_cpus()) : count;
 	for (size_t i = 0; i < count; i++) {
 		workers[i].job = &job;
 		workers[i].started = i && thread_start(&workers[i].thread, work, &workers[i]);
@@ -311,6 +342,11 @@ static void skim_file(Dwarf *dwarf, uint64_t mark, const struct skim_query *quer
 		}
 		vec_each (offset, &worker->skeletons)
 			vec_push(skeletons, *offset);
+		table_each (table, &worker->tables) {
+			if (table->value.kept)
+				abbrevs_drop(table->value.kept);
+		}
+		known_tables_drop(&worker->tables);
 		arena_drop(&worker->names);
 		abbrevs_drop(&worker->abbrevs);
 		entries_drop(&worker->entries);
@@ -326,37 +362,72 @@ static int compare_entries(const struct entry *a, const struct entry *b)
 
 DEFINE_SORT(sort_entries, struct entry, compare_entries)
 
-static void skim_with_supplement(Dwarf *dwarf, const struct skim_query *query, struct arena *arena,
-				 struct numbers *skeletons, struct skimmed_list *out)
+static struct job job_for(Dwarf *dwarf, uint64_t mark, const struct skim_query *query)
 {
+	struct job job = { .query = query, .sections = raw_sections_of(dwarf), .mark = mark };
+	if (!query->globs)
+		job.needles = needles_for(&job.sections, &query->names);
+	return job;
+}
+
+static void add_found(Dwarf *dwarf, const struct entry *entry, struct skimmed_list *out)
+{
+	vec_push(out, (struct skimmed){ entry->offset & IN_SUPPLEMENT ? dwarf_getalt(dwarf) : dwarf,
+					entry->offset & ~IN_SUPPLEMENT, entry->parent, entry->holder,
+					entry->name, entry->is_concrete, entry->is_declaration });
+}
+
+/* Only a unit in which something is found is opened. Needles cannot find its indexed strings. */
+static void skim_split(struct debuginfo *info, uint64_t skeleton, const struct skim_query *query,
+		       struct arena *arena, struct skimmed_list *out)
+{
+	struct job job = { .query = query };
 	AUTO(entries) entries = { 0 };
-	Dwarf *supplement = dwarf_getalt(dwarf);
-	if (supplement)
-		skim_file(supplement, IN_SUPPLEMENT, query, arena, &entries, skeletons);
-	skim_file(dwarf, 0, query, arena, &entries, skeletons);
+	AUTO(numbers) nested = { 0 };
+	if (raw_sections_of_split(info, skeleton, &job.sections))
+		skim_file(job, arena, &entries, &nested);
 	keep_named(&entries, 0);
+	struct unit unit;
+	if (!entries.count || !debuginfo_unit_by_offset(info, skeleton, &unit) ||
+	    unit.root.cu == unit.skeleton.cu)
+		return;
 	sort_entries(entries.at, entries.count);
 	vec_each (entry, &entries)
-		vec_push(out, (struct skimmed){ entry->offset & IN_SUPPLEMENT ? supplement : dwarf,
-						entry->offset & ~IN_SUPPLEMENT, entry->parent,
-						entry->holder, entry->name, entry->is_concrete,
-						entry->is_declaration });
+		add_found(dwarf_cu_getdwarf(unit.root.cu), entry, out);
+}
+
+/* A skeleton may repeat the inlined calls of its unit, without their variables. */
+static bool is_repeated_in_split(struct debuginfo *info, const struct numbers *skeletons,
+				 const struct entry *entry)
+{
+	size_t after = PARTITION_POINT(i, skeletons->count, skeletons->at[i] <= entry->offset);
+	Dwarf_Off next;
+	return after &&
+	       dwarf_nextcu(debuginfo_dwarf(info), skeletons->at[after - 1], &next, NULL, NULL, NULL,
+			    NULL) == 0 &&
+	       entry->offset < next &&
+	       raw_sections_of_split(info, skeletons->at[after - 1], &(struct raw_sections){ 0 });
 }
 
 void skim(struct debuginfo *info, const struct skim_query *query, struct arena *arena,
 	  struct skimmed_list *out)
 {
 	AUTO(numbers) skeletons = { 0 };
-	skim_with_supplement(debuginfo_dwarf(info), query, arena, &skeletons, out);
+	AUTO(entries) entries = { 0 };
+	Dwarf *dwarf = debuginfo_dwarf(info), *supplement = dwarf_getalt(dwarf);
+	if (supplement)
+		skim_file(job_for(supplement, IN_SUPPLEMENT, query), arena, &entries, &skeletons);
+	skeletons.count = 0;
+	skim_file(job_for(dwarf, 0, query), arena, &entries, &skeletons);
+	keep_named(&entries, 0);
+	sort_entries(entries.at, entries.count);
 	numbers_sort(&skeletons);
-	vec_each (offset, &skeletons) {
-		AUTO(numbers) nested = { 0 };
-		struct unit unit;
-		if (debuginfo_unit_by_offset(info, *offset, &unit) &&
-		    unit.root.cu != unit.skeleton.cu)
-			skim_with_supplement(dwarf_cu_getdwarf(unit.root.cu), query, arena, &nested,
-					     out);
+	vec_each (entry, &entries) {
+		if (!is_repeated_in_split(info, &skeletons, entry))
+			add_found(dwarf, entry, out);
 	}
+	vec_each (offset, &skeletons)
+		skim_split(info, *offset, query, arena, out);
 }
 
 bool skimmed_die(const struct skimmed *found, struct die *out)

@@ -6,6 +6,8 @@
 /* Anonymous members and base classes that one search visits; damaged types may be circular. */
 #define MAX_NESTED_VISITS 4096
 #define MAX_NESTING 32
+/* Each type of a chain has the name of the one before in its own. */
+#define LONGEST_DERIVED_NAME 4096
 
 void types_drop(struct types *types)
 {
@@ -55,11 +57,19 @@ struct type *type_new_function(struct types *types)
 	return type;
 }
 
+const char *type_name_with_suffix(const struct type *type, const char *suffix)
+{
+	size_t size = strnlen(type->name, LONGEST_DERIVED_NAME + 1);
+	if (size <= LONGEST_DERIVED_NAME)
+		return arena_printf(&type->owner->arena, "%s%s", type->name, suffix);
+	if (ends_with(type->name, "..."))
+		return type->name;
+	return arena_printf(&type->owner->arena, "%.*s...", LONGEST_DERIVED_NAME, type->name);
+}
+
 struct type *type_new_pointer(struct types *types, struct type *target)
 {
-	const char *name = target->name[0] == '('
-				   ? target->name
-				   : arena_printf(&types->arena, "%s*", target->name);
+	const char *name = target->name[0] == '(' ? target->name : type_name_with_suffix(target, "*");
 	struct type *pointer = type_new(types, TYPE_POINTER, name, types->word_size);
 	pointer->target = target;
 	pointer->language = target->language;
@@ -68,7 +78,7 @@ struct type *type_new_pointer(struct types *types, struct type *target)
 
 struct type *type_new_array(struct types *types, struct type *element, uint64_t count)
 {
-	const char *name = arena_printf(&types->arena, "%s[]", element->name);
+	const char *name = type_name_with_suffix(element, "[]");
 	struct type *array = type_new(types, TYPE_ARRAY, name, element->size * count);
 	array->target = element;
 	array->count = count;

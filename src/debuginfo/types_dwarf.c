@@ -383,7 +383,7 @@ static struct type *convert_pointer(struct types *types, const struct die *die,
 	if (name)
 		type->name = name;
 	else if (type->kind == TYPE_REFERENCE && type->name[0] != '(')
-		type->name = arena_printf(&types->arena, "%s&", type->target->name);
+		type->name = type_name_with_suffix(type->target, "&");
 	return type;
 }
 
