@@ -78,10 +78,29 @@ file, in .debug beside it, and under /usr/lib/debug), and last on debuginfod ser
 A file whose build id differs is never used; without a build id, the link's checksum
 must match. *-v* shows which files are passed over.
 
-sonde reads sections compressed with zlib or zstd, GNU dwz files, .dwo files, the
-symbols in .gnu_debugdata, and modules compressed with xz, zstd or gzip. It refuses
-.dwp packages and the files of *dwz --dwarf-5* by name. Compressed data may grow to
-64 times its size plus 64 MiB.
+sonde reads sections compressed with zlib or zstd, GNU dwz files, the symbols in
+.gnu_debugdata, and modules compressed with xz, zstd or gzip. It refuses the files of
+*dwz --dwarf-5* by name. Compressed data may grow to 64 times its size plus 64 MiB.
+
+With *-gsplit-dwarf*, a unit is looked for in the package _FILE_.dwp, in the same places
+as a debug link. Then its .dwo file is looked for where it was compiled, beside the
+program, and in *--debug-dir*. The build-id cache and *sonde archive* keep neither.
+Without them, source lines can still be shown and probed as _FILE_:_LINE_, but there
+are no variables or inlined calls.
+
+# REWRITTEN PROGRAMS
+
+A linker's *--icf*, and some compilers, keep one copy of functions whose code is the
+same. A probe on one is then hit by calls of all, and sonde warns of that. The values
+have the names and types of the function that you asked for. lld and gcc leave only one
+of the functions described; the others have just their parameters, at the entry. A
+profile shows shared code under one of its names.
+
+BOLT keeps debug info if it is given *-update-debug-sections*. It does not record where
+an inlined call now begins, so sonde probes the first of its blocks.
+
+patchelf may move a program's code within the file and keep the build id. A recording
+can be read with the file from before or after that.
 
 # ENVIRONMENT
 

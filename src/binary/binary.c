@@ -174,7 +174,7 @@ struct binary *binary_try_mapped(const char *path)
 {
 	AUTO_FD fd = -1;
 	struct binary *bin = NULL;
-	if (error_tolerate(file_open_regular(path, NULL, &fd)))
+	if (access(path, F_OK) == 0 && error_tolerate(file_open_regular(path, NULL, &fd)))
 		error_tolerate(open_file(fd, path, NULL, 0, &bin));
 	return bin;
 }
@@ -297,8 +297,9 @@ struct bytes binary_image(const struct binary *bin)
 
 bool section_is_named(const struct elf_section *section, const char *name)
 {
-	return !strcmp(section->name, name) || (starts_with(section->name, ".zdebug_") &&
-						name[0] == '.' && !strcmp(section->name + 2, name + 1));
+	return !strcmp(section->name, name) ||
+	       (starts_with(section->name, ".zdebug_") && name[0] == '.' &&
+		!strcmp(section->name + 2, name + 1));
 }
 
 struct elf_section *section_find(const struct binary *bin, const char *name)
@@ -410,6 +411,26 @@ bool binary_offset_to_address(const struct binary *bin, uint64_t offset, uint64_
 		}
 	}
 	return false;
+}
+
+uint64_t binary_offset_shift(const struct binary *bin, struct segment mapped)
+{
+	uint64_t shift = 0;
+	GElf_Phdr header;
+	for (int i = 0; mapped.size && binary_is_fixed(bin) && gelf_getphdr(bin->elf, i, &header);
+	     i++) {
+		if (header.p_type != PT_LOAD ||
+		    (header.p_vaddr - mapped.address >= mapped.size &&
+		     mapped.address - header.p_vaddr >= header.p_filesz))
+			continue;
+		uint64_t own =
+			(header.p_offset - header.p_vaddr) - (mapped.offset - mapped.address);
+		if (!own)
+			return 0;
+		if (!shift && header.p_flags & PF_X)
+			shift = own;
+	}
+	return shift;
 }
 
 bool binary_address_to_offset(const struct binary *bin, uint64_t address, uint64_t *out)

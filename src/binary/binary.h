@@ -93,6 +93,9 @@ struct segment {
 
 /* The first that the program headers have of this PT_* type. */
 bool binary_segment(const struct binary *bin, uint32_t type, struct segment *out);
+/* patchelf moves a fixed program's content within the file, and keeps its addresses and its build
+ * id. Gives what to add to the offsets of code that was mapped so, to get those of this file. */
+uint64_t binary_offset_shift(const struct binary *bin, struct segment mapped);
 /* False where no loaded segment has the offset or address. */
 bool binary_offset_to_address(const struct binary *bin, uint64_t offset, uint64_t *out);
 bool binary_address_to_offset(const struct binary *bin, uint64_t address, uint64_t *out);

@@ -23,10 +23,11 @@ static void add_section_header(struct text *out, const struct binary *like, GElf
 {
 	size_t word = binary_word_size(like);
 	const struct field fields[] = {
-		{ header.sh_name, 4 },	    { header.sh_type, 4 },    { header.sh_flags, word },
-		{ header.sh_addr, word },   { header.sh_offset, word }, { header.sh_size, word },
-		{ header.sh_link, 4 },	    { header.sh_info, 4 },    { header.sh_addralign, word },
-		{ header.sh_entsize, word },
+		{ header.sh_name, 4 },	       { header.sh_type, 4 },
+		{ header.sh_flags, word },     { header.sh_addr, word },
+		{ header.sh_offset, word },    { header.sh_size, word },
+		{ header.sh_link, 4 },	       { header.sh_info, 4 },
+		{ header.sh_addralign, word }, { header.sh_entsize, word },
 	};
 	add_fields(out, like, fields, COUNT(fields));
 }
@@ -57,7 +58,9 @@ void made_add_headers(struct text *out, const struct binary *like,
 	for (size_t i = 0; i < count; i++)
 		names_size += strlen(sections[i].name) + 1;
 	uint64_t names = file_header + total * section_header;
-	GElf_Shdr header = { .sh_name = 1, .sh_type = SHT_PROGBITS, .sh_offset = names + names_size };
+	GElf_Shdr header = { .sh_name = 1,
+			     .sh_type = SHT_PROGBITS,
+			     .sh_offset = names + names_size };
 	add_section_header(out, like, (GElf_Shdr){ 0 });
 	for (size_t i = 0; i < count; i++) {
 		header.sh_size = sections[i].size;

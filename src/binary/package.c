@@ -10,7 +10,8 @@ const struct dwo_section dwo_sections[DWO_SECTION_COUNT] = {
 	{ ".debug_loc.dwo", offsetof(struct dwo, loc), .gnu_column = 5 },
 	{ ".debug_loclists.dwo", offsetof(struct dwo, loclists), .column = 5 },
 	{ ".debug_rnglists.dwo", offsetof(struct dwo, rnglists), .column = 8 },
-	{ ".debug_str_offsets.dwo", offsetof(struct dwo, str_offsets), .gnu_column = 6, .column = 6 },
+	{ ".debug_str_offsets.dwo", offsetof(struct dwo, str_offsets), .gnu_column = 6,
+	  .column = 6 },
 	{ ".debug_str.dwo", offsetof(struct dwo, str) },
 };
 
@@ -60,7 +61,7 @@ struct unit_index {
 
 static bool read_unit_index(struct binary *file, const char *name, struct unit_index *out)
 {
-	struct cursor c = binary_cursor(file, binary_section_bytes(file, name)), standard = c;
+	struct cursor c = binary_cursor(file, joined_sections(file, name)), standard = c;
 	out->is_gnu = cursor_u32(&c) == 2;
 	out->column_count = cursor_u32(&c);
 	out->row_count = cursor_u32(&c);

@@ -195,7 +195,8 @@ void search_add_dwo(struct arena *arena, struct binary *bin, const char *folder,
 			continue;
 		for (size_t home = 0; home < COUNT(homes); home++)
 			search_add_rooted(arena, &bin->search,
-					  arena_printf(arena, "%s/%s", homes[home], relative[i]), out);
+					  arena_printf(arena, "%s/%s", homes[home], relative[i]),
+					  out);
 		vec_each (given, &bin->search.debug_folders)
 			vec_push(out, arena_printf(arena, "%s/%s", *given, relative[i]));
 	}

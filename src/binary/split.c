@@ -203,8 +203,8 @@ static bool copy_skeleton(struct binary *file, Dwarf_CU *unit, const char *path,
 	made_add_number(&body, file, version >= 5 ? id : address_size, version >= 5 ? 8 : 1);
 	add_leb(&body, 1);
 	text_add_bytes(&body, path, strlen(path) + 1);
-	struct cursor section =
-		cursor_from(binary_section_bytes(file, ".debug_info"), dwarf_dieoffset(&root), false);
+	struct cursor section = cursor_from(binary_section_bytes(file, ".debug_info"),
+					    dwarf_dieoffset(&root), false);
 	struct cursor entry = cursor_part(&section, next - dwarf_dieoffset(&root));
 	cursor_uleb(&entry);
 	text_add_bytes(&body, entry.at, entry.left);
@@ -225,16 +225,17 @@ static struct bytes bytes_of(const struct text *text)
 static bool open_copy(struct binary *file, struct skeleton *skeleton)
 {
 	static const struct made_section sections[] = {
-		{ ".debug_info" },     { ".debug_abbrev" }, { ".debug_addr" },
+		{ ".debug_info" },     { ".debug_abbrev" },   { ".debug_addr" },
 		{ ".debug_line" },     { ".debug_line_str" }, { ".debug_ranges" },
-		{ ".debug_rnglists" }, { ".debug_str" },    { ".debug_str_offsets" },
+		{ ".debug_rnglists" }, { ".debug_str" },      { ".debug_str_offsets" },
 	};
 	const struct bytes own[] = { bytes_of(&skeleton->info), bytes_of(&skeleton->abbrev) };
 	made_add_headers(&skeleton->headers, file, sections, COUNT(sections));
 	skeleton->elf = elf_memory(skeleton->headers.at, skeleton->headers.count);
 	for (size_t i = 0; i < COUNT(sections); i++) {
 		if (!made_lend(skeleton->elf, i + 1,
-			       i < COUNT(own) ? own[i] : binary_section_bytes(file, sections[i].name)))
+			       i < COUNT(own) ? own[i]
+					      : binary_section_bytes(file, sections[i].name)))
 			return false;
 	}
 	skeleton->dwarf = dwarf_begin_elf(skeleton->elf, DWARF_C_READ, NULL);
@@ -293,7 +294,8 @@ Dwarf_CU *split_unit_with_type(Dwarf_CU *user, struct bytes signature)
 	packed->types = packed->types ?: open_types(package, &packed->dwo);
 	packed->is_damaged = !packed->types;
 	Dwarf_CU *unit;
-	return dwarf_get_units(packed->types, NULL, &unit, NULL, NULL, NULL, NULL) == 0 ? unit : NULL;
+	return dwarf_get_units(packed->types, NULL, &unit, NULL, NULL, NULL, NULL) == 0 ? unit
+											: NULL;
 }
 
 void split_files_free(struct split_files *files)

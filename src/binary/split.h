@@ -23,7 +23,7 @@ struct split_unit {
 	struct Dwarf_CU *skeleton; /* a copy, which libdw has joined to the content */
 };
 
-/* Offsets in its .debug_info are those in the `struct dwo`. */
+/* Offsets in its sections are those in the `struct dwo`. */
 bool binary_open_split_unit(struct binary *bin, struct Dwarf_CU *skeleton, struct split_unit *out);
 
 /* A package keeps each type unit once, so it may have come with another .dwo file than `user` did.

@@ -13,9 +13,12 @@
 #define MAX_NUMBERED_EVENTS 999
 #define NAME_COLUMN_WIDTH 22
 
+DEFINE_STRING_TABLE(taken_names, bool) /* true if the event is in the kernel already */
+
 struct addition {
 	struct probe_events events;
 	struct definitions installed, definitions;
+	struct taken_names taken;
 };
 
 static void addition_drop(struct addition *addition)
@@ -23,26 +26,28 @@ static void addition_drop(struct addition *addition)
 	probe_events_drop(&addition->events);
 	definitions_drop(&addition->installed);
 	definitions_drop(&addition->definitions);
+	taken_names_drop(&addition->taken);
 }
 
-static bool has_event(const struct definitions *definitions, const char *group, const char *name)
+static const char *full_name(struct arena *arena, const char *group, const char *event)
 {
-	vec_each (definition, definitions) {
-		if (same_event(definition, &(struct definition){ .group = group, .event = name }))
-			return true;
-	}
-	return false;
+	return arena_printf(arena, "%s/%s", group, event);
 }
 
 /* Overloads under one glob share a name, and are numbered unasked. */
-static struct error *settle_name(struct probe_job *job, const struct addition *addition,
+static struct error *settle_name(struct probe_job *job, struct addition *addition,
 				 struct probe_event *event)
 {
 	const char *plain = event->name;
 	bool is_sibling = event > addition->events.at && event[-1].spec == event->spec;
 	for (int number = 1;; number++) {
-		bool is_installed = has_event(&addition->installed, event->group, event->name);
-		if (!is_installed && !has_event(&addition->definitions, event->group, event->name))
+		bool is_free;
+		bool is_installed =
+			taken_names_insert(&addition->taken,
+					   full_name(&job->arena, event->group, event->name),
+					   &is_free)
+				->value;
+		if (is_free)
 			return NULL;
 		if ((!job->force && (is_installed || !is_sibling)) || number > MAX_NUMBERED_EVENTS)
 			return error_hint(
@@ -78,6 +83,10 @@ static struct error *define(struct probe_job *job, struct addition *addition)
 		TRY(probe_binaries_find_events(&job->binaries, probed, &job->arena, &specs[i],
 					       &job->listing.sites, &addition->events));
 	}
+	vec_each (known, &addition->installed)
+		taken_names_insert(&addition->taken,
+				   full_name(&job->arena, known->group, known->event), NULL)
+			->value = true;
 	vec_each (event, &addition->events) {
 		TRY(settle_name(job, addition, event));
 		TRY(probe_event_define(&job->arena, event, job->as_perf, &addition->definitions));

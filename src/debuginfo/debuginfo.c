@@ -178,6 +178,7 @@ bool raw_sections_of_split(struct debuginfo *info, uint64_t offset, struct raw_s
 		return false;
 	}
 	*out = (struct raw_sections){ .info = dwo->info,
+				      .types = dwo->types,
 				      .abbrev = dwo->abbrev,
 				      .str = dwo->str,
 				      .str_offsets = dwo->str_offsets,

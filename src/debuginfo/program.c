@@ -77,20 +77,29 @@ bool symbol_is_fragment(const char *name)
 	return symbol_has_suffix(name, "part") || symbol_is_cold(name);
 }
 
-/* Compilers list the range that holds the entry first. */
-static bool entry_of(const struct die *die, uint64_t *out)
+/* Compilers list the range that holds the entry first. BOLT leaves a low_pc of 0 beside ranges. */
+static bool start_of(const struct die *die, uint64_t *out)
 {
-	Dwarf_Addr base, start = 0, end;
+	Dwarf_Addr base, end;
+	return (dwarf_lowpc(LIBDW(die), out) == 0 && (*out || !die_has_own(die, DW_AT_ranges))) ||
+	       dwarf_ranges(LIBDW(die), 0, &base, out, &end) > 0;
+}
+
+static bool entry_of(const struct die *die, const struct die *holder, uint64_t *out)
+{
 	Dwarf_Attribute attribute;
 	Dwarf_Word offset = 0;
-	if (dwarf_formaddr(dwarf_attr(LIBDW(die), DW_AT_entry_pc, &attribute), &start) != 0) {
+	if (dwarf_formaddr(dwarf_attr(LIBDW(die), DW_AT_entry_pc, &attribute), out) == 0) {
+		/* BOLT leaves it pointing at where the code was. */
+		if (!range_is_live(*out, *out + 1) || die_covers(holder, *out))
+			return range_is_live(*out, *out + 1);
+	} else {
 		dwarf_formudata(dwarf_attr(LIBDW(die), DW_AT_entry_pc, &attribute), &offset);
-		if (dwarf_lowpc(LIBDW(die), &start) != 0 &&
-		    dwarf_ranges(LIBDW(die), 0, &base, &start, &end) <= 0)
-			return false;
 	}
-	*out = start + offset;
-	return range_is_live(start, start + 1);
+	if (!start_of(die, out) || !range_is_live(*out, *out + 1))
+		return false;
+	*out += offset;
+	return true;
 }
 
 /* gcc calls the remainder of a split function from the position of the function's own name. */
@@ -126,8 +135,8 @@ bool instance_of(struct program *program, const struct die *die, const struct di
 				  .is_inlined = die_tag(die) == DW_TAG_inlined_subroutine };
 	out->holder = out->is_inlined ? *holder : *die;
 	struct section section;
-	if (!entry_of(die, &out->entry) || !binary_section_at(program->bin, out->entry, &section) ||
-	    !section.executable)
+	if (!entry_of(die, &out->holder, &out->entry) ||
+	    !binary_section_at(program->bin, out->entry, &section) || !section.executable)
 		return false;
 	if (out->is_inlined) {
 		out->is_remainder = is_called_from_its_declaration(die) &&

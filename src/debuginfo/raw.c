@@ -11,9 +11,13 @@ static struct bytes *section_slot(struct raw_sections *sections, const char *nam
 		const char *name;
 		struct bytes *slot;
 	} wanted[] = {
-		{ "info", &sections->info },	     { "abbrev", &sections->abbrev },
-		{ "line", &sections->line },	     { "str", &sections->str },
-		{ "line_str", &sections->line_str }, { "str_offsets", &sections->str_offsets },
+		{ "info", &sections->info },
+		{ "abbrev", &sections->abbrev },
+		{ "types", &sections->types },
+		{ "line", &sections->line },
+		{ "str", &sections->str },
+		{ "line_str", &sections->line_str },
+		{ "str_offsets", &sections->str_offsets },
 	};
 	if (!starts_with(name, ".debug_") && !starts_with(name, ".zdebug_"))
 		return NULL;

@@ -5,7 +5,7 @@
 #include "debuginfo/libdw.h"
 
 struct raw_sections {
-	struct bytes info, abbrev, line, str, line_str, str_offsets;
+	struct bytes info, types, abbrev, line, str, line_str, str_offsets;
 	struct bytes supplement_str; /* of the dwz file */
 	bool swap;
 };

@@ -15,6 +15,7 @@
 #define BYTES_PER_WORKER ((size_t)1 << 20)
 #define MAX_LINKS 8 /* in a row, from an instance to the entry with the name */
 #define IN_SUPPLEMENT (UINT64_C(1) << 63) /* marks offsets in the dwz file */
+#define IN_TYPES (UINT64_C(1) << 62) /* and those in .debug_types */
 
 struct entry {
 	uint64_t offset, parent, holder, link;
@@ -30,7 +31,7 @@ struct job {
 	const struct skim_query *query;
 	struct raw_sections sections;
 	struct needles needles;
-	uint64_t mark; /* IN_SUPPLEMENT or 0 */
+	uint64_t mark; /* IN_SUPPLEMENT, IN_TYPES or 0 */
 	struct numbers units;
 	atomic_size_t next_unit;
 };
@@ -179,8 +180,8 @@ static uint64_t link_target(const struct job *job, uint64_t unit_offset, uint64_
 	return (form == DW_FORM_ref_addr ? value : unit_offset + value) | job->mark;
 }
 
-static void walk_entries(struct worker *worker, const struct abbrevs *abbrevs, struct raw_unit *unit, uint64_t unit_offset,
-			 struct cursor c)
+static void walk_entries(struct worker *worker, const struct abbrevs *abbrevs,
+			 struct raw_unit *unit, uint64_t unit_offset, struct cursor c)
 {
 	const struct job *job = worker->job;
 	struct level levels[DIE_MAX_DEPTH + 1] = { 0 };
@@ -236,12 +237,13 @@ static void walk_entries(struct worker *worker, const struct abbrevs *abbrevs, s
 }
 
 /* Leaves `c` at the first entry. */
-static uint64_t read_unit_header(struct cursor *c, struct raw_unit *unit)
+static uint64_t read_unit_header(struct cursor *c, bool is_in_types, struct raw_unit *unit)
 {
 	unit->version = cursor_u16(c);
 	if (unit->version < 5) {
 		uint64_t abbrev_offset = cursor_unsigned(c, unit->offset_size);
 		unit->address_size = cursor_u8(c);
+		cursor_take(c, is_in_types, 8u + unit->offset_size);
 		return abbrev_offset;
 	}
 	uint8_t type = cursor_u8(c);
@@ -289,12 +291,12 @@ static void skim_unit(struct worker *worker, uint64_t offset)
 	size_t offset_size;
 	struct cursor c = cursor_dwarf_unit(&section, &offset_size);
 	struct raw_unit unit = { .sections = &job->sections, .offset_size = (uint8_t)offset_size };
-	uint64_t abbrev_offset = read_unit_header(&c, &unit);
+	uint64_t abbrev_offset = read_unit_header(&c, job->mark & IN_TYPES, &unit);
 	if (c.failed)
 		return;
 	struct known_table *table = survey_table(worker, &unit, abbrev_offset);
 	struct unit_traits traits = table->traits;
-	if (traits.is_skeleton)
+	if (traits.is_skeleton && !job->mark)
 		vec_push(&worker->skeletons, offset);
 	bool self_contained = !traits.links_across_units;
 	if (self_contained && !traits.names_elsewhere &&
@@ -315,8 +317,8 @@ static void *work(void *argument)
 	return NULL;
 }
 
-static void skim_file(struct job job, struct arena *arena, struct entries *entries,
-		      struct numbers *skeletons)
+static void skim_section(struct job job, struct arena *arena, struct entries *entries,
+			 struct numbers *skeletons)
 {
 	for (struct cursor c = cursor_over(job.sections.info, job.sections.swap);
 	     c.left && !c.failed;) {
@@ -355,6 +357,18 @@ static void skim_file(struct job job, struct arena *arena, struct entries *entri
 	numbers_drop(&job.units);
 }
 
+static void skim_file(struct job job, struct arena *arena, struct entries *entries,
+		      struct numbers *skeletons)
+{
+	skim_section(job, arena, entries, skeletons);
+	enum skim_kind kind = job.query->kind;
+	if (kind != SKIM_AGGREGATES && kind != SKIM_TYPES && kind != SKIM_ENUMERATORS)
+		return;
+	job.sections.info = job.sections.types;
+	job.mark |= IN_TYPES;
+	skim_section(job, arena, entries, skeletons);
+}
+
 static int compare_entries(const struct entry *a, const struct entry *b)
 {
 	return COMPARE(a->offset, b->offset);
@@ -373,8 +387,9 @@ static struct job job_for(Dwarf *dwarf, uint64_t mark, const struct skim_query *
 static void add_found(Dwarf *dwarf, const struct entry *entry, struct skimmed_list *out)
 {
 	vec_push(out, (struct skimmed){ entry->offset & IN_SUPPLEMENT ? dwarf_getalt(dwarf) : dwarf,
-					entry->offset & ~IN_SUPPLEMENT, entry->parent, entry->holder,
-					entry->name, entry->is_concrete, entry->is_declaration });
+					entry->offset & ~(IN_SUPPLEMENT | IN_TYPES), entry->parent,
+					entry->holder, entry->name, entry->is_concrete,
+					entry->is_declaration, (entry->offset & IN_TYPES) != 0 });
 }
 
 /* Only a unit in which something is found is opened. Needles cannot find its indexed strings. */
@@ -403,8 +418,8 @@ static bool is_repeated_in_split(struct debuginfo *info, const struct numbers *s
 	size_t after = PARTITION_POINT(i, skeletons->count, skeletons->at[i] <= entry->offset);
 	Dwarf_Off next;
 	return after &&
-	       dwarf_nextcu(debuginfo_dwarf(info), skeletons->at[after - 1], &next, NULL, NULL, NULL,
-			    NULL) == 0 &&
+	       dwarf_nextcu(debuginfo_dwarf(info), skeletons->at[after - 1], &next, NULL, NULL,
+			    NULL, NULL) == 0 &&
 	       entry->offset < next &&
 	       raw_sections_of_split(info, skeletons->at[after - 1], &(struct raw_sections){ 0 });
 }
@@ -417,7 +432,6 @@ void skim(struct debuginfo *info, const struct skim_query *query, struct arena *
 	Dwarf *dwarf = debuginfo_dwarf(info), *supplement = dwarf_getalt(dwarf);
 	if (supplement)
 		skim_file(job_for(supplement, IN_SUPPLEMENT, query), arena, &entries, &skeletons);
-	skeletons.count = 0;
 	skim_file(job_for(dwarf, 0, query), arena, &entries, &skeletons);
 	keep_named(&entries, 0);
 	sort_entries(entries.at, entries.count);
@@ -430,17 +444,24 @@ void skim(struct debuginfo *info, const struct skim_query *query, struct arena *
 		skim_split(info, *offset, query, arena, out);
 }
 
+static bool entry_beside(const struct skimmed *found, uint64_t offset, struct die *out)
+{
+	if (!found->is_in_types)
+		return die_at_offset(found->dwarf, offset, out);
+	return die_from_libdw(dwarf_offdie_types(found->dwarf, offset, &(Dwarf_Die){ 0 }), out);
+}
+
 bool skimmed_die(const struct skimmed *found, struct die *out)
 {
-	return die_at_offset(found->dwarf, found->offset, out);
+	return entry_beside(found, found->offset, out);
 }
 
 bool skimmed_parent(const struct skimmed *found, struct die *out)
 {
-	return die_at_offset(found->dwarf, found->parent, out);
+	return entry_beside(found, found->parent, out);
 }
 
 bool skimmed_holder(const struct skimmed *found, struct die *out)
 {
-	return found->holder && die_at_offset(found->dwarf, found->holder, out);
+	return found->holder && entry_beside(found, found->holder, out);
 }

@@ -30,6 +30,7 @@ struct skimmed {
 	const char *name; /* with its namespaces and classes: shop::Cart::add */
 	bool is_concrete; /* has code, or a location */
 	bool is_declaration;
+	bool is_in_types; /* its offsets are in .debug_types, which has the type units of DWARF 4 */
 };
 
 DEFINE_VEC(skimmed_list, struct skimmed)

@@ -1,6 +1,7 @@
 #include "debuginfo/statements.h"
 
 #include "base/words.h"
+#include "binary/split.h"
 #include "debuginfo/libdw.h"
 
 struct range {
@@ -32,6 +33,14 @@ struct candidate {
 
 DEFINE_VEC(candidates, struct candidate)
 
+/* A run of rows. Several have one start where the linker folded functions into one. */
+struct sequence {
+	uint64_t start;
+	unsigned line; /* of its first row; 0 unless that is in the wanted file */
+};
+
+DEFINE_VEC(sequences, struct sequence)
+
 struct search_state {
 	struct program *program;
 	const struct line_range *wanted;
@@ -39,6 +48,9 @@ struct search_state {
 	struct ranges ranges, holders;
 	struct line_rows rows;
 	struct candidates candidates;
+	struct sequences sequences;
+	bool lacks_functions; /* the unit's .dwo file is missing */
+	struct scopes undescribed;
 };
 
 static void search_state_drop(struct search_state *state)
@@ -48,6 +60,8 @@ static void search_state_drop(struct search_state *state)
 	ranges_drop(&state->holders);
 	line_rows_drop(&state->rows);
 	candidates_drop(&state->candidates);
+	sequences_drop(&state->sequences);
+	scopes_drop(&state->undescribed);
 }
 
 static const char *table_names_file(const struct line_table *table, size_t index, const char *file)
@@ -229,10 +243,77 @@ static void find_marked_copies(struct search_state *state)
 	}
 }
 
+static int compare_sequences(const struct sequence *a, const struct sequence *b)
+{
+	return a->start != b->start ? COMPARE(a->start, b->start) : COMPARE(a->line, b->line);
+}
+
+DEFINE_SORT(sort_sequences, struct sequence, compare_sequences)
+
+static struct sequence sequence_from(const struct line_row *first, const struct numbers *files)
+{
+	return (struct sequence){ first->address,
+				  numbers_contain(files, first->file) ? first->line : 0 };
+}
+
+static void collect_sequences(struct search_state *state, const struct numbers *files)
+{
+	vec_each (row, &state->rows) {
+		if (row == state->rows.at || row[-1].ends_sequence)
+			vec_push(&state->sequences, sequence_from(row, files));
+	}
+	sort_sequences(state->sequences.at, state->sequences.count);
+}
+
+/* Of the functions that share `range`, the one that is declared between this sequence's first line
+ * and that of the one before it. NULL if the linker left it no addresses. */
+static const struct range *holder_of_sequence(const struct search_state *state,
+					      const struct range *range, struct sequence sequence)
+{
+	const struct sequence *all = state->sequences.at;
+	size_t count = state->sequences.count;
+	size_t first = PARTITION_POINT(i, count, all[i].start < sequence.start);
+	if (!sequence.line || first + 1 >= count || all[first + 1].start != sequence.start)
+		return range;
+	size_t own = PARTITION_POINT(i, count, compare_sequences(&all[i], &sequence) < 0);
+	unsigned before = own > first ? all[own - 1].line : 0;
+	for (size_t i = (size_t)(range - state->holders.at) + 1;
+	     i-- && state->holders.at[i].start == range->start;) {
+		unsigned line = state->copies.at[state->holders.at[i].copy].line;
+		if (line > before && line <= sequence.line)
+			return &state->holders.at[i];
+	}
+	return NULL;
+}
+
+static int compare_scopes(const struct scope *a, const struct scope *b)
+{
+	return a->line != b->line ? COMPARE(a->line, b->line) : COMPARE(a->address, b->address);
+}
+
+DEFINE_SORT(sort_scopes, struct scope, compare_scopes)
+
+static void choose_undescribed(struct search_state *state, struct scopes *out)
+{
+	sort_scopes(state->undescribed.at, state->undescribed.count);
+	const struct symbol *previous = NULL;
+	vec_each (scope, &state->undescribed) {
+		const struct symbol *symbol =
+			symbols_at(binary_symbols(state->program->bin), scope->address);
+		if (scope == state->undescribed.at || scope[-1].line != scope->line ||
+		    symbol != previous)
+			vec_push(out, *scope);
+		previous = symbol;
+	}
+}
+
 static void add_rows(struct search_state *state, const struct numbers *files)
 {
 	const struct line_row *previous = NULL; /* the last statement of the wanted file */
+	struct sequence sequence = { 0 };
 	vec_each (row, &state->rows) {
+		if (row == state->rows.at || row[-1].ends_sequence)
+			sequence = sequence_from(row, files);
 		if (row->ends_sequence || !row->is_statement || !numbers_contain(files, row->file))
 			continue;
 		bool repeats =
@@ -241,8 +322,14 @@ static void add_rows(struct search_state *state, const struct numbers *files)
 		if (row->line < state->wanted->first || row->line > state->wanted->last)
 			continue;
 		const struct range *range = holder_range_at(state, row->address);
-		if (!range)
+		if (!range && !state->lacks_functions)
 			continue;
+		range = range ? holder_of_sequence(state, range, sequence) : NULL;
+		if (!range) {
+			vec_push(&state->undescribed,
+				 (struct scope){ .address = row->address, .line = row->line });
+			continue;
+		}
 		size_t owner = owner_of(state, range->copy, row);
 		const struct copy *copy = &state->copies.at[owner];
 		/* gcc opens a .cold part with a row that marks no statement. */
@@ -354,6 +441,9 @@ void statements_find(struct program *program, const struct die *unit,
 	sort_ranges(state.holders.at, state.holders.count);
 	if (line_rows_mark_statements(&state.rows))
 		find_marked_copies(&state);
+	state.lacks_functions = skeleton_file_name(unit->cu);
+	collect_sequences(&state, &files);
 	add_rows(&state, &files);
 	choose_all(&state, out);
+	choose_undescribed(&state, out);
 }

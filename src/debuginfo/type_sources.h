@@ -10,7 +10,8 @@
 #define GO_AT_EMBEDDED_FIELD 0x2903
 #define GO_AT_RUNTIME_TYPE 0x2904
 
-/* For a pointer to it, or an array of it. A name of thousands of bytes is cut, and ends in "...". */
+/* For a pointer to it, or an array of it. A name of thousands of bytes is cut, and ends in "...".
+ */
 const char *type_name_with_suffix(const struct type *type, const char *suffix);
 struct type *type_new_function(struct types *types);
 

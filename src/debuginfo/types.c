@@ -69,7 +69,8 @@ const char *type_name_with_suffix(const struct type *type, const char *suffix)
 
 struct type *type_new_pointer(struct types *types, struct type *target)
 {
-	const char *name = target->name[0] == '(' ? target->name : type_name_with_suffix(target, "*");
+	const char *name =
+		target->name[0] == '(' ? target->name : type_name_with_suffix(target, "*");
 	struct type *pointer = type_new(types, TYPE_POINTER, name, types->word_size);
 	pointer->target = target;
 	pointer->language = target->language;

@@ -106,7 +106,7 @@ void describe_place(struct probe_binary *probed, const struct definition *probe,
 		statements_at(probed, &site, &scopes);
 	struct scope *best = NULL;
 	vec_each (scope, &scopes) {
-		if (scope->address == site.address &&
+		if (scope->address == site.address && scope->function.die.addr &&
 		    (!best || merit(scope, probe) > merit(best, probe)))
 			best = scope;
 	}

@@ -7,6 +7,7 @@
 #include "binary/nameless.h"
 #include "debuginfo/skim.h"
 #include "probe/code.h"
+#include "probe/folded.h"
 #include "probe/function_name.h"
 #include "probe/names.h"
 
@@ -132,12 +133,17 @@ static void match_symbols(struct finder *finder)
 
 static void describe_symbols(struct finder *finder)
 {
+	AUTO(functions) described = { 0 };
 	vec_each (match, &finder->matches) {
 		struct function *function = &match->function;
 		function->is_described =
 			match->fit == finder->best && describe(finder->probed, function);
 		function->instance.is_remainder &= match->fit != FIT_ONE_SYMBOL;
+		vec_push(&described, *function);
 	}
+	folded_describe(finder->probed, &described);
+	for (size_t i = 0; i < described.count; i++)
+		finder->matches.at[i].function = described.at[i];
 }
 
 static bool copy_of_entry(struct finder *finder, const struct skimmed *entry, const struct die *die,

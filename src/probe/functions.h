@@ -11,6 +11,7 @@ struct function {
 	bool is_described; /* by DWARF, in `instance` */
 	struct instance instance;
 	bool is_implementation; /* of an IFUNC */
+	struct die model; /* its own entry, where that has no code: see probe/folded.h */
 };
 
 DEFINE_VEC(functions, struct function)

@@ -5,14 +5,21 @@
 #include "base/file.h"
 #include "base/log.h"
 #include "base/words.h"
+#include "probe/function_name.h"
 #include "probe/source_ranges.h"
 
-static void add_sites(struct probe_binary *probed, const struct source_range *range,
-		      const struct scopes *scopes, struct sites *out)
+static void add_sites(struct probe_binary *probed, struct arena *arena,
+		      const struct source_range *range, const struct scopes *scopes,
+		      struct sites *out)
 {
 	vec_each (scope, scopes) {
-		const char *name = range->function ?: die_name(&scope->function.die) ?: range->file;
-		vec_push(out, site_of_scope(probed, name, scope));
+		const struct die *die = &scope->function.die;
+		struct site site = site_of_scope(probed, range->function, scope);
+		const char *symbol = site.symbol && !site.has_scope
+					     ? symbol_source_name(arena, site.symbol->name)
+					     : NULL;
+		site.name = site.name ?: (site.has_scope ? die_name(die) : symbol) ?: range->file;
+		vec_push(out, site);
 	}
 }
 
@@ -88,7 +95,7 @@ struct error *line_sites_find(struct probe_binary *probed, struct arena *arena,
 					&scopes);
 		if (spec->pattern)
 			TRY(keep_matching(probed, range, spec->pattern, &scopes));
-		add_sites(probed, range, &scopes, out);
+		add_sites(probed, arena, range, &scopes, out);
 	}
 	return out->count || !ranges.count ? NULL : explain_empty_line(probed, spec, ranges.at);
 }

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "base/words.h"
 #include "probe/code.h"
+#include "probe/folded.h"
 #include "probe/go_code.h"
 #include "probe/hazards.h"
 #include "probe/instructions.h"
@@ -17,14 +18,15 @@ struct site site_of_function(const struct function *function)
 			      function->is_described,
 			      { function->instance,
 				function_described_address(function, function->address),
-				.at_entry = true } };
+				.at_entry = true },
+			      .model = function->model };
 }
 
 struct site site_of_scope(struct probe_binary *probed, const char *name, const struct scope *scope)
 {
 	return (struct site){ name, scope->address,
-			      symbols_at(probe_binary_symbols(probed), scope->address), true,
-			      *scope };
+			      symbols_at(probe_binary_symbols(probed), scope->address),
+			      scope->function.die.addr != NULL, *scope };
 }
 
 struct site site_at(struct probe_binary *probed, uint64_t address)
@@ -137,7 +139,7 @@ static struct error *function_sites_find(struct probe_binary *probed, struct are
 		else
 			vec_push(out, site_of_function(function));
 		vec_last(out)->is_return = spec->point == POINT_RETURN;
-		if (!is_glob(spec->name))
+		if (!is_glob(spec->name) && !function->model.addr)
 			vec_last(out)->model = model_for(&functions, function);
 	}
 	if (!out->count && !inlined)
@@ -265,8 +267,11 @@ struct error *sites_find(struct probe_binary *probed, struct arena *arena, const
 		return NULL;
 	TRY(hazards_avoid(probed, arena, spec, options, out));
 	drop_repeats(out);
-	if (out->count <= options->most)
+	if (out->count <= options->most) {
+		if (spec->point != POINT_MARKER && spec->point != POINT_ADDRESS)
+			folded_warn(probed, out);
 		return NULL;
+	}
 	return error_hint(
 		error_new(ERR_LIMIT, "Too many( > %zu) probe point found: %s has %zu.",
 			  options->most, spec->point_text, out->count),

@@ -123,9 +123,10 @@ void source_range_statements(struct probe_binary *probed, const struct source_ra
 	vec_each (unit, &range->units)
 		statements_find(&probed->program, unit, &lines, out);
 	for (size_t i = before; i < out->count; i++) {
+		const struct die *die = &out->at[i].function.die;
 		if (!range->function ||
-		    numbers_contain(&range->origins,
-				    (uintptr_t)die_origin(&out->at[i].function.die).addr))
+		    (die->addr &&
+		     numbers_contain(&range->origins, (uintptr_t)die_origin(die).addr)))
 			out->at[kept++] = out->at[i];
 	}
 	out->count = kept;

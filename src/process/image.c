@@ -13,6 +13,9 @@
 #define JIT_MAP_PATH "/tmp/perf-%d.map"
 #define KERNEL_NAME "[kernel.kallsyms]"
 
+/* Linkers put fixed programs below this, and loaders put everything else above. */
+#define FIXED_PROGRAMS_END (UINT64_C(1) << 30)
+
 uint64_t identity_hash(const struct identity *identity)
 {
 	uint64_t id = hash_bytes(identity->build_id.bytes, identity->build_id.size);
@@ -272,6 +275,21 @@ static uint64_t end_of(uint64_t start, uint64_t size)
 	return start + size < start ? UINT64_MAX : start + size;
 }
 
+/* One recording may have runs of a program from before and after it was patched. */
+static uint64_t offset_as_first_mapped(struct images *images, struct image *image,
+				       const struct record_mmap *mmap)
+{
+	struct segment mapped = { mmap->start, mmap->offset, mmap->size };
+	struct segment *first = &image->fixed_mapping;
+	if (!first->size)
+		*first = mapped;
+	if (first->address - first->offset == mapped.address - mapped.offset ||
+	    !image_binary(images, image))
+		return mapped.offset;
+	return mapped.offset + binary_offset_shift(image->bin, mapped) -
+	       binary_offset_shift(image->bin, *first);
+}
+
 struct mapping images_mapping(struct images *images, const struct record *record,
 			      const struct process *process)
 {
@@ -287,6 +305,8 @@ struct mapping images_mapping(struct images *images, const struct record *record
 		mapping.offset = mapping.start;
 	else if (mapping.image->kind == IMAGE_MODULE)
 		mapping.offset = 0;
+	else if (mapping.image->kind == IMAGE_FILE && mapping.start < FIXED_PROGRAMS_END)
+		mapping.offset = offset_as_first_mapped(images, mapping.image, mmap);
 	return mapping;
 }
 

@@ -60,6 +60,10 @@ struct image {
 	bool file_sought, inlines_sought, symbols_sought, python_sought;
 	bool lacked_python_frames, was_told_of;
 
+	/* The first mapping that may be of a program at a fixed address. Offsets count as in the
+	 * file that it mapped: see binary_offset_shift. */
+	struct segment fixed_mapping;
+
 	/* In the kernel: what to add to an offset to get the address in `symbols`, and in `bin`. */
 	const struct symbols *symbols;
 	uint64_t symbols_shift, file_shift;

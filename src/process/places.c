@@ -11,7 +11,8 @@ bool image_file_address(struct images *images, struct image *image, uint64_t off
 		return false;
 	if (image->kind == IMAGE_KERNEL || image->kind == IMAGE_MODULE)
 		return kernel_file_address(images, image, offset, out);
-	return binary_offset_to_address(image->bin, offset, out);
+	return binary_offset_to_address(
+		image->bin, offset + binary_offset_shift(image->bin, image->fixed_mapping), out);
 }
 
 static const char *symbol_name(struct images *images, struct image *image,

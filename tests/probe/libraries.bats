@@ -70,7 +70,7 @@ defines_all() {
 	done
 	mkfifo program.dwp
 	run timeout 20 "$SONDE" probe -x program -V main
-	has 'which sonde cannot read'
+	has 'not in program.dwp'
 }
 
 @test "split debug info gives the same lines and variables" {
