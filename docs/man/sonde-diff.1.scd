@@ -2,7 +2,7 @@ sonde-diff(1)
 
 # NAME
 
-sonde-diff - compare the shares of two or more recordings
+sonde-diff - compare two or more recordings
 
 # SYNOPSIS
 
@@ -18,7 +18,24 @@ Rows are matched by name, so the programs may have been rebuilt. An object's cod
 that has no name is one row, *[unknown]*. *sonde export --diff* draws the change of
 whole stacks.
 
+A function that has a symbol in one recording and is only inlined in another keeps its
+row: in every recording, the samples of its inlined copies count for it.
+
 # OPTIONS
+
+*--absolute*
+	Compare times, or counts of events, in place of shares: the old amount, its change,
+	and that in percent of the old amount. This shows what shares hide, as when
+	everything got faster. It is fair only if the runs did the same work. Implies *--noise*.
+
+*--noise*
+	Print each recording's total, and mark with *~* the changes that sampling alone could
+	have made: those within three standard deviations. Two runs also differ for other
+	reasons, such as a busy machine. Waits, and events counted one by one, are never marked.
+
+*--inline-self*, *--no-inline*
+	Give every inlined function its own samples, in one row with any copy that is not
+	inlined; or none of them, which needs no debug info.
 
 *-c*, *--compute* _HOW_
 	*delta-abs*, the default, gives the change of share, largest first. *delta* gives the
@@ -50,12 +67,14 @@ whole stacks.
 
 ```
 sonde record ./shop 1 && sonde record ./shop 2 && sonde diff -s sym
+sonde diff --absolute --short-names
 sonde diff -c ratio perf.data.old perf.data
 ```
 
 # DIFFERENCES FROM PERF
 
 - A row that is gone shows the loss of its whole share, and is ranked by it.
+- Inlined functions are matched with their symbols, except through a link named *perf*.
 - *--time* takes one time for all recordings.
 - Not taken: *-c cycles*, *--cycles-hist*, *--stream*, *--formula*, *-D* and *-m*.
 

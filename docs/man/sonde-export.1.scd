@@ -28,7 +28,8 @@ default is *folded*, or *svg* with *--diff*.
 
 *svg* (.svg)
 	A flame graph of those stacks, in one file that needs no other. Colours tell
-	program, library, kernel, inlined and generated code apart. In a browser, click a
+	program, library, kernel, inlined and generated code apart. Frames are labelled with
+	short names, and their tooltips have the whole ones. In a browser, click a
 	frame to zoom, press */* to search for a name or a regular expression, and Esc to
 	reset both. *?s=*_TEXT_ after the address searches at once. Frames too narrow to
 	draw appear on zooming in. If there are waits (*record --off-cpu*), widths are
@@ -41,7 +42,10 @@ default is *folded*, or *svg* with *--diff*.
 
 *firefox* (.json)
 	For the Firefox Profiler, in version 27 of its Gecko format: a timeline for each
-	thread. Hits of probes and tracepoints are markers, with their values and stacks,
+	thread, under its process's name. Samples of a clock, or of cycles at a rate, give the
+	graph of CPU use. Categories tell program, library, kernel, inlined, interpreted and
+	generated code apart. Frames have their lines, but the format takes a file's name only
+	for interpreted ones. Hits of probes and tracepoints are markers, with their values and stacks,
 	and waits are intervals. This format alone needs memory for each sample: 24 bytes.
 
 *timeline* (.trace, .perfetto; also called *perfetto* and *chrome*)
@@ -86,8 +90,13 @@ in all, and a marker for each wait; *timeline* gets a slice for each state.
 
 *--diff* _OLD_
 	Compare with an earlier recording. The graph has the new widths; a frame is red if
-	its share grew and blue if it shrank. What only _OLD_ has is not drawn: swap the
+	its share grew, blue if it shrank, and grey if the change is within sampling noise. Both
+	totals are above it. A function is the same whether it is inlined or not.
+	What only _OLD_ has is not drawn: swap the
 	two, or see *sonde-diff*(1). Folded lines end in the old count and the new.
+
+*--absolute*
+	With *--diff*, compare times or counts in place of shares. Implies *--period*.
 
 ## For svg
 

@@ -1,7 +1,13 @@
 #include "session/diff.h"
 #include "cmd/view_flags.h"
 
+enum { FLAG_ABSOLUTE = FLAG_FIRST_LONG, FLAG_NOISE };
+
 static const struct flag flags[] = {
+	{ FLAG_ABSOLUTE, "absolute", NULL,
+	  "compare times or counts, not shares, and show the totals" },
+	{ FLAG_NOISE, "noise", NULL,
+	  "mark changes that are within sampling noise, as --absolute does" },
 	{ 'c', "compute", "HOW", "delta-abs (the default), delta, ratio or wdiff:W1,W2" },
 	{ FLAG_SORT, "sort", "KEY,...", "what to compare by (default dso,sym)", 's' },
 	{ 'o', "order", "N", "sort by the change in the Nth file; 0 is the baseline" },
@@ -14,6 +20,8 @@ static const struct flag flags[] = {
 	{ FLAG_ONLY_DSOS, "dsos", "NAME,...", "only these programs and libraries", 'd' },
 	{ FLAG_ONLY_SYMBOLS, "symbols", "NAME,...", "only these functions", 'S' },
 	{ FLAG_ONLY_CPUS, "cpu", "LIST", "only these CPUs" },
+	VIEW_INLINE_SELF_FLAG,
+	VIEW_INLINE_FLAGS,
 	VIEW_NARROWING_FLAGS,
 	VIEW_STATE_FLAG,
 	VIEW_FILE_FLAGS,
@@ -31,6 +39,8 @@ static struct error *take_flag(const struct given_flag *given, size_t file_count
 		style->order = order;
 	}
 	style->baseline_only |= given->id == 'b';
+	style->absolute |= given->id == FLAG_ABSOLUTE;
+	style->marks_noise |= given->id == FLAG_ABSOLUTE || given->id == FLAG_NOISE;
 	style->with_period |= given->id == 'p';
 	return view_flag(view, given);
 }
@@ -49,6 +59,8 @@ static struct error *run(struct invocation *call)
 	struct comparison_style style = { .order = 1 };
 	vec_each (given, &call->flags)
 		TRY(take_flag(given, paths.count, &view, &style));
+	if (style.marks_noise && style.computation == COMPUTE_WEIGHTED)
+		return error_new(ERR_USAGE, "-c wdiff cannot be used with --absolute or --noise");
 	style.quiet = view.display.table.quiet;
 	style.separator = view.display.table.separator;
 
@@ -57,7 +69,7 @@ static struct error *run(struct invocation *call)
 
 const struct command command_diff = {
 	.name = "diff",
-	.summary = "Compare the shares of two or more recordings",
+	.summary = "Compare two or more recordings",
 	.usage = "[OPTION...] [[OLD] NEW [NEWER...]]",
 	.flags = flags,
 	.flag_count = COUNT(flags),

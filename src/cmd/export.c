@@ -6,6 +6,7 @@ enum {
 	FLAG_FORMAT = FLAG_FIRST_LONG,
 	FLAG_PERIOD,
 	FLAG_DIFF,
+	FLAG_ABSOLUTE,
 	FLAG_INVERTED,
 	FLAG_ICICLE,
 	FLAG_TITLE,
@@ -20,6 +21,7 @@ static const struct flag flags[] = {
 	{ FLAG_PERIOD, "period", NULL, "folded, svg: sum periods instead of counting samples" },
 	{ FLAG_PERIOD, "periods", NULL, NULL },
 	{ FLAG_DIFF, "diff", "OLD", "folded, svg: show the change since this recording" },
+	{ FLAG_ABSOLUTE, "absolute", NULL, "--diff: compare times or counts, not shares" },
 	{ FLAG_INVERTED, "inverted", NULL,
 	  "folded, svg: start at the innermost frames, from the top" },
 	{ FLAG_ICICLE, "icicle", NULL, "svg: draw from the top, without reversing the stacks" },
@@ -67,7 +69,8 @@ static struct error *take_flag(const struct given_flag *given, struct view *view
 		settings->flame.title = given->value;
 		break;
 	default:
-		settings->flame.periods |= given->id == FLAG_PERIOD;
+		settings->flame.periods |= given->id == FLAG_PERIOD || given->id == FLAG_ABSOLUTE;
+		settings->flame.absolute |= given->id == FLAG_ABSOLUTE;
 		settings->flame.icicle |= given->id == FLAG_ICICLE || given->id == FLAG_INVERTED;
 		settings->inverted |= given->id == FLAG_INVERTED;
 		return view_flag(view, given);
@@ -134,6 +137,8 @@ static struct error *run(struct invocation *call)
 		TRY(take_flag(given, &view, &settings));
 	}
 	TRY(invocation_limit_operands(call, 0));
+	if (settings.flame.absolute && !settings.old)
+		return error_new(ERR_USAGE, "--absolute needs --diff");
 	TRY(choose_format(format, &settings));
 	TRY(check_flags(call, settings.format));
 	return export_run(&view, &settings);

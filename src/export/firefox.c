@@ -10,6 +10,7 @@
 #define MOST_WALL_SAMPLES 2000000
 
 #define SAMPLE_SCHEMA "{\"stack\":0,\"time\":1,\"responsiveness\":2}"
+#define CPU_SAMPLE_SCHEMA "{\"stack\":0,\"time\":1,\"responsiveness\":2,\"threadCPUDelta\":3}"
 #define MARKER_SCHEMA \
 	"{\"name\":0,\"startTime\":1,\"endTime\":2,\"phase\":3,\"category\":4,\"data\":5}"
 #define FRAME_SCHEMA                                                                    \
@@ -19,11 +20,12 @@
 enum marker_phase { PHASE_INSTANT, PHASE_INTERVAL };
 
 DEFINE_NUMBER_TABLE(numbering, uint32_t)
+DEFINE_NUMBER_TABLE(process_names, const char *)
 
 /* Each thread numbers its own strings, frames and stacks. */
 struct thread_tables {
 	struct interner strings;
-	struct interner frames; /* each a string and a kind */
+	struct interner frames; /* each a string, a kind, and a line or 0 */
 	struct interner stacks; /* each a caller's stack and a frame */
 	struct numbering frame_numbers, tally_stacks;
 };
@@ -42,6 +44,8 @@ struct timeline {
 	struct output *output;
 	struct ids fields; /* by event: its counted field */
 	const struct event *first_sampled; /* NULL if every event gives markers */
+	const struct event *cpu_event; /* whose samples tell the use of the CPU; or NULL */
+	struct process_names process_names;
 	size_t sampled_events;
 	uint64_t start;
 	/* The format has no weights, so the wall clock's time is a sample for each step of this
@@ -52,6 +56,7 @@ struct timeline {
 static void timeline_drop(struct timeline *timeline)
 {
 	ids_drop(&timeline->fields);
+	process_names_drop(&timeline->process_names);
 }
 
 static bool gives_markers(const struct event *event)
@@ -67,13 +72,20 @@ static const struct event *event_of(const struct timeline *timeline,
 	return profile->recording->events.at[profile->tallies.at[sample->tally].key.event];
 }
 
-static uint32_t frame_named(struct thread_tables *tables, const char *name, enum frame_kind kind)
+static uint32_t frame_at_line(struct thread_tables *tables, const char *name, enum frame_kind kind,
+			      unsigned line)
 {
-	const uint32_t frame[] = { interner_add_string(&tables->strings, name), kind };
+	const uint32_t frame[] = { interner_add_string(&tables->strings, name), kind, line };
 	return interner_add_list(&tables->frames, frame, COUNT(frame));
 }
 
-/* The viewer reads "NAME (in LIBRARY)" as a native function. */
+static uint32_t frame_named(struct thread_tables *tables, const char *name, enum frame_kind kind)
+{
+	return frame_at_line(tables, name, kind, 0);
+}
+
+/* The viewer reads "NAME (in LIBRARY)" as a native function, and "NAME (FILE:LINE)" as one of a
+ * script. That line is where it starts, which is not known. */
 static uint32_t frame_of(const struct profile *profile, struct thread_tables *tables,
 			 uint32_t frame)
 {
@@ -83,8 +95,13 @@ static uint32_t frame_of(const struct profile *profile, struct thread_tables *ta
 		const struct profile_function *function = profile_frame(profile, frame)->function;
 		AUTO(text) name = { 0 };
 		frame_add_name(function, &name);
-		text_printf(&name, " (in %s)", function->object->short_name);
-		entry->value = frame_named(tables, text_string(&name), frame_kind_of(function));
+		if (function->object->kind == OBJECT_SOURCE)
+			text_printf(&name, " (%s:0)", function->object->path);
+		else
+			text_printf(&name, " (in %s)", function->object->short_name);
+		entry->value = frame_at_line(
+			tables, text_string(&name), frame_kind_of(function),
+			profile_frame_call(&profile->frames, profile_frame(profile, frame)).line);
 	}
 	return entry->value;
 }
@@ -143,6 +160,25 @@ static void add_stack(uint32_t stack, struct text *out)
 		text_add_decimal(out, stack, 0, ' ');
 }
 
+/* In nanoseconds. Cycles are sampled at a rate, which is one of CPU time. */
+static uint64_t cpu_time_of(const struct timeline *timeline, const struct timed_sample *sample)
+{
+	const struct event *event = event_of(timeline, sample);
+	if (event != timeline->cpu_event)
+		return 0;
+	if (event_is_wall_clock(event))
+		return timeline->profile->tallies.at[sample->tally].key.state == THREAD_RUNNING
+			       ? timeline->wall_step
+			       : 0;
+	return event_counts_processor_time(event) ? sample->period
+						  : NS_PER_S / event->attr.sample_freq;
+}
+
+static const char *sample_schema(const struct timeline *timeline)
+{
+	return timeline->cpu_event ? CPU_SAMPLE_SCHEMA : SAMPLE_SCHEMA;
+}
+
 static void add_sample(const struct timeline *timeline, struct thread_tables *tables,
 		       const struct timed_sample *sample)
 {
@@ -151,7 +187,12 @@ static void add_sample(const struct timeline *timeline, struct thread_tables *ta
 	add_stack(stack_of(timeline, tables, sample), out);
 	text_add_char(out, ',');
 	add_milliseconds(sample->time - timeline->start, out);
-	text_add(out, ",0]");
+	text_add(out, ",0");
+	if (timeline->cpu_event) {
+		text_add_char(out, ',');
+		text_add_decimal(out, cpu_time_of(timeline, sample), 0, ' ');
+	}
+	text_add_char(out, ']');
 }
 
 static void add_marker(const struct timeline *timeline, struct thread_tables *tables,
@@ -181,8 +222,8 @@ static void add_marker(const struct timeline *timeline, struct thread_tables *ta
 		",\"stack\":{\"name\":\"SyncProfile\",\"registerTime\":null,\"unregisterTime\":null,"
 		"\"processType\":\"default\",\"pid\":%d,\"tid\":%d,"
 		"\"markers\":{\"schema\":" MARKER_SCHEMA ",\"data\":[]},"
-		"\"samples\":{\"schema\":" SAMPLE_SCHEMA ",\"data\":[",
-		(int32_t)tally->key.pid, (int32_t)tally->key.tid);
+		"\"samples\":{\"schema\":%s,\"data\":[",
+		(int32_t)tally->key.pid, (int32_t)tally->key.tid, sample_schema(timeline));
 	add_sample(timeline, tables, sample);
 	text_add(out, "]}}}]");
 }
@@ -229,8 +270,10 @@ static void add_tables(const struct thread_tables *tables, struct text *out)
 	text_add(out, "\"frameTable\":{\"schema\":" FRAME_SCHEMA ",\"data\":[");
 	for (uint32_t id = 0; id < tables->frames.items.count; id++) {
 		const uint32_t *frame = interner_list(&tables->frames, id).at;
-		text_printf(out, "%s[%u,false,0,null,null,null,%u,0]", id ? "," : "", frame[0],
-			    frame[1]);
+		text_printf(out, "%s[%u,false,0,null,", id ? "," : "", frame[0]);
+		if (frame[2])
+			text_add_decimal(out, frame[2], 0, ' ');
+		text_printf(out, "%s,null,%u,0]", frame[2] ? "" : "null", frame[1]);
 	}
 	text_add(out, "]},\n\"stackTable\":{\"schema\":{\"prefix\":0,\"frame\":1},\"data\":[");
 	for (uint32_t id = 0; id < tables->stacks.items.count; id++) {
@@ -254,11 +297,14 @@ static struct error *write_thread(const struct timeline *timeline, struct thread
 	AUTO(thread_tables) tables = { 0 };
 	text_add(out, "{\"name\":");
 	add_string(last->comm, out);
+	text_add(out, ",\"processName\":");
+	const char **process = process_names_find(&timeline->process_names, last->pid);
+	add_string(process ? *process : machine_comm(timeline->profile->frames.machine, last->pid),
+		   out);
 	text_printf(out,
 		    ",\"processType\":\"default\",\"pid\":%d,\"tid\":%d,\"registerTime\":0,"
-		    "\"unregisterTime\":null,\n\"samples\":{\"schema\":" SAMPLE_SCHEMA
-		    ",\"data\":[",
-		    (int32_t)last->pid, (int32_t)last->tid);
+		    "\"unregisterTime\":null,\n\"samples\":{\"schema\":%s,\"data\":[",
+		    (int32_t)last->pid, (int32_t)last->tid, sample_schema(timeline));
 	TRY(write_samples(timeline, &tables, run, false));
 	text_add(out, "]},\n\"markers\":{\"schema\":" MARKER_SCHEMA ",\"data\":[");
 	TRY(write_samples(timeline, &tables, run, true));
@@ -274,7 +320,7 @@ static void add_meta(const struct timeline *timeline, struct text *out)
 		[FRAME_LABEL] = "grey",	      [FRAME_PROGRAM] = "orange",
 		[FRAME_LIBRARY] = "yellow",   [FRAME_KERNEL] = "purple",
 		[FRAME_INLINED] = "blue",     [FRAME_JIT] = "green",
-		[FRAME_UNKNOWN] = "brown",    [FRAME_INTERPRETED] = "green",
+		[FRAME_UNKNOWN] = "brown",    [FRAME_INTERPRETED] = "lightred",
 		[FRAME_RUNNING] = "green",    [FRAME_RUNNABLE] = "magenta",
 		[FRAME_ASLEEP] = "lightblue", [FRAME_UNINTERRUPTIBLE] = "red",
 	};
@@ -290,6 +336,10 @@ static void add_meta(const struct timeline *timeline, struct text *out)
 	text_printf(out, "{\"meta\":{\"version\":%d,\"product\":\"sonde\",\"interval\":",
 		    FORMAT_VERSION);
 	add_milliseconds(MAX(interval, 1), out);
+	if (timeline->cpu_event)
+		text_add(
+			out,
+			",\"sampleUnits\":{\"time\":\"ms\",\"eventDelay\":\"ms\",\"threadCPUDelta\":\"ns\"}");
 	text_add(out, ",\"startTime\":");
 	uint64_t start = profile_wall_start(profile);
 	add_milliseconds(start - MIN(start, profile->first_time - timeline->start), out);
@@ -310,6 +360,24 @@ static void add_meta(const struct timeline *timeline, struct text *out)
 		"]}]},\n\"libs\":[],\"processes\":[],\"pausedRanges\":[],\n");
 }
 
+static bool tells_cpu_use(const struct event *event)
+{
+	const struct perf_event_attr *attr = &event->attr;
+	return event_counts_processor_time(event) || event_is_wall_clock(event) ||
+	       (attr->type == PERF_TYPE_HARDWARE && attr->freq && attr->sample_freq &&
+		(uint32_t)attr->config == PERF_COUNT_HW_CPU_CYCLES);
+}
+
+/* A process has the last name of its first thread. */
+static void name_processes(struct timeline *timeline)
+{
+	vec_each (tally, &timeline->profile->tallies) {
+		if (tally->key.tid == tally->key.pid)
+			process_names_insert(&timeline->process_names, tally->key.pid, NULL)
+				->value = tally->key.comm;
+	}
+}
+
 static void survey_events(struct timeline *timeline)
 {
 	const struct profile *profile = timeline->profile;
@@ -319,6 +387,8 @@ static void survey_events(struct timeline *timeline)
 		if (!profile_total(profile, (*event)->index).samples)
 			continue;
 		with_samples++;
+		if (!timeline->cpu_event && tells_cpu_use(*event))
+			timeline->cpu_event = *event;
 		if (!gives_markers(*event) && !timeline->sampled_events++)
 			timeline->first_sampled = *event;
 	}
@@ -356,6 +426,7 @@ struct error *firefox_write(const struct profile *profile, struct timed_samples 
 {
 	AUTO(timeline) timeline = { .profile = profile, .output = output };
 	survey_events(&timeline);
+	name_processes(&timeline);
 	survey_wall_clock(&timeline, samples);
 	add_meta(&timeline, &output->text);
 	text_add(&output->text, "\"threads\":[\n");

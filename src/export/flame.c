@@ -4,11 +4,14 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "binary/short_name.h"
+#include "profile/change.h"
 #include "text/cells.h"
 
 /* In pixels. The script reads what it needs of these from the file. */
 enum { WIDTH = 1200, MARGIN = 10, ROW = 16, TOP = 64, BOTTOM = 32, CHARACTER = 7, INSET = 3 };
 #define LOOK_AHEAD 16 /* nodes: in drawing order they lie scattered in memory */
+#define WITHIN_NOISE ", within noise"
 #define NARROWEST 0.5 /* narrower frames are drawn only when a zoom has widened them */
 
 /* The build makes these of flame.js and flame.css. */
@@ -57,6 +60,8 @@ struct picture {
 	double largest_change;
 	uint32_t rows;
 	struct ids name_hashes;
+	struct strings short_names; /* by name; NULL if it has none, or is not in the picture */
+	struct arena arena;
 	struct text scratch;
 };
 
@@ -64,6 +69,8 @@ static void picture_drop(struct picture *picture)
 {
 	boxes_drop(&picture->boxes);
 	ids_drop(&picture->name_hashes);
+	strings_drop(&picture->short_names);
+	arena_drop(&picture->arena);
 	text_drop(&picture->scratch);
 }
 
@@ -74,9 +81,38 @@ static double share_of(const struct picture *picture, const struct call_node *no
 			  weight_in(picture->tree->nodes.at->total[side], periods));
 }
 
+/* In percent of the whole: if absolute, of the larger of the two. */
 static double change_of(const struct picture *picture, const struct call_node *node)
 {
+	const struct weight *all = picture->tree->nodes.at->total;
+	uint64_t whole = MAX(all[SIDE_NEW].period, all[SIDE_OLD].period);
+	if (picture->style->absolute)
+		return percent_of(node->total[SIDE_NEW].period, whole) -
+		       percent_of(node->total[SIDE_OLD].period, whole);
 	return share_of(picture, node, SIDE_NEW) - share_of(picture, node, SIDE_OLD);
+}
+
+static bool is_noise(const struct picture *picture, const struct call_node *node, bool absolute)
+{
+	const struct weight *all = picture->tree->nodes.at->total;
+	return picture->style->marks_noise &&
+	       change_is_noise((struct portion){ node->total[SIDE_OLD], all[SIDE_OLD] },
+			       (struct portion){ node->total[SIDE_NEW], all[SIDE_NEW] }, absolute);
+}
+
+static const char *name_of(const struct picture *picture, const struct call_node *node)
+{
+	return interner_string(&picture->tree->names, node->name);
+}
+
+static void note_short_name(struct picture *picture, const struct call_node *node)
+{
+	const char **short_name = &picture->short_names.at[node->name];
+	if (*short_name || !frame_kind_is_compiled(node->kind))
+		return;
+	AUTO(text) text = { 0 };
+	short_name_add(name_of(picture, node), &text);
+	*short_name = arena_strdup(&picture->arena, text_string(&text));
 }
 
 static bool is_drawn(const struct picture *picture, const struct box *box)
@@ -92,6 +128,7 @@ static void lay_out(struct picture *picture)
 			 (double)MAX(weight_in(tree->nodes.at->total[SIDE_NEW], periods), 1);
 	vec_each (name, &tree->names.items)
 		vec_push(&picture->name_hashes, (uint32_t)hash_item(*name));
+	vec_grow_to(&picture->short_names, tree->names.items.count);
 	AUTO(ids) order = { 0 };
 	call_tree_order(tree, &order);
 	AUTO(numbers) next_starts = { 0 }; /* by depth */
@@ -106,6 +143,7 @@ static void lay_out(struct picture *picture)
 		next_starts.at[node->depth + 1] = box.start;
 		next_starts.at[node->depth] += box.size;
 		vec_push(&picture->boxes, box);
+		note_short_name(picture, node);
 		if (is_drawn(picture, &box))
 			picture->rows = MAX(picture->rows, node->depth + 1);
 		if (tree->has_old)
@@ -121,17 +159,14 @@ static uint32_t blend(struct colour from, struct colour to, double part)
 	       (uint32_t)(from.blue + (to.blue - from.blue) * part);
 }
 
-static const char *name_of(const struct picture *picture, const struct call_node *node)
-{
-	return interner_string(&picture->tree->names, node->name);
-}
-
 static uint32_t colour_of(const struct picture *picture, const struct call_node *node)
 {
 	if (!picture->tree->has_old)
 		return blend(shades[node->kind][0], shades[node->kind][1],
 			     (double)(picture->name_hashes.at[node->name] % 256) / 255);
-	/* Against at least a few points, so that noise alone stays pale. */
+	if (is_noise(picture, node, picture->style->absolute))
+		return blend(unchanged, unchanged, 0);
+	/* Against at least a few points, so that small changes stay pale. */
 	double change = change_of(picture, node) / fmax(picture->largest_change, 5);
 	return blend(unchanged, change > 0 ? grew : shrank, sqrt(fabs(change)));
 }
@@ -156,19 +191,46 @@ static void add_xml(const char *text, size_t size, struct text *out)
 	}
 }
 
+static void add_period(const struct picture *picture, uint64_t period, struct text *out)
+{
+	if (picture->style->periods_are_time)
+		text_printf(out, "%.3f ms", (double)period / NS_PER_MS);
+	else
+		text_printf(out, "period %" PRIu64, period);
+}
+
+static void add_growth(const struct picture *picture, const struct call_node *node,
+		       struct text *out)
+{
+	uint64_t old = node->total[SIDE_OLD].period;
+	if (!old) {
+		text_add(out, "new");
+		return;
+	}
+	text_printf(out, "%+.2f%% from ", percent_of(node->total[SIDE_NEW].period, old) - 100);
+	add_period(picture, old, out);
+}
+
 static void add_tooltip(const struct picture *picture, const struct box *box, struct text *out)
 {
 	const char *name = name_of(picture, box->node);
 	uint64_t samples = box->node->total[SIDE_NEW].samples;
 	add_xml(name, strlen(name), out);
 	text_printf(out, " (%" PRIu64 " sample%s, ", samples, samples == 1 ? "" : "s");
-	if (picture->style->periods && picture->style->periods_are_time)
-		text_printf(out, "%.3f ms, ", (double)box->size / NS_PER_MS);
-	else if (picture->style->periods)
-		text_printf(out, "period %" PRIu64 ", ", box->size);
+	if (picture->style->periods) {
+		add_period(picture, box->size, out);
+		text_add(out, ", ");
+	}
 	text_printf(out, "%.2f%%", share_of(picture, box->node, SIDE_NEW));
-	if (picture->tree->has_old)
-		text_printf(out, "; %+.2f%%", change_of(picture, box->node));
+	if (picture->tree->has_old) {
+		text_add(out, "; ");
+		if (picture->style->absolute)
+			add_growth(picture, box->node, out);
+		else
+			text_printf(out, "%+.2f%%", change_of(picture, box->node));
+		text_add(out, is_noise(picture, box->node, picture->style->absolute) ? WITHIN_NOISE
+										     : "");
+	}
 	text_add_char(out, ')');
 }
 
@@ -200,7 +262,8 @@ static void add_frame(const struct picture *picture, const struct box *box, stru
 		x, y, width, ROW - 1, colour_of(picture, node));
 	if (width >= 3 * CHARACTER) {
 		text_printf(out, "<text x=\"%.2f\" y=\"%u\">", x + INSET, y + ROW - 5);
-		add_label(name_of(picture, node), width, out);
+		add_label(picture->short_names.at[node->name] ?: name_of(picture, node), width,
+			  out);
 		text_add(out, "</text>");
 	}
 	text_add(out, "</g>\n");
@@ -220,8 +283,18 @@ static void add_legend(const struct picture *picture, struct text *out)
 	size_t x = MARGIN;
 	text_add(out, "<g id=\"legend\">\n");
 	if (picture->tree->has_old) {
-		add_swatch("share grew", blend(unchanged, grew, 1), &x, out);
-		add_swatch("share shrank", blend(unchanged, shrank, 1), &x, out);
+		bool absolute = picture->style->absolute;
+		const struct call_node *root = picture->tree->nodes.at;
+		add_swatch(absolute ? "grew" : "share grew", blend(unchanged, grew, 1), &x, out);
+		add_swatch(absolute ? "shrank" : "share shrank", blend(unchanged, shrank, 1), &x,
+			   out);
+		if (picture->style->marks_noise)
+			add_swatch("within noise", blend(unchanged, unchanged, 0), &x, out);
+		text_printf(out, "<text id=\"totals\" x=\"%zu\" y=\"50\">total: ", x);
+		add_period(picture, root->total[SIDE_NEW].period, out);
+		text_add(out, ", ");
+		add_growth(picture, root, out);
+		text_printf(out, "%s</text>\n", is_noise(picture, root, true) ? WITHIN_NOISE : "");
 	} else {
 		bool present[FRAME_KINDS] = { 0 };
 		vec_each (box, &picture->boxes)
@@ -290,16 +363,23 @@ static struct error *write_data(struct picture *picture, struct output *output)
 	text_printf(out,
 		    "<metadata id=\"data\">{\"margin\":%d,\"row\":%d,\"top\":%d,\"bottom\":%d,"
 		    "\"character\":%d,\"inset\":%d,\"narrowest\":%g,\"rows\":%u,\"icicle\":%d,"
-		    "\"periods\":%d,\"time\":%d,\n\"kinds\":[",
+		    "\"periods\":%d,\"time\":%d,\"absolute\":%d,\n\"kinds\":[",
 		    MARGIN, ROW, TOP, BOTTOM, CHARACTER, INSET, NARROWEST, picture->rows,
 		    picture->style->icicle, picture->style->periods,
-		    picture->style->periods_are_time);
+		    picture->style->periods_are_time, picture->style->absolute);
 	for (enum frame_kind kind = 0; kind < FRAME_KINDS; kind++)
 		add_json_name(picture, frame_kind_name(kind), !kind, out);
 	text_add(out, "],\n\"names\":[");
 	const struct interner *names = &picture->tree->names;
 	for (uint32_t id = 0; id < names->items.count; id++)
 		add_json_name(picture, interner_string(names, id), !id, out);
+	text_add(out, "],\n\"labels\":["); /* empty for a name that is its own label */
+	for (uint32_t id = 0; id < names->items.count; id++) {
+		const char *label = picture->short_names.at[id];
+		add_json_name(picture,
+			      label && strcmp(label, interner_string(names, id)) != 0 ? label : "",
+			      !id, out);
+	}
 	text_add(out, "],\n\"frames\":[");
 	vec_each (box, &picture->boxes) {
 		__builtin_prefetch(vec_ahead(&picture->boxes, box, LOOK_AHEAD)->node);
@@ -314,7 +394,9 @@ static struct error *write_data(struct picture *picture, struct output *output)
 			text_add_decimal(out, fields[i], 0, ' ');
 		}
 		if (picture->tree->has_old)
-			text_printf(out, ",%.2f", change_of(picture, node));
+			text_printf(out, ",%.2f,%d,%" PRIu64, change_of(picture, node),
+				    is_noise(picture, node, picture->style->absolute),
+				    node->total[SIDE_OLD].period);
 		text_add_char(out, ']');
 		TRY(output_drain(output));
 	}

@@ -10,6 +10,8 @@ struct flame_style {
 	const char *title;
 	bool periods; /* widths are periods, not samples */
 	bool periods_are_time; /* in nanoseconds */
+	bool absolute; /* change is that of periods, not of shares; needs `periods` */
+	bool marks_noise;
 	bool icicle; /* the root is at the top */
 };
 

@@ -7,10 +7,12 @@ const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
 
 // Parents come before their children. A frame that was too narrow to draw has no element yet.
-const frames = data.frames.map(([name, kind, colour, depth, start, size, samples, change], i) => ({
-	name: data.names[name], kind: data.kinds[kind],
+const frames = data.frames.map(([
+	name, kind, colour, depth, start, size, samples, change, isNoise, old,
+], i) => ({
+	name: data.names[name], label: data.labels[name] || data.names[name], kind: data.kinds[kind],
 	colour: "#" + colour.toString(16).padStart(6, "0"),
-	depth, start, size, samples, change, id: "f" + i, element: byId("f" + i),
+	depth, start, size, samples, change, isNoise, old, id: "f" + i, element: byId("f" + i),
 }));
 const root = frames[0];
 let zoomed = root;
@@ -31,13 +33,19 @@ function addElement(parent, tag, attributes = {}) {
 	return setAttributes(parent.appendChild(element), attributes);
 }
 
-function describe(frame) {
+const amount = (period) => data.time ? `${(period / 1e6).toFixed(3)} ms` : `period ${period}`;
+const signed = (change) => `${change < 0 ? "" : "+"}${change.toFixed(2)}%`;
+
+function describeChange({ change, isNoise, size, old }) {
+	const growth = old ? `${signed(100 * size / old - 100)} from ${amount(old)}` : "new";
+	return `; ${data.absolute ? growth : signed(change)}${isNoise ? ", within noise" : ""}`;
+}
+
+function describe(frame, name = frame.name) {
 	const samples = frame.samples + (frame.samples === 1 ? " sample" : " samples");
-	const amount = data.time ? `${(frame.size / 1e6).toFixed(3)} ms` : `period ${frame.size}`;
-	const period = data.periods ? ", " + amount : "";
-	const change = frame.change === undefined ? "" :
-		`; ${frame.change < 0 ? "" : "+"}${frame.change.toFixed(2)}%`;
-	return `${frame.name} (${samples}${period}, ${percent(frame.size)}${change})`;
+	const period = data.periods ? ", " + amount(frame.size) : "";
+	const change = frame.change === undefined ? "" : describeChange(frame);
+	return `${name} (${samples}${period}, ${percent(frame.size)}${change})`;
 }
 
 function fit(text, width) {
@@ -58,7 +66,7 @@ function place(frame, x, y, width) {
 	frame.element.classList.remove("hidden");
 	frame.element.classList.toggle("ancestor", frame.depth < zoomed.depth);
 	setAttributes(rect, { x, y, width, fill: frame.matches ? MATCH_COLOUR : frame.colour });
-	const label = width >= 3 * data.character ? fit(frame.name, width) : "";
+	const label = width >= 3 * data.character ? fit(frame.label, width) : "";
 	if (label || text)
 		setAttributes(text ?? addElement(frame.element, "text"),
 			{ x: x + data.inset, y: y + data.row - 5 }).textContent = label;
@@ -113,7 +121,9 @@ function matcher(text) {
 
 function search(text) {
 	pattern = text || null;
-	const names = new Set(pattern ? data.names.filter(matcher(pattern)) : []);
+	const matches = pattern ? matcher(pattern) : () => false;
+	const names = new Set(data.names.filter((name, i) =>
+		matches(name) || (data.labels[i] && matches(data.labels[i]))));
 	let matched = 0;
 	let countedUpTo = 0;
 	for (const frame of frames) {
@@ -141,7 +151,8 @@ byId("unzoom").addEventListener("click", () => zoom(root));
 byId("search").addEventListener("click", () => pattern ? search("") : ask());
 svg.addEventListener("mouseover", (event) => {
 	const frame = frameOf(event);
-	byId("details").textContent = frame ? `${frame.kind}: ${describe(frame)}` : "";
+	// The short name leaves room for the figures. The tooltip has the whole one.
+	byId("details").textContent = frame ? `${frame.kind}: ${describe(frame, frame.label)}` : "";
 });
 window.addEventListener("resize", draw);
 window.addEventListener("scroll", keepBarsInView);

@@ -62,8 +62,7 @@ void call_tree_drop(struct call_tree *tree)
 /* A step is a name and a kind in one number. */
 static uint32_t step_of(struct call_tree *tree, const struct text *name, enum frame_kind kind)
 {
-	return interner_add_text(&tree->names, name) << KIND_BITS |
-	       (tree->by_name_alone ? 0 : kind);
+	return interner_add_text(&tree->names, name) << KIND_BITS | kind;
 }
 
 static uint32_t label_step(struct call_tree *tree, const char *label)
@@ -88,15 +87,16 @@ static uint32_t add_node(struct call_tree *tree, uint32_t parent, uint32_t step)
 static uint32_t find_child(struct call_tree *tree, uint32_t parent, uint32_t step)
 {
 	struct first_child first = tree->first_children.at[parent];
+	uint32_t key = tree->by_name_alone ? step >> KIND_BITS : step;
 	if (!first.node) {
-		first = (struct first_child){ step, add_node(tree, parent, step) };
+		first = (struct first_child){ key, add_node(tree, parent, step) };
 		tree->first_children.at[parent] = first;
 	}
-	if (first.step == step)
+	if (first.key == key)
 		return first.node;
 	bool added;
 	struct call_children_entry *child =
-		call_children_insert(&tree->children, (uint64_t)parent << 32 | step, &added);
+		call_children_insert(&tree->children, (uint64_t)parent << 32 | key, &added);
 	if (added)
 		child->value = add_node(tree, parent, step);
 	return child->value;

@@ -43,7 +43,7 @@ struct call_node {
 
 /* Most nodes have only one child, which is found without a hash table. */
 struct first_child {
-	uint32_t step, node;
+	uint32_t key, node;
 };
 
 DEFINE_VEC(first_children, struct first_child)
@@ -53,7 +53,7 @@ DEFINE_NUMBER_TABLE(call_children, uint32_t)
 /* Set the first two members, and zero the rest. Names are printable. */
 struct call_tree {
 	bool from_leaves; /* stacks are merged innermost frame first */
-	bool by_name_alone; /* frames of different kinds merge too */
+	bool by_name_alone; /* frames of different kinds merge too, and keep the first kind */
 	bool has_old;
 	struct call_nodes nodes; /* the root is first */
 	struct interner names;
@@ -67,6 +67,12 @@ void call_tree_add(struct call_tree *tree, const struct profile *profile, enum s
 		   bool under_events);
 /* Appends every node, parents before their children and siblings by name. */
 void call_tree_order(const struct call_tree *tree, struct ids *out);
+
+/* Whether the names of that kind are those of compiled functions, which have short forms. */
+static inline bool frame_kind_is_compiled(enum frame_kind kind)
+{
+	return kind > FRAME_LABEL && kind < FRAME_INTERPRETED;
+}
 
 static inline uint64_t weight_in(struct weight weight, bool periods)
 {

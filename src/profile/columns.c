@@ -208,7 +208,7 @@ static void add_symbol(const struct profile *profile, const struct tally *tally,
 	}
 	text_add(out, function->name);
 	if (function->inlined)
-		text_add(out, " (inlined)");
+		text_add(out, function->stands_for_symbol ? "" : " (inlined)");
 	else if (with_offset)
 		text_printf(out, "+0x%" PRIx64, profile_frame_offset(frame));
 }

@@ -22,6 +22,11 @@ static inline bool event_counts_waiting_time(const struct event *event)
 	       event_is_waker(event);
 }
 
+static inline bool event_counts_time(const struct event *event)
+{
+	return event_counts_processor_time(event) || event_counts_waiting_time(event);
+}
+
 /* `pattern` is a glob, and may leave out the event's modifiers and terms. */
 static inline bool event_matches(const struct event *event, const char *pattern)
 {

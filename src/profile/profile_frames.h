@@ -20,6 +20,7 @@ struct profile_function {
 	const struct object *object;
 	uint64_t address; /* to show in place of a name; its start if the name is made up */
 	bool inlined, has_made_up_name;
+	bool stands_for_symbol; /* inlined, but compared with a build in which it is not */
 };
 
 /* One frame: a function and, where addresses are told apart, one place in it. */
@@ -30,7 +31,7 @@ struct profile_frame {
 	uint8_t offset_bias; /* as in struct frame */
 };
 
-DEFINE_VEC(profile_functions, const struct profile_function *)
+DEFINE_VEC(profile_functions, struct profile_function *)
 DEFINE_VEC(profile_frame_list, const struct profile_frame *)
 
 /* Set the first four members, and zero the rest. */

@@ -1,6 +1,7 @@
 #include "session/diff.h"
 
 #include "base/log.h"
+#include "profile/change.h"
 #include "session/replay.h"
 
 struct input {
@@ -71,6 +72,14 @@ static struct error *compare_event(const struct view *view, const struct input_l
 	return err;
 }
 
+static void match_inlined(const struct input_list *inputs)
+{
+	AUTO_FREE struct profile **profiles = NEW_ARRAY(struct profile *, inputs->count);
+	for (size_t i = 0; i < inputs->count; i++)
+		profiles[i] = inputs->at[i].replay.profile;
+	profiles_match_inlined(profiles, inputs->count);
+}
+
 struct view diff_defaults(bool as_perf)
 {
 	struct view view = view_defaults(as_perf);
@@ -78,6 +87,9 @@ struct view diff_defaults(bool as_perf)
 	view.children = false;
 	view.as_text = true;
 	view.profile.nameless = NAMELESS_BY_OBJECT; /* addresses do not match from build to build */
+	view.profile.leaf_as_stack = true; /* for the calls that are inlined there */
+	if (as_perf)
+		view.profile.inlining = INLINE_NEVER;
 	view.display.table.graph.layout = LAYOUT_NONE;
 	return view;
 }
@@ -89,6 +101,8 @@ struct error *diff_run(struct view *view, const struct strings *paths,
 	vec_grow_to(&inputs.list, paths->count);
 	for (size_t i = 0; i < paths->count; i++)
 		TRY(load(view, paths->at[i], &inputs.list.at[i]));
+	if (!view->profile.by_address)
+		match_inlined(&inputs.list);
 	narrowing_warn_of_misses(&view->profile.narrowing);
 
 	AUTO(output) output = { .fd = -1 };

@@ -5,6 +5,7 @@
 #include "export/folded.h"
 #include "export/pprof.h"
 #include "export/timeline.h"
+#include "profile/change.h"
 #include "session/replay.h"
 
 static bool is_same_file(const char *first, const char *second)
@@ -76,8 +77,7 @@ static bool has_wall_clock(const struct profile *profile)
 static bool has_only_times(const struct profile *profile)
 {
 	vec_each (tally, &profile->tallies) {
-		const struct event *event = profile->recording->events.at[tally->key.event];
-		if (!event_counts_waiting_time(event) && !event_counts_processor_time(event))
+		if (!event_counts_time(profile->recording->events.at[tally->key.event]))
 			return false;
 	}
 	return true;
@@ -91,9 +91,11 @@ static struct error *export_tree(struct view *view, const struct export_options 
 	if (options->old) {
 		TRY(replay_open(view, options->old, &old));
 		TRY(load(view, &old, NULL));
+		profiles_match_inlined((struct profile *[]){ old.profile, replay->profile }, 2);
 	}
 	AUTO(call_tree) tree = { .from_leaves = options->inverted,
-				 .by_name_alone = options->format == FORMAT_FOLDED };
+				 .by_name_alone =
+					 options->format == FORMAT_FOLDED || options->old };
 	bool mixed = profile_mixes_events(replay->profile) ||
 		     (old.profile && profile_mixes_events(old.profile));
 	call_tree_add(&tree, replay->profile, SIDE_NEW, mixed);
@@ -112,6 +114,7 @@ static struct error *export_tree(struct view *view, const struct export_options 
 	const struct profile *profile = replay->profile;
 	style.periods_are_time =
 		view->weight ? string_equal(view->weight->name, DURATION) : has_only_times(profile);
+	style.marks_noise = !view->weight && !has_waits(profile);
 	if (!style.title)
 		style.title =
 			mixed ? "Flame graph"
@@ -139,6 +142,7 @@ static struct error *export_firefox(struct view *view, const struct export_optio
 	AUTO(columns) columns = { 0 };
 	TRY(columns_parse(&columns, replay->source->recording, "pid,trace"));
 	columns_configure(&columns, 0, &view->profile);
+	view->profile.by_address = true;
 	AUTO(timed_samples) samples = { 0 };
 	TRY(load(view, replay, &samples));
 	TRY(output_open(options->output, output));

@@ -3,7 +3,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "base/clock.h"
 #include "base/words.h"
+#include "profile/change.h"
 #include "text/cells.h"
 
 #define WIDE 14
@@ -45,7 +47,14 @@ struct match {
 	double rank, baseline_share;
 };
 
-enum field_kind { FIELD_BASELINE, FIELD_CHANGE, FIELD_PERIOD, FIELD_KEY };
+enum field_kind {
+	FIELD_BASELINE,
+	FIELD_CHANGE,
+	FIELD_GROWTH,
+	FIELD_NOISE,
+	FIELD_PERIOD,
+	FIELD_KEY
+};
 
 struct field {
 	enum field_kind kind;
@@ -125,7 +134,28 @@ static double change_in(const struct comparison *comparison, const struct match 
 		return old > 0 ? new / old : NAN;
 	if (style->computation == COMPUTE_WEIGHTED)
 		return new *(double)style->other_weight - old *(double)style->baseline_weight;
+	if (style->absolute)
+		return new - old;
 	return share_in(comparison, match, file) - share_in(comparison, match, 0);
+}
+
+static const struct event *event_of(const struct comparison *comparison)
+{
+	return comparison->files->ranking->group.at[0];
+}
+
+static bool compares_shares(const struct comparison_style *style)
+{
+	return !style->absolute && style->computation <= COMPUTE_DELTA;
+}
+
+static bool is_noise(const struct comparison *comparison, struct weight old, struct weight new,
+		     size_t file, bool absolute)
+{
+	const struct ranking *ranking = comparison->files[file].ranking;
+	return ranking && event_has_sampling_noise(event_of(comparison)) &&
+	       change_is_noise((struct portion){ old, *comparison->files->ranking->totals },
+			       (struct portion){ new, *ranking->totals }, absolute);
 }
 
 static int compare_matches(const struct match *a, const struct match *b)
@@ -164,12 +194,18 @@ static void choose_fields(struct comparison *comparison)
 {
 	const struct comparison_style *style = comparison->style;
 	for (size_t file = 0; file < comparison->count; file++) {
+		size_t least = style->absolute ? WIDE : 0;
 		if (file)
 			choose_figure(comparison, FIELD_CHANGE, file,
 				      computations[style->computation].title,
-				      computations[style->computation].width);
+				      MAX(computations[style->computation].width, least));
 		else
-			choose_figure(comparison, FIELD_BASELINE, file, "Baseline", 0);
+			choose_figure(comparison, FIELD_BASELINE, file, "Baseline", least);
+		if (file && style->absolute)
+			choose_figure(comparison, FIELD_GROWTH, file, "Change",
+				      strlen("+1000.00%"));
+		if (file && style->marks_noise)
+			choose_figure(comparison, FIELD_NOISE, file, "Noise", 0);
 		if (style->with_period)
 			choose_figure(comparison, FIELD_PERIOD, file,
 				      file ? "Period" : "Base period", WIDE);
@@ -192,6 +228,24 @@ static void choose_fields(struct comparison *comparison)
 	}
 }
 
+static void add_amount(const struct comparison *comparison, double period, bool with_sign,
+		       struct text *out)
+{
+	text_add(out, with_sign && period >= 0 ? "+" : "");
+	if (event_counts_time(event_of(comparison)))
+		text_printf(out, "%.3f ms", period / NS_PER_MS);
+	else
+		text_printf(out, "%.0f", period);
+}
+
+static void add_growth(struct weight old, struct weight new, struct text *out)
+{
+	if (old.period)
+		text_printf(out, "%+.2f%%", percent_of(new.period, old.period) - 100);
+	else if (new.period)
+		text_add(out, "new");
+}
+
 static void add_change(const struct comparison *comparison, double change, struct text *out)
 {
 	enum computation computation = comparison->style->computation;
@@ -201,6 +255,8 @@ static void add_change(const struct comparison *comparison, double change, struc
 		text_printf(out, "%.6f", change);
 	else if (computation == COMPUTE_WEIGHTED)
 		text_printf(out, "%.0f", change);
+	else if (comparison->style->absolute)
+		add_amount(comparison, change, true, out);
 	else
 		text_printf(out, "%+.2f%%", change);
 }
@@ -208,17 +264,28 @@ static void add_change(const struct comparison *comparison, double change, struc
 static void add_value(const struct comparison *comparison, const struct field *field,
 		      const struct match *match, struct text *out)
 {
-	if (field->kind == FIELD_KEY)
+	const struct comparison_style *style = comparison->style;
+	if (field->kind == FIELD_KEY) {
 		text_add(out, match->keys[field->index]);
-	else if (field->kind == FIELD_CHANGE)
-		add_change(comparison, change_in(comparison, match, field->index), out);
-	else if (!match->weights[field->index].samples)
+		return;
+	}
+	size_t file = field->index;
+	struct weight old = match->weights[0], own = match->weights[file];
+	if (field->kind == FIELD_CHANGE)
+		add_change(comparison, change_in(comparison, match, file), out);
+	else if (field->kind == FIELD_GROWTH && comparison->files[file].ranking)
+		add_growth(old, own, out);
+	else if (field->kind == FIELD_NOISE)
+		text_add(out,
+			 is_noise(comparison, old, own, file, !compares_shares(style)) ? "~" : "");
+	else if (!own.samples)
 		return;
 	else if (field->kind == FIELD_PERIOD)
-		text_printf(out, "%" PRIu64, match->weights[field->index].period);
+		text_printf(out, "%" PRIu64, own.period);
+	else if (style->absolute)
+		add_amount(comparison, (double)own.period, false, out);
 	else
-		text_printf(out, "%.2f%s", match->baseline_share,
-			    comparison->style->separator ? "" : "%");
+		text_printf(out, "%.2f%s", match->baseline_share, style->separator ? "" : "%");
 }
 
 /* Without a match, the titles. */
@@ -245,11 +312,41 @@ static void add_line(const struct comparison *comparison, const struct match *ma
 	text_add_char(out, '\n');
 }
 
+static void add_totals(const struct comparison *comparison, struct text *out)
+{
+	struct weight old = *comparison->files->ranking->totals;
+	for (size_t file = 0; file < comparison->count; file++) {
+		if (!comparison->files[file].ranking)
+			continue;
+		struct weight total = *comparison->files[file].ranking->totals;
+		text_add(out, "# Total of ");
+		text_add_name(out, comparison->files[file].path);
+		text_add(out, ": ");
+		add_amount(comparison, (double)total.period, false, out);
+		text_printf(out, " in %" PRIu64 " samples", total.samples);
+		if (file) {
+			text_add(out, ", ");
+			add_growth(old, total, out);
+			text_add(out, is_noise(comparison, old, total, file, true)
+					      ? ", within noise"
+					      : "");
+		}
+		text_add_char(out, '\n');
+	}
+	text_add(
+		out,
+		event_has_sampling_noise(event_of(comparison))
+			? "# ~ marks a change that is within sampling noise\n#\n"
+			: "# Waits are measured, not sampled, so no change is marked as noise\n#\n");
+}
+
 static void add_heading(const struct comparison *comparison, struct text *out)
 {
 	text_add(out, "# Event '");
-	text_add_name(out, comparison->files->ranking->group.at[0]->name);
+	text_add_name(out, event_of(comparison)->name);
 	text_add(out, "'\n#\n");
+	if (comparison->style->marks_noise)
+		add_totals(comparison, out);
 	if (comparison->count > 2) {
 		text_add(out, "# Data files:\n");
 		for (size_t file = 0; file < comparison->count; file++) {

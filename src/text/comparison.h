@@ -10,6 +10,8 @@ struct comparison_style {
 	enum computation computation;
 	int64_t baseline_weight, other_weight; /* of COMPUTE_WEIGHTED */
 	size_t order; /* the ranking whose column sorts the rows; 0 is the baseline */
+	bool absolute; /* periods are compared, where shares would be */
+	bool marks_noise;
 	bool baseline_only, with_period, quiet;
 	const char *separator; /* NULL: two spaces */
 };

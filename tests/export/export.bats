@@ -151,6 +151,10 @@ for frame in xml.parse(sys.stdin.buffer).find(".//*[@id=\"frames\"]"):
 	[[ $(grep -c 'main (in pages) > heavy (in pages) > touch (in pages)$' stacks) == 300 ]]
 	[[ $(grep -cF "$ODD_FUNCTION (in pages) > touch" stacks) == 50 ]]
 	jq -e '(.threads | length) == 2 and all(.threads[].samples.data | map(.[1]); . == sort)' out.json
+	jq -e --argjson line "$(grep -n "helper's call" "$PROGRAMS/pages.c" | cut -d: -f1)" '
+		all(.threads[]; .processName == "pages") and (.meta.sampleUnits | not) and
+		[.threads[] | .stringTable as $names | .frameTable.data[]
+			| select($names[.[0]] == "helper (in pages)")[4]] == [$line]' out.json
 	iconv -f UTF-8 -t UTF-8 out.json >/dev/null
 }
 

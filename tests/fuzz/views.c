@@ -81,7 +81,7 @@ static void export_pprof(struct source *source, struct machine *machine, struct 
 static void export_firefox(struct source *source, struct machine *machine, struct output *output)
 {
 	AUTO(columns) columns = { 0 };
-	struct profile_options options = { .leaf_as_stack = true };
+	struct profile_options options = { .leaf_as_stack = true, .by_address = true };
 	if (!error_tolerate(columns_parse(&columns, source->recording, "pid,trace")))
 		return;
 	columns_configure(&columns, 0, &options);

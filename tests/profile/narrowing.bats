@@ -64,6 +64,7 @@ selves() {
 	[[ $(selves "${narrow[@]}" --short-names) == work=400 ]]
 	[[ $(selves --focus '^work$') == touch=400 ]]
 	[[ $(selves --focus 'work<long>') == touch=100 ]]
+	sonde export --format svg | grep '<title>void work&lt;int&gt;(int) (300 .*>work</text>'
 }
 
 @test "--hierarchy sums each level, and --json has the keys as values" {

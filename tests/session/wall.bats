@@ -161,6 +161,8 @@ has_paused() { sonde stacks "$PID" | grep -q pause; }
 
 	sonde export -o profile.json
 	near "$(jq '[.threads[].samples.data[]] | length' profile.json)" $((all / 1000000)) 4
+	near "$(jq '[.threads[].samples.data[][3]] | add / 1000000 | floor' profile.json)" \
+		$(($(sonde export --state running | awk '{ sum += $NF } END { printf "%.0f", sum }') / 1000000)) 10
 	jq -e '[.threads[] | .stringTable[.markers.data[][0]]] | index("sleeping")' profile.json
 	jq -e 'all(.threads[].samples.data | map(.[1]); . == sort)' profile.json
 	sonde export --format timeline >slices
