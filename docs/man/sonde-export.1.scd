@@ -43,7 +43,7 @@ default is *folded*, or *svg* with *--diff*.
 *firefox* (.json)
 	For the Firefox Profiler, in version 27 of its Gecko format: a timeline for each
 	thread, under its process's name. Samples of a clock, or of cycles at a rate, give the
-	graph of CPU use. Categories tell program, library, kernel, inlined, interpreted and
+	graph of CPU use. Categories tell program, library, kernel, interpreted and
 	generated code apart. Frames have their lines, but the format takes a file's name only
 	for interpreted ones. Hits of probes and tracepoints are markers, with their values and stacks,
 	and waits are intervals. This format alone needs memory for each sample: 24 bytes.
@@ -91,7 +91,8 @@ in all, and a marker for each wait; *timeline* gets a slice for each state.
 *--diff* _OLD_
 	Compare with an earlier recording. The graph has the new widths; a frame is red if
 	its share grew, blue if it shrank, and grey if the change is within sampling noise. Both
-	totals are above it. A function is the same whether it is inlined or not.
+	totals are above it. A function is the same whether it is inlined or not, and the
+	graph matches the two busiest commands if each name is in only one recording.
 	What only _OLD_ has is not drawn: swap the
 	two, or see *sonde-diff*(1). Folded lines end in the old count and the new.
 

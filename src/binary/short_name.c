@@ -88,10 +88,16 @@ static const char *after_decoration(const char *at, bool follows_name)
 	return NULL;
 }
 
-/* Parentheses that are no parameters are copied whole, but for a Go method's (*T[...]). */
+/* What is copied in one go: parentheses that are no parameters, but for a Go method's (*T[...]),
+ * and all that follows a bracket which is never closed. */
 static const char *after_piece(const char *at)
 {
-	return (*at == '(' && at[1] != '*' ? after_brackets(at) : NULL) ?: at + 1;
+	if (!strchr("(<[", *at))
+		return at + 1;
+	const char *end = after_brackets(at);
+	if (!end)
+		return at + strlen(at);
+	return *at == '(' && at[1] != '*' ? end : at + 1;
 }
 
 void short_name_add(const char *name, struct text *out)

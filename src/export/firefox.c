@@ -100,7 +100,7 @@ static uint32_t frame_of(const struct profile *profile, struct thread_tables *ta
 		else
 			text_printf(&name, " (in %s)", function->object->short_name);
 		entry->value = frame_at_line(
-			tables, text_string(&name), frame_kind_of(function),
+			tables, text_string(&name), frame_kind_of_object(function->object),
 			profile_frame_call(&profile->frames, profile_frame(profile, frame)).line);
 	}
 	return entry->value;

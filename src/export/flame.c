@@ -234,9 +234,12 @@ static void add_tooltip(const struct picture *picture, const struct box *box, st
 	text_add_char(out, ')');
 }
 
+/* Neighbours mostly share their scopes, so those go first where room is short. */
 static void add_label(const char *name, double width, struct text *out)
 {
 	size_t room = (size_t)fmax((width - INSET) / CHARACTER, 0);
+	for (const char *scope; cell_width(name) > room && (scope = strstr(name, "::"));)
+		name = scope + strlen("::");
 	size_t size = cell_prefix_size(name, room);
 	if (!name[size]) {
 		add_xml(name, size, out);

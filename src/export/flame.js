@@ -11,9 +11,10 @@ const frames = data.frames.map(([
 	name, kind, colour, depth, start, size, samples, change, isNoise, old,
 ], i) => ({
 	name: data.names[name], label: data.labels[name] || data.names[name], kind: data.kinds[kind],
-	colour: "#" + colour.toString(16).padStart(6, "0"),
-	depth, start, size, samples, change, isNoise, old, id: "f" + i, element: byId("f" + i),
+	colour, depth, start, size, samples, change, isNoise, old, index: i, element: null,
 }));
+for (const element of byId("frames").querySelectorAll("g"))
+	frames[element.id.slice(1)].element = element;
 const root = frames[0];
 let zoomed = root;
 let pattern = null;
@@ -53,19 +54,23 @@ function fit(text, width) {
 	const characters = [...text];
 	if (characters.length <= room)
 		return text;
+	if (text.includes("::"))
+		return fit(text.slice(text.indexOf("::") + 2), width);
 	return room > 2 ? characters.slice(0, room - 1).join("") + "…" : "";
 }
 
 function place(frame, x, y, width) {
 	if (!frame.element) {
-		frame.element = addElement(byId("frames"), "g", { id: frame.id, class: frame.kind });
+		frame.element = addElement(byId("frames"), "g",
+			{ id: "f" + frame.index, class: frame.kind });
 		addElement(frame.element, "title").textContent = describe(frame);
 		addElement(frame.element, "rect", { height: data.row - 1 });
 	}
 	const [, rect, text] = frame.element.children;
 	frame.element.classList.remove("hidden");
 	frame.element.classList.toggle("ancestor", frame.depth < zoomed.depth);
-	setAttributes(rect, { x, y, width, fill: frame.matches ? MATCH_COLOUR : frame.colour });
+	const fill = frame.matches ? MATCH_COLOUR : "#" + frame.colour.toString(16).padStart(6, "0");
+	setAttributes(rect, { x, y, width, fill });
 	const label = width >= 3 * data.character ? fit(frame.label, width) : "";
 	if (label || text)
 		setAttributes(text ?? addElement(frame.element, "text"),

@@ -76,14 +76,12 @@ struct extent {
 };
 
 DEFINE_VEC(extents, struct extent)
-DEFINE_VEC(pprof_locations, struct id_list)
 
 struct encoder {
 	const struct profile *profile;
 	struct interner strings, functions;
 	struct extents extents; /* by object */
-	struct pprof_locations
-		locations; /* by innermost frame: its calls; empty if it starts none */
+	struct interner locations; /* each a list of frames */
 	struct ids columns; /* by event: that of its periods, or 0 if it has no samples */
 	uint32_t column_count;
 	struct text out, message, part, scratch;
@@ -94,7 +92,7 @@ static void encoder_drop(struct encoder *encoder)
 	interner_drop(&encoder->strings);
 	interner_drop(&encoder->functions);
 	extents_drop(&encoder->extents);
-	pprof_locations_drop(&encoder->locations);
+	interner_drop(&encoder->locations);
 	ids_drop(&encoder->columns);
 	text_drop(&encoder->out);
 	text_drop(&encoder->message);
@@ -155,11 +153,7 @@ static void add_label(struct encoder *encoder, const char *key, const char *valu
 	add_message(&encoder->message, SAMPLE_LABEL, &encoder->part);
 }
 
-/* Locations count from 1: by their innermost frames, and then the mark of a cut stack. */
-static uint64_t cut_location(const struct profile *profile)
-{
-	return profile->frames.all.count + 1;
-}
+enum { CUT_LOCATION = 1, FIRST_LOCATION };
 
 /* The calls at one address, which start at `first` in the stack. */
 static struct id_list location_at(const struct profile *profile, struct id_list stack, size_t first)
@@ -180,14 +174,14 @@ static void add_sample(struct encoder *encoder, const struct tally *tally)
 	const struct profile *profile = encoder->profile;
 	struct id_list stack = profile_stack(profile, tally);
 	for (size_t i = 0; i < stack.count;) {
-		struct id_list *location = &encoder->locations.at[stack.at[i]];
-		if (!location->count)
-			*location = location_at(profile, stack, i);
-		add_varint(&encoder->part, stack.at[i] + 1);
-		i += location->count;
+		struct id_list calls = location_at(profile, stack, i);
+		add_varint(&encoder->part,
+			   FIRST_LOCATION +
+				   interner_add_list(&encoder->locations, calls.at, calls.count));
+		i += calls.count;
 	}
 	if (tally->key.cut)
-		add_varint(&encoder->part, cut_location(profile));
+		add_varint(&encoder->part, CUT_LOCATION);
 	add_message(&encoder->message, SAMPLE_LOCATIONS, &encoder->part);
 
 	add_varint(&encoder->part, tally->weight.samples);
@@ -240,12 +234,13 @@ static struct extent *extend(struct encoder *encoder, const struct profile_frame
 	return extent;
 }
 
-static void add_location(struct encoder *encoder, struct id_list calls)
+static void add_location(struct encoder *encoder, uint32_t index)
 {
+	struct id_list calls = interner_list(&encoder->locations, index);
 	const struct profile_frame *frame = profile_frame(encoder->profile, *calls.at);
 	const struct place *place = frame->place;
 	struct extent *extent = extend(encoder, frame);
-	add_number(&encoder->message, LOCATION_ID, *calls.at + 1);
+	add_number(&encoder->message, LOCATION_ID, FIRST_LOCATION + index);
 	add_number(&encoder->message, LOCATION_MAPPING, place->object->index + 1);
 	add_number(&encoder->message, LOCATION_ADDRESS, place->file_offset);
 
@@ -284,12 +279,10 @@ static void add_mapping(struct encoder *encoder, const struct extent *extent)
 static void add_code(struct encoder *encoder)
 {
 	const struct profile *profile = encoder->profile;
-	vec_each (location, &encoder->locations) {
-		if (location->count)
-			add_location(encoder, *location);
-	}
+	for (uint32_t index = 0; index < encoder->locations.items.count; index++)
+		add_location(encoder, index);
 	if (profile->cut_stacks) {
-		add_number(&encoder->message, LOCATION_ID, cut_location(profile));
+		add_number(&encoder->message, LOCATION_ID, CUT_LOCATION);
 		add_line(encoder, (struct logical_frame){ .function = CUT_STACK_LABEL });
 		add_message(&encoder->out, PROFILE_LOCATION, &encoder->message);
 	}
@@ -307,7 +300,6 @@ static void add_code(struct encoder *encoder)
 struct error *pprof_write(const struct profile *profile, struct output *output)
 {
 	AUTO(encoder) encoder = { .profile = profile };
-	vec_grow_to(&encoder.locations, profile->frames.all.count);
 	string_id(&encoder, "");
 	add_types(&encoder);
 	vec_each (tally, &profile->tallies)

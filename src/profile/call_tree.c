@@ -151,8 +151,12 @@ void call_tree_add(struct call_tree *tree, const struct profile *profile, enum s
 			vec_push(&steps, frame_steps.at[*frame]);
 		if (tally->key.cut)
 			vec_push(&steps, label_step(tree, CUT_STACK_LABEL));
-		if (tally->key.comm != comm)
-			comm_step = label_step(tree, comm = tally->key.comm);
+		if (tally->key.comm != comm) {
+			comm = tally->key.comm;
+			const char *new_name =
+				comm == tree->same_comms[side] ? tree->same_comms[SIDE_NEW] : NULL;
+			comm_step = label_step(tree, new_name ?: comm);
+		}
 		vec_push(&steps, comm_step);
 		const struct event *event = profile->recording->events.at[tally->key.event];
 		if (under_events)

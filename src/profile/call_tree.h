@@ -55,6 +55,7 @@ struct call_tree {
 	bool from_leaves; /* stacks are merged innermost frame first */
 	bool by_name_alone; /* frames of different kinds merge too, and keep the first kind */
 	bool has_old;
+	const char *same_comms[SIDES]; /* if both are set, the old one goes by the new name */
 	struct call_nodes nodes; /* the root is first */
 	struct interner names;
 	struct first_children first_children; /* by node */

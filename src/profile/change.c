@@ -110,6 +110,25 @@ void profiles_match_inlined(struct profile *const *profiles, size_t count)
 	}
 }
 
+DEFINE_STRING_TABLE(comm_periods, uint64_t)
+
+const char *profile_unmatched_comm(const struct profile *profile, const struct profile *other)
+{
+	AUTO(comm_periods) periods = { 0 };
+	struct comm_periods_entry largest = { 0 };
+	vec_each (tally, &profile->tallies) {
+		struct comm_periods_entry *sum =
+			comm_periods_insert(&periods, tally->key.comm, NULL);
+		sum->value += tally->weight.period;
+		largest = sum->value > largest.value ? *sum : largest;
+	}
+	vec_each (tally, &other->tallies) {
+		if (string_equal(tally->key.comm, largest.key))
+			return NULL;
+	}
+	return largest.key;
+}
+
 /* Each event is sampled by a chance of one in the mean period, so a period of 1 has no noise. */
 static double variance_of(struct weight weight)
 {

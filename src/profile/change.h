@@ -9,6 +9,10 @@
  * all inlined functions compare as if they had symbols. The profiles need `leaf_as_stack`. */
 void profiles_match_inlined(struct profile *const *profiles, size_t count);
 
+/* The name of the threads with the largest period, if `other` has no samples under it; else NULL.
+ * Where two builds each have one, it is the name of that build's program. */
+const char *profile_unmatched_comm(const struct profile *profile, const struct profile *other);
+
 /* A part of one profile. */
 struct portion {
 	struct weight part, whole;

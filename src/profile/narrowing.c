@@ -114,7 +114,7 @@ bool narrower_apply(struct narrower *narrower, struct narrowing_rules rules, str
 		    uint32_t *leaf)
 {
 	const struct narrowing *narrowing = &narrower->narrowing;
-	const struct profile_functions *functions = &narrower->frames->functions;
+	const struct owned_functions *functions = &narrower->frames->functions;
 	while (narrower->effects.count < functions->count)
 		vec_push(&narrower->effects,
 			 match(narrowing, functions->at[narrower->effects.count]));

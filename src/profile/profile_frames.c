@@ -9,7 +9,7 @@
 void profile_frames_drop(struct profile_frames *frames)
 {
 	profile_frame_list_drop(&frames->all);
-	profile_functions_drop(&frames->functions);
+	owned_functions_drop(&frames->functions);
 	arena_drop(&frames->arena);
 	interner_drop(&frames->function_keys);
 	interner_drop(&frames->expansions);

@@ -31,7 +31,8 @@ struct profile_frame {
 	uint8_t offset_bias; /* as in struct frame */
 };
 
-DEFINE_VEC(profile_functions, struct profile_function *)
+DEFINE_VEC(profile_functions, const struct profile_function *)
+DEFINE_VEC(owned_functions, struct profile_function *)
 DEFINE_VEC(profile_frame_list, const struct profile_frame *)
 
 /* Set the first four members, and zero the rest. */
@@ -41,7 +42,7 @@ struct profile_frames {
 	bool short_names; /* functions have them, and those that share one are one */
 	enum nameless_unit nameless;
 	struct profile_frame_list all; /* by id */
-	struct profile_functions functions;
+	struct owned_functions functions;
 	struct arena arena;
 	struct interner function_keys;
 	struct interner expansions;

@@ -96,6 +96,10 @@ static struct error *export_tree(struct view *view, const struct export_options 
 	AUTO(call_tree) tree = { .from_leaves = options->inverted,
 				 .by_name_alone =
 					 options->format == FORMAT_FOLDED || options->old };
+	if (old.profile && options->format == FORMAT_SVG) {
+		tree.same_comms[SIDE_NEW] = profile_unmatched_comm(replay->profile, old.profile);
+		tree.same_comms[SIDE_OLD] = profile_unmatched_comm(old.profile, replay->profile);
+	}
 	bool mixed = profile_mixes_events(replay->profile) ||
 		     (old.profile && profile_mixes_events(old.profile));
 	call_tree_add(&tree, replay->profile, SIDE_NEW, mixed);

@@ -35,17 +35,15 @@ compile_inlined_pages() {
 		gcc -O0 -g -pthread -x c - "$@"
 }
 
-@test "a function that became inlined has not vanished" {
+@test "a function that became inlined has not vanished, nor has a program that was renamed" {
 	need_perf_events
 	objcopy --redefine-sym touch=touch.isra.0 "$(pages)" program
 	sonde record -q -g -m 32M -e page-faults:u -c 1 ./program
-	rm program
-	cp "$(build pages-inlined compile_inlined_pages)" program
-	sonde record -q -g -m 32M -e page-faults:u -c 1 ./program
-	run -0 sonde diff --absolute
-	matches ' 450 +\+0 +\+0.00% +program +\[\.\] touch.isra.0'
-	run -0 sonde diff --absolute --inline-self --short-names
-	matches ' 450 +\+0 +\+0.00% +program +\[\.\] touch'$'\n'
+	sonde record -q -g -m 32M -e page-faults:u -c 1 "$(build pages-inlined compile_inlined_pages)"
+	run -0 sonde diff --absolute -s sym
+	matches ' 450 +\+0 +\+0.00% +\[\.\] touch.isra.0'
+	run -0 sonde diff --absolute -s sym --inline-self --short-names
+	matches ' 450 +\+0 +\+0.00% +\[\.\] touch'$'\n'
 	run -0 sonde export --diff perf.data.old --absolute
 	matches 'class="inlined"><title>touch.isra.0 \(300 samples, period 300, [0-9.]+%; \+0.00% '
 }
