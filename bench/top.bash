@@ -12,7 +12,9 @@ for round in 1 2 3; do
 	python3 -c 'import decimal, json, ssl'
 done >/dev/null 2>&1
 sleep 1
-awk '/^VmHWM/ { print $2 * 1024 / 1e6 }' "/proc/$PPID/status" >most
+awk '/^Vm(HWM|RSS)/ { print $2 * 1024 / 1e6 }' "/proc/$PPID/status" | xargs >sizes
 END
 "$SONDE" top --stdio -g bash programs >/dev/null 2>&1
-row 'top -g over large programs: memory, against its limit' MB "$(<most)" 120 1
+read -r most last <sizes
+row 'top -g over large programs: memory at the end, and its limit' MB "$last" 120 1
+row 'top -g over large programs: most memory, and its limit' MB "$most" 120 1
