@@ -1,6 +1,6 @@
 #!/usr/bin/env bats
 # Recordings that others made, that earlier sondes made, and that have been damaged.
-# shellcheck disable=SC2154 # run sets stderr
+# shellcheck disable=SC2016,SC2154 # $retval is sonde's; run sets stderr
 load ../support/helpers
 
 KEPT=$ROOT/tests/recordings
@@ -66,6 +66,21 @@ script_alone() { sonde script -f --symfs /nonexistent "$@"; }
 	done
 	[[ $(script_alone -i "$KEPT/0.1/cut-stacks.data" | grep -cF '[truncated]') == 6 ]]
 	[[ $(script_alone -i "$KEPT/0.1/plain.data" | grep -cF '[truncated]') == 0 ]]
+}
+
+@test "version 0.2 keeps typed values, spans, states and the names of Python's and a JIT's code" {
+	export_alone() { sonde export -q -f --symfs /nonexistent -i "$KEPT/0.2/$1.data" "${@:2}"; }
+	run -0 export_alone calls --format timeline
+	has '"args":{"r":{"verb":"GET","size":7},"$retval":247}'
+	run -0 export_alone spans --format timeline
+	has '"args":{"ticket":3,"status":404}'
+	run -0 export_alone python
+	has '<module>;ask;'
+	run -0 export_alone jit
+	has $'jit;first 54\n'
+	has 'jit;second 127'
+	run -0 sonde report -q -f --symfs /nonexistent -i "$KEPT/0.2/wall.data" -s state -g none --no-children
+	matches '56.21% +runnable.*36.42% +running.*5.53% +sleeping.*1.84% +uninterruptible'
 }
 
 @test "a killed recorder's file gives its samples and values, and a warning" {
