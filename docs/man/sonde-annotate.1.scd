@@ -42,7 +42,7 @@ The recording may be of any architecture that sonde supports.
 Lines need debug info. A source file is sought through *--source-map*, under *--symfs*,
 where it was compiled, and then from the servers in *DEBUGINFOD_URLS*.
 
-If the debug info has the file's checksum, as DWARF 5 from clang and rustc does, the
+If the debug info has the file's checksum, as DWARF 5 from clang does, the
 file that fits it is taken. If none does, a warning says that the one shown differs.
 Without a checksum, there is a warning if the file is newer than the program.
 
