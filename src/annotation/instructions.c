@@ -60,6 +60,17 @@ static void refer_to_code(const struct decoding *decoding, uint64_t address,
 		reference->name = out->callee->name;
 }
 
+/* In position-independent code, only an operand that moves with the instruction is an address. */
+static bool names_address(const struct binary *bin, const struct instruction *decoded,
+			  const struct annotated_instruction *at)
+{
+	if (!decoded->operand_address || binary_is_fixed(bin))
+		return decoded->operand_address;
+	struct instruction moved;
+	binary_arch(bin)->decode(at->bytes, at->address + at->bytes.size, &moved);
+	return moved.operand_address != decoded->operand_address;
+}
+
 static void find_reference(const struct decoding *decoding, const struct instruction *decoded,
 			   struct annotated_instruction *out)
 {
@@ -84,8 +95,7 @@ static void find_reference(const struct decoding *decoding, const struct instruc
 					    .name = shown_name(decoding->annotator, import) };
 		out->callee =
 			holders_function_named(&decoding->annotator->holders, out->reference.name);
-	} else if (decoded->operand_address && !is_unlinked) {
-		/* Position-independent code has small absolute operands that are no addresses. */
+	} else if (!is_unlinked && names_address(decoding->bin, decoded, out)) {
 		struct reference data = { .kind = REFERS_TO_DATA,
 					  .address = decoded->operand_address };
 		if (refer_to_symbol(decoding, &data))

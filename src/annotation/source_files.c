@@ -70,6 +70,8 @@ static bool try_file(struct source_search *search, const char *path, bool is_by_
 static const char *moved_path(struct arena *arena, const struct moved_source *moved,
 			      const char *path)
 {
+	if (strcmp(moved->from, ".") == 0 && *path != '/')
+		return arena_printf(arena, "%s/%s", moved->to, path);
 	if (!skip_prefix(&path, moved->from) ||
 	    (*path && *path != '/' && !ends_with(moved->from, "/")))
 		return NULL;

@@ -20,6 +20,11 @@ use_annotated() {
 	sonde record -q -g -m 32M -e page-faults:u -c 1 ./app
 }
 
+# sample_in LIBRARY FUNCTION: writes one.data, with a sample at the function's start.
+sample_in() {
+	python3 "$PROGRAMS/one_sample.py" "$PWD/$1" "0x$(nm "$1" | sed -n "s/ T $2\$//p")" >one.data
+}
+
 annotate() { sonde annotate --source-map /gone=src "$@"; }
 
 @test "lines and instructions have their samples, with inlined calls, labels and callees" {
@@ -141,7 +146,7 @@ annotate() { sonde annotate --source-map /gone=src "$@"; }
 }
 
 @test "a recording of any architecture is annotated" {
-	local triple offset
+	local triple
 	for triple in i686 aarch64 powerpc64le s390x; do
 		need_command "$triple-linux-gnu-gcc"
 	done
@@ -149,13 +154,28 @@ annotate() { sonde annotate --source-map /gone=src "$@"; }
 		'void loop(volatile int *p) { while (*p) step(p); *p = 1; }' >loop.c
 	for triple in i686:calll aarch64:bl powerpc64le:bl s390x:brasl; do
 		"${triple%:*}-linux-gnu-gcc" -O1 -g -shared -fPIC -nostdlib loop.c -o loop.so
-		offset=0x$(nm loop.so | sed -n 's/ T loop$//p')
-		python3 "$PROGRAMS/one_sample.py" "$PWD/loop.so" "$offset" >loop.data
-		run -0 sonde annotate -i - loop <loop.data
+		sample_in loop.so loop
+		run -0 sonde annotate -i - loop <one.data
 		has "100.00 | loop.c:2  void loop("
 		matches " ${triple#*:} +[^<]*<step[+>]"
 		matches "0x[0-9a-f]+ <L1>"
 	done
+}
+
+@test "a variable is named, but no number that only looks like its address" {
+	[[ $HOSTTYPE == x86_64 ]] || skip "needs x86-64"
+	echo 'static char table[1 << 16]; char *get(void) { return table; }
+		long scale(long n) { return n * 8 + 0x8000; }' >data.c
+	gcc -O1 -g -shared -fPIC -nostdlib "-fdebug-prefix-map=$PWD=build" data.c -o data.so
+	mkdir -p moved/build && mv data.c moved/build
+	sample_in data.so get
+	run -0 sonde annotate -i - --source-map .=moved <one.data
+	has "# <table>"
+	has "static char table"
+	sample_in data.so scale
+	run -0 sonde annotate -i - --no-source <one.data
+	has 0x8000
+	lacks table
 }
 
 @test "the browser annotates a row, and leads into callees and back" {
