@@ -52,7 +52,7 @@ has_new_bpf() { [[ $(uname -r) != 5.* ]]; }
 	run -0 sonde script --no-inline -F ip,sym
 	has nanosleep && has __libc_start_call_main
 	sleep 1000 3>&- &
-	await grep -q nanosleep "/proc/$!/wchan"
+	await grep -q '^230 ' "/proc/$!/syscall" # clock_nanosleep
 	run -0 sonde stacks -p $!
 	kill $!
 	has nanosleep && has __libc_start_call_main
