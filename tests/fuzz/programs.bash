@@ -24,3 +24,18 @@ keep_sections() {
 		mv "$HOME/joined" "$program"
 	done
 }
+
+# write_tangled_memory START: files of words that are small numbers, or point into their own file
+# when that lies at START. The first word of each is its number.
+write_tangled_memory() {
+	python3 - "$1" <<'END'
+import random, struct, sys
+start = int(sys.argv[1], 0)
+for number in range(128):
+    pick = random.Random(number).choice
+    words = [pick([0, pick(range(5)), pick(range(256)), start + 8 * pick(range(128)), start + 8 * pick(range(128))])
+             for _ in range(127)]
+    with open(f"memory{number}", "wb") as out:
+        out.write(struct.pack("=128Q", number, *words))
+END
+}
