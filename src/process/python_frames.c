@@ -18,6 +18,7 @@ struct python_frame {
 };
 
 DEFINE_VEC(python_frame_list, struct python_frame)
+DEFINE_NUMBER_TABLE(python_thread_set, bool)
 
 struct python_walk {
 	const struct loaded_python *python;
@@ -270,6 +271,7 @@ static void walk_all_threads(struct python_walk *walk)
 	const struct python_layout *layout = walk->layout;
 	const struct loaded_python *python = walk->python;
 	size_t left = PYTHON_MOST_THREADS;
+	AUTO(python_thread_set) seen = { 0 }; /* a damaged list may be a ring */
 	for (uint64_t interpreter = read_word(walk, python->file->runtime + python->bias +
 							    layout->runtime_interpreters);
 	     interpreter && left;
@@ -277,6 +279,10 @@ static void walk_all_threads(struct python_walk *walk)
 		size_t before = walk->found->interpreted.count;
 		uint64_t thread = read_word(walk, interpreter + layout->interpreter_threads);
 		for (left--; thread && left && walk->found->interpreted.count == before; left--) {
+			bool is_new;
+			python_thread_set_insert(&seen, thread, &is_new);
+			if (!is_new)
+				return;
 			walk->frames_left = PYTHON_MOST_FRAMES - before;
 			walk_thread(walk, thread);
 			thread = read_word(walk, thread + layout->thread_next);

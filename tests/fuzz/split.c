@@ -15,6 +15,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 		if (!error_tolerate(
 			    probe_binary_open(&(struct probe_binary_options){ path }, &probed)))
 			abort();
+		/* Most inputs are of the other program, or of neither. */
+		uint64_t address = probe_binary_symbol_named(probed, "_Z6secondP5Orderi")->address;
+		if (!function_holding(probed, address).is_described)
+			continue;
 		for (size_t spec = 0; spec < COUNT(specs); spec++)
 			try_spec(probed, specs[spec]);
 	}
