@@ -42,8 +42,9 @@ at 2, events are kept to user space and their names get *:u*.
 	The events, as described in *sonde-list*(1). May be repeated.
 
 *--probe* _SPEC_
-	A probe that lasts only as long as the recording. It goes with the options for
-	probes of *sonde-trace*(1), from *-x* to *--engine*. Values are kept with their
+	A probe that lasts only as long as the recording. It goes with *-x*, *--module*,
+	*--depth*, *--vmlinux*, *--debug-dir*, *--source*, *--max-probes*, *--no-inlines*,
+	*--max-bytes*, *--max-items*, *--engine* and *--return-probes*, as in *sonde-trace*(1). Values are kept with their
 	types, up to 16 KiB for one hit; what passes that is cut and marked.
 
 *--duration* _MS_, *--tree*, *--until* _SPEC_, *--key* _VALUE_, *--within* _FUNCTION_
