@@ -5,6 +5,7 @@
 #include "plan/planner.h"
 #include "probe/listings.h"
 
+/* NOLINTNEXTLINE(readability-redundant-declaration): input_file.h may have come first */
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
 /* NULL if sonde refuses the file. */
