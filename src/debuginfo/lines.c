@@ -29,6 +29,7 @@ struct line_table {
 
 DEFINE_NUMBER_TABLE(tables_by_unit, struct line_table *)
 DEFINE_NUMBER_TABLE(sections_by_file, struct raw_sections *)
+DEFINE_NUMBER_TABLE(rows_by_address, const struct line_row *)
 
 struct line_tables {
 	struct arena arena;
@@ -36,6 +37,8 @@ struct line_tables {
 	struct sections_by_file sections;
 	const struct line_table *decoded;
 	struct line_rows rows; /* of that one */
+	bool marks_statements;
+	struct rows_by_address first_rows; /* empty until it is needed */
 };
 
 struct line_tables *line_tables_new(void)
@@ -51,6 +54,7 @@ void line_tables_free(struct line_tables *tables)
 	tables_by_unit_drop(&tables->tables);
 	sections_by_file_drop(&tables->sections);
 	line_rows_drop(&tables->rows);
+	rows_by_address_drop(&tables->first_rows);
 	free(tables);
 }
 
@@ -283,12 +287,36 @@ void line_table_rows(const struct line_table *table, struct line_rows *out)
 const struct line_rows *line_rows_of(struct line_tables *tables, const struct die *die)
 {
 	const struct line_table *table = line_table_of(tables, die);
-	if (!table)
-		tables->rows.count = 0;
-	else if (table != tables->decoded)
+	if (table == tables->decoded)
+		return &tables->rows;
+	tables->rows.count = 0;
+	if (table)
 		line_table_rows(table, &tables->rows);
 	tables->decoded = table;
+	tables->marks_statements = line_rows_mark_statements(&tables->rows);
+	rows_by_address_drop(&tables->first_rows);
+	tables->first_rows = (struct rows_by_address){ 0 };
 	return &tables->rows;
+}
+
+bool unit_marks_statements(struct line_tables *tables, const struct die *die)
+{
+	line_rows_of(tables, die);
+	return tables->marks_statements;
+}
+
+const struct line_row *first_row_at(struct line_tables *tables, const struct die *die,
+				    uint64_t address)
+{
+	const struct line_rows *rows = line_rows_of(tables, die);
+	for (size_t i = tables->first_rows.count ? 0 : rows->count; i--;) {
+		const struct line_row *row = &rows->at[i];
+		if (!row->ends_sequence)
+			rows_by_address_insert(&tables->first_rows, row->address, NULL)->value =
+				row;
+	}
+	const struct line_row **found = rows_by_address_find(&tables->first_rows, address);
+	return found ? *found : NULL;
 }
 
 const struct line_row *line_rows_at(const struct line_rows *rows, uint64_t address)

@@ -43,6 +43,11 @@ const struct line_row *line_rows_at(const struct line_rows *rows, uint64_t addre
 bool line_row_is_mark(const struct line_row *row);
 /* Whether each statement has a row of its own wherever a copy of it starts, as from gcc -O. */
 bool line_rows_mark_statements(const struct line_rows *rows);
+/* These two ask of line_rows_of's rows, and cost nothing for further entries of one unit. */
+bool unit_marks_statements(struct line_tables *tables, const struct die *die);
+/* NULL if no row begins at that very address. The rest of its sequence follows it. */
+const struct line_row *first_row_at(struct line_tables *tables, const struct die *die,
+				    uint64_t address);
 
 struct position {
 	const char *file; /* NULL if unknown */

@@ -162,11 +162,9 @@ static uint64_t prologue_end(struct program *program, const struct scope *scope)
 {
 	struct die holder = scope->function.holder;
 	uint64_t entry = holder_entry(program, scope), second = 0, second_alike = 0;
-	const struct line_rows *rows = line_rows_of(program->lines, &holder);
 	const struct line_row *first = NULL;
-	vec_each (row, rows) {
-		if (!first && (row->address != entry || row->ends_sequence))
-			continue;
+	for (const struct line_row *row = first_row_at(program->lines, &holder, entry); row;
+	     row++) {
 		if (row->ends_sequence || !die_covers(&holder, row->address))
 			break;
 		if (row->ends_prologue)
@@ -228,8 +226,7 @@ static bool is_optimised(struct program *program, const struct scope *scope)
 	struct die holder = scope->function.holder;
 	const char *switches = producer_of(&holder);
 	return (strstr(switches, " -O") && !strstr(switches, " -O0")) ||
-	       is_optimised_by_llvm(scope) ||
-	       line_rows_mark_statements(line_rows_of(program->lines, &holder));
+	       is_optimised_by_llvm(scope) || unit_marks_statements(program->lines, &holder);
 }
 
 /* LLVM takes constant and unused parameters away without a sign, which moves the later ones. */
