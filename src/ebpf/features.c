@@ -88,7 +88,7 @@ struct error *ebpf_require(enum ebpf_level level)
 	return require_trial(
 		TRIAL_LOOP,
 		"does not compile BPF's loops and atomic exchanges (Linux 5.17, net.core.bpf_jit_enable)",
-		"boot a newer kernel, or: sudo sysctl net.core.bpf_jit_enable=1");
+		"boot a newer kernel that has CONFIG_BPF_JIT, or: sudo sysctl net.core.bpf_jit_enable=1");
 }
 
 struct error *ebpf_explain(struct error *err, enum ebpf_level level)
