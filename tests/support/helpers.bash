@@ -70,6 +70,9 @@ need_uprobes() {
 need_bpf() {
 	need_uprobes
 	[[ -e /sys/kernel/btf/vmlinux && $(uname -r) != [1-5].* ]] || skip "needs Linux 6.0 with BTF"
+	# Only the first network namespace has these settings.
+	[[ ! -e /proc/sys/net/core/netdev_max_backlog || -e /proc/sys/net/core/bpf_jit_enable ]] ||
+		skip "needs a kernel that compiles BPF"
 }
 
 # The programs use black_box, which came in Rust 1.66.

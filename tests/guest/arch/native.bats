@@ -69,6 +69,7 @@ load queries
 }
 
 @test "thread-locals and errno are found in a program and in a library that it loads" {
+	need_bpf
 	local model
 	for model in global-dynamic initial-exec; do
 		local library=$SONDE_PREBUILT/lib$model.so

@@ -8,6 +8,7 @@ load ../../support/live
 # `emitted cold` writes ten bytes, "untouched" and a NUL.
 # bats test_tags=arch
 @test "a kernel function's calls have their arguments, results and stacks, in the command alone" {
+	need_bpf
 	"$(emitted)" serve < <(while echo; do sleep 0.1; done) >/dev/null &
 	local other=$!
 	run -0 answers '[.args[], .result, .stack[0].function, any(.stack[]; .function == "main")]' \
