@@ -105,6 +105,7 @@ void images_drop(struct images *images)
 	table_each (entry, &images->by_identity) {
 		struct image *image = entry->value;
 		symbol_names_drop(&image->names);
+		symbol_names_drop(&image->made_up_names);
 		places_by_offset_drop(&image->places);
 		generated_code_free(image->jit.code);
 		inlines_free(image->inlines);

@@ -71,6 +71,7 @@ struct image {
 
 	struct places_by_offset places;
 	struct symbol_names names; /* demangled, by address */
+	struct symbol_names made_up_names; /* of functions without a symbol, likewise */
 };
 
 uint64_t identity_hash(const struct identity *identity);

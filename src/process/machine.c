@@ -1,5 +1,6 @@
 #include "process/machine.h"
 
+#include "binary/nameless.h"
 #include "process/generated_code.h"
 #include "process/interpreters.h"
 #include "process/machine_state.h"
@@ -384,12 +385,21 @@ void machine_name_kernel(struct machine *machine)
 	images_name_kernel(images);
 }
 
-bool machine_function_start(struct machine *machine, const struct place *place, uint64_t *out)
+const char *machine_made_up_name(struct machine *machine, const struct place *place,
+				 uint64_t *start)
 {
 	LOCKED_IMAGES(images, machine->images);
-	return place->object->kind == OBJECT_USER &&
-	       image_function_start(images, CONTAINER_OF(place->object, struct image, object),
-				    place->file_offset, out);
+	struct image *image = CONTAINER_OF(place->object, struct image, object);
+	if (place->object->kind != OBJECT_USER ||
+	    !image_function_start(images, image, place->file_offset, start))
+		return NULL;
+	const char **name = &symbol_names_insert(&image->made_up_names, *start, NULL)->value;
+	if (!*name) {
+		AUTO(text) text = { 0 };
+		nameless_add_name((struct nameless){ *start, place->object->short_name }, &text);
+		*name = arena_strdup(&images->arena, text_string(&text));
+	}
+	return *name;
 }
 
 struct binary *machine_binary(struct machine *machine, const struct object *object)

@@ -109,8 +109,10 @@ void machine_postpone_kernel_names(struct machine *machine);
 void machine_name_kernel(struct machine *machine);
 /* Names kernel addresses for a tracepoint printer. */
 struct kernel_namer *machine_kernel_namer(struct machine *machine);
-/* Where the function that holds the place starts in its file, by the call frame information. */
-bool machine_function_start(struct machine *machine, const struct place *place, uint64_t *out);
+/* For a place without a symbol: its function's name as binary/nameless.h makes it, one pointer for
+ * each function. NULL unless the call frame information tells where that starts. */
+const char *machine_made_up_name(struct machine *machine, const struct place *place,
+				 uint64_t *start);
 /* NULL if no file with the object's build id can be had. */
 struct binary *machine_binary(struct machine *machine, const struct object *object);
 

@@ -32,7 +32,7 @@ struct inlines *image_inlines(struct images *images, struct image *image);
 const struct rule *image_rule(struct images *images, struct image *image, uint64_t offset);
 /* False if no call can return there. */
 bool image_may_return_to(struct images *images, struct image *image, uint64_t offset);
-/* As machine_function_start. */
+/* Where the function that holds it starts in its file, by the call frame information. */
 bool image_function_start(struct images *images, struct image *image, uint64_t offset,
 			  uint64_t *out);
 /* As rules_stack_depth. */

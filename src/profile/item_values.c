@@ -19,11 +19,14 @@ static struct value caller_of(const struct trace_item *item, struct machine *mac
 		struct logical_frames calls = logical_frames_at(
 			machine, frame->place, (struct frame_detail){ .inlined = true });
 		vec_each (call, &calls) {
-			if (passed++ && call->function)
-				return (struct value){ VALUE_TEXT, "$caller",
-						       .text = string_bytes(call->function) };
-			if (passed > 1)
+			if (!passed++)
+				continue;
+			const char *name = call->function
+						   ?: machine_made_up_name(machine, frame->place,
+									   &(uint64_t){ 0 });
+			if (!name)
 				return unavailable("$caller", "code without a name");
+			return (struct value){ VALUE_TEXT, "$caller", .text = string_bytes(name) };
 		}
 	}
 	return unavailable("$caller", "known only with -g");

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #include "base/words.h"
-#include "binary/nameless.h"
 #include "binary/short_name.h"
 
 void profile_frames_drop(struct profile_frames *frames)
@@ -61,9 +60,10 @@ find_function(struct profile_frames *frames, const struct frame *physical, const
 		name = text_string(&short_name);
 	}
 	bool by_name = name && (inlined_name || frames->short_names);
-	bool has_start = !name && frames->nameless == NAMELESS_BY_FUNCTION &&
-			 machine_function_start(frames->machine, place, &address);
-	uint64_t identity[] = { place->object->index, has_start ? BY_START : BY_ADDRESS, address };
+	const char *made_up = !name && frames->nameless == NAMELESS_BY_FUNCTION
+				      ? machine_made_up_name(frames->machine, place, &address)
+				      : NULL;
+	uint64_t identity[] = { place->object->index, made_up ? BY_START : BY_ADDRESS, address };
 	if (name) {
 		identity[1] = inlined_name ? BY_INLINED_NAME : by_name ? BY_NAME : BY_SYMBOL;
 		identity[2] = by_name ? 0 : (uintptr_t)place->symbol;
@@ -80,13 +80,8 @@ find_function(struct profile_frames *frames, const struct frame *physical, const
 					       .object = place->object,
 					       .address = address,
 					       .inlined = inlined_name,
-					       .has_made_up_name = has_start };
-	AUTO(text) made_up = { 0 };
-	if (has_start) {
-		nameless_add_name((struct nameless){ address, place->object->short_name },
-				  &made_up);
-		name = text_string(&made_up);
-	}
+					       .has_made_up_name = made_up };
+	name = name ?: made_up;
 	if (name) {
 		text.count = 0;
 		text_add_name(&text, name);

@@ -52,9 +52,9 @@ static const char *name_code(struct code_namer *namer, uint64_t address, bool is
 		return place->symbol_offset ? NULL : place->symbol;
 	if (place->object->kind != OBJECT_USER && is_return_hook(stage, address))
 		return NULL;
-	return logical_frames_at(stage->parts.machine, place,
-				 (struct frame_detail){ .inlined = true })
-		.at->function;
+	struct logical_frames calls = logical_frames_at(stage->parts.machine, place,
+							(struct frame_detail){ .inlined = true });
+	return calls.at->function ?: machine_made_up_name(stage->parts.machine, place, &address);
 }
 
 static uint64_t hidden_return_address(struct shadow_stack *shadow_stack, uint32_t tid, uint64_t cfa)

@@ -36,6 +36,8 @@ make_stripped() {
 	make_stripped
 	run -0 sonde trace --probe "$SECOND%return \$retval:s32" ./bare
 	has 42
+	run -0 sonde trace --probe "$FIRST" --by "\$caller" ./bare
+	matches '1 +100.0% +"0x[0-9a-f]+\[bare\]"'
 	run -0 sonde probe -x bare -D "$FIRST"
 	has "p:probe_bare/abs_${FIRST:2:-6} $PWD/bare:0x"
 	local definition=$output
