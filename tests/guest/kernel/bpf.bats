@@ -48,7 +48,7 @@ load ../../support/live
 		dd if=/dev/zero of=/dev/null bs=1 2>log >out &
 	local tracer=$!
 	await grep -q 'removed vfs_write' log
-	kill -INT "$tracer"
+	kill "$tracer" # a background job ignores SIGINT, and dd would go on
 	wait "$tracer" || true
 	grep -q 'vfs_write: [0-9]* hits' out
 }
