@@ -16,7 +16,7 @@ has_new_bpf() { [[ $(uname -r) != 5.* ]]; }
 	run -0 sonde record -N -g -e "$HIT" -e '{cpu-clock/call-graph=no/,faults/call-graph=no/}:S' "$(hits)" 2
 	has 'following them takes Linux 6.12'
 	run -0 sonde script --no-inline -F event,ip,sym
-	[[ $(grep -c ' _start$' <<<"$output") == 2 ]] && has faults/
+	[[ $(grep -cP '^\t.* _start$' <<<"$output") == 2 ]] && has faults/
 }
 
 # bats test_tags=long
