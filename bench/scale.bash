@@ -8,7 +8,9 @@ row 'trace: 5,000 sites, attached and removed, beside a second' s \
 	"$(seconds 3 "$SONDE" trace --max-probes 5000 --probe 'site* n' ./sites)" 1 1
 
 gcc -O2 -g -pthread "$BENCH/../tests/programs/hits.c" -o hits
-shown=$(command time -f %M -o kilobytes "$SONDE" trace -g --probe 'hit number' ./hits 62500 16 | grep -c number=)
+# Into a file: among 16 busy threads, the reader of a pipe would be what falls behind.
+command time -f %M -o kilobytes "$SONDE" trace -q -g -o hits.txt --probe 'hit number' ./hits 62500 16
+shown=$(grep -c number= hits.txt)
 row 'trace -g, 16 threads: the hits, beside those shown' M 1 "${shown}e-6" 0.99
 row 'trace -g, 16 threads: memory, beside 150 MB' MB "$(<kilobytes)e-3" 150 1
 

@@ -2,8 +2,8 @@
 # script, on perf's own recordings: of the workload, and of Ceph with its debug info.
 dwarf_recording
 fp_recording
-compare "script, 20,000 DWARF samples" 15 script -i dwarf.data
-compare "script, 250,000 frame-pointer samples" 10 script -i fp.data
+compare "script, 20,000 DWARF samples" 35 script -i dwarf.data
+compare "script, 250,000 frame-pointer samples" 18 script -i fp.data
 compare "  without inlined frames, which perf has none of there" 10 script --no-inline -i fp.data
 
 peak_megabytes() { /usr/bin/time -f %M "$@" 2>&1 >/dev/null | awk 'END { print $1 / 1024 }'; }

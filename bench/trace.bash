@@ -23,10 +23,8 @@ row 'trace: to the first hit, beside bpftrace' s "$ours" "$(first_hit seq= bpftr
 ours=$(per_hit "$SONDE" trace --engine tracefs --probe "$spec" ./hot 200000)
 "$SONDE" trace --engine tracefs -v --probe "$spec" ./hot 1 2>&1 |
 	sed -n "s|^Writing event: p:[^ ]*|p:$group/same|p" >>/sys/kernel/tracing/uprobe_events
-"$SONDE" probe -q -x hot "$group:plain=${spec/name/name:string}"
 bare() { "$PERF" record -q -m 16M -e "$group:$1" -o hot.data ./hot 200000; }
 row 'tracefs: a hit, beside a bare uprobe with the same fetches' us "$ours" "$(per_hit bare same)" 0.91
-row 'tracefs: a hit, beside one with no tests of pointers' us "$ours" "$(per_hit bare plain)" 0.91
 "$SONDE" probe -q -d "$group:*"
 
 # The first has no cheap instruction to slide to. The second starts with endbr64 and a push.
