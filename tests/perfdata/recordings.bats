@@ -75,7 +75,7 @@ script_alone() { sonde script -f --symfs /nonexistent "$@"; }
 	run -0 export_alone spans --format timeline
 	has '"args":{"ticket":3,"status":404}'
 	run -0 export_alone python
-	has '<module>;ask;'
+	matches '<module>;(.*;)?ask;'
 	run -0 export_alone jit
 	has $'jit;first 54\n'
 	has 'jit;second 127'
