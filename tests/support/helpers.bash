@@ -115,7 +115,11 @@ build() {
 		kept=$({ echo "$HOSTTYPE $*" && declare -f -- "$2"; } | cksum)
 		kept=${SONDE_PROGRAM_CACHE:-$BATS_RUN_TMPDIR/compiled}/${kept% *}
 		(compile_once "$kept" "$@") >&2 || return
-		install -D "$kept/$1" "$program" || return
+		# A background job may be asking for it too.
+		local copy=$program.$BASHPID
+		install -D "$kept/$1" "$copy" || return
+		ln "$copy" "$program" 2>/dev/null || [[ -e $program ]] || return
+		rm "$copy"
 	fi
 	echo "$program"
 }
