@@ -98,13 +98,19 @@ check_states_and_wakers() {
 
 has_paused() { sonde stacks "$PID" | grep -q pause; }
 
-@test "--wall has threads that sleep throughout, and wakes none" {
-	need_clock_programs
-	"$(shares)" 1 1000000 >/dev/null 3>&- &
-	PID=$!
-	await has_paused
+# Without BPF two registers are known, which do not suffice in the vDSO where the program computes.
+stops_in_a_call() {
 	kill -STOP "$PID"
 	await sh -c "! grep -L 'State:.T' /proc/$PID/task/*/status | grep -q ."
+	grep -q '^[0-9]' /proc/"$PID"/syscall || { kill -CONT "$PID" && false; }
+}
+
+@test "--wall has threads that sleep throughout, and wakes none" {
+	need_clock_programs
+	"$(shares)" 1000 1000000 >/dev/null 3>&- &
+	PID=$!
+	await has_paused
+	await stops_in_a_call
 	local before means
 	before=$(grep ctxt /proc/"$PID"/task/*/status)
 	for means in env without_bpf; do
