@@ -53,6 +53,13 @@ void text_add_hex(struct text *text, uint64_t value, size_t width, char fill)
 	add_number(text, value, 16, width, fill);
 }
 
+void text_add_uleb(struct text *text, uint64_t value)
+{
+	for (; value >= 0x80; value >>= 7)
+		text_add_char(text, (char)(value | 0x80));
+	text_add_char(text, (char)value);
+}
+
 void text_add_joined(struct text *text, const struct strings *strings, const char *separator)
 {
 	vec_each (string, strings) {

@@ -46,6 +46,8 @@ static inline void text_pad_to(struct text *text, size_t size)
 /* Numbers are right-aligned in at least `width` columns, filled with `fill`. */
 void text_add_decimal(struct text *text, uint64_t value, size_t width, char fill);
 void text_add_hex(struct text *text, uint64_t value, size_t width, char fill);
+/* Seven bits a byte, lowest first: what cursor_uleb reads, and protobuf calls a varint. */
+void text_add_uleb(struct text *text, uint64_t value);
 void text_add_joined(struct text *text, const struct strings *strings, const char *separator);
 
 /* Outside text cannot steer a terminal through these: control characters and bytes that are

@@ -103,24 +103,17 @@ const struct code_line *code_load_line_at(const struct code_load *load, uint64_t
 	return after && lines[after - 1].line && *lines[after - 1].file ? &lines[after - 1] : NULL;
 }
 
-static void put_number(struct text *out, uint64_t number)
-{
-	for (; number > 0x7f; number >>= 7)
-		text_add_char(out, (char)(number | 0x80));
-	text_add_char(out, (char)number);
-}
-
 void code_load_put(const struct code_load *load, struct text *out)
 {
-	put_number(out, load->size);
-	put_number(out, load->start);
-	put_number(out, load->time);
+	text_add_uleb(out, load->size);
+	text_add_uleb(out, load->start);
+	text_add_uleb(out, load->time);
 	text_add_bytes(out, load->name, strlen(load->name) + 1);
-	put_number(out, load->lines.count);
+	text_add_uleb(out, load->lines.count);
 	vec_each (line, &load->lines) {
 		bool has_file = line == load->lines.at || line[-1].file != line->file;
-		put_number(out, line->offset);
-		put_number(out, (uint64_t)line->line << 1 | has_file);
+		text_add_uleb(out, line->offset);
+		text_add_uleb(out, (uint64_t)line->line << 1 | has_file);
 		if (has_file)
 			text_add_bytes(out, line->file, strlen(line->file) + 1);
 	}

@@ -52,7 +52,7 @@ static size_t mangled_length(const char *name)
 
 const char *demangle(struct arena *arena, const char *name, enum demangling how)
 {
-	if (!starts_with(name, "_Z") && !starts_with(name, "_R"))
+	if (!name_is_mangled(name))
 		return name;
 	size_t length = mangled_length(name);
 	if (length > MANGLED_LIMIT)

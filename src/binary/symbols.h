@@ -48,6 +48,12 @@ enum demangling {
 /* `name` itself unless it is mangled. A clone suffix (.constprop.0) and @VERSION are kept. */
 const char *demangle(struct arena *arena, const char *name, enum demangling how);
 
+/* As C++ or Rust does it. */
+static inline bool name_is_mangled(const char *name)
+{
+	return name[0] == '_' && (name[1] == 'Z' || name[1] == 'R');
+}
+
 /* Names lie in another order than addresses: a walk that reads each would wait for each. */
 static inline void symbols_prefetch_ahead(const struct symbols *symbols, const struct symbol *at)
 {

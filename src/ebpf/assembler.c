@@ -214,3 +214,14 @@ void asm_lookup(struct code *code, unsigned map, struct cell key, struct label *
 	asm_helper(code, BPF_FUNC_map_lookup_elem);
 	asm_if_constant(code, R0, BPF_JEQ, 0, absent);
 }
+
+void asm_task_lookup(struct code *code, unsigned map, enum bpf_register task, bool creates,
+		     struct label *absent)
+{
+	asm_move(code, R2, task);
+	asm_map(code, R1, map);
+	asm_set(code, R3, 0);
+	asm_set(code, R4, creates ? BPF_LOCAL_STORAGE_GET_F_CREATE : 0);
+	asm_helper(code, BPF_FUNC_task_storage_get);
+	asm_if_constant(code, R0, BPF_JEQ, 0, absent);
+}

@@ -86,3 +86,6 @@ void asm_map(struct code *code, enum bpf_register to, unsigned map);
 void asm_map_value(struct code *code, enum bpf_register to, unsigned map);
 /* R0 points at the value whose key is at `key`. */
 void asm_lookup(struct code *code, unsigned map, struct cell key, struct label *absent);
+/* R0 points at the value that a map of task storage has for the task in `task`. */
+void asm_task_lookup(struct code *code, unsigned map, enum bpf_register task, bool creates,
+		     struct label *absent);

@@ -39,25 +39,18 @@ enum { LOCATION_ID = 1, LOCATION_MAPPING, LOCATION_ADDRESS, LOCATION_LINE };
 enum { LINE_FUNCTION = 1, LINE_NUMBER };
 enum { FUNCTION_ID = 1, FUNCTION_NAME, FUNCTION_FILE = 4 };
 
-static void add_varint(struct text *out, uint64_t value)
-{
-	for (; value >= 0x80; value >>= 7)
-		text_add_char(out, (char)(value | 0x80));
-	text_add_char(out, (char)value);
-}
-
 static void add_number(struct text *out, unsigned field, uint64_t value)
 {
 	if (!value)
 		return;
-	add_varint(out, field << 3);
-	add_varint(out, value);
+	text_add_uleb(out, field << 3);
+	text_add_uleb(out, value);
 }
 
 static void add_bytes(struct text *out, unsigned field, const void *bytes, size_t size)
 {
-	add_varint(out, field << 3 | 2);
-	add_varint(out, size);
+	text_add_uleb(out, field << 3 | 2);
+	text_add_uleb(out, size);
 	text_add_bytes(out, bytes, size);
 }
 
@@ -175,20 +168,20 @@ static void add_sample(struct encoder *encoder, const struct tally *tally)
 	struct id_list stack = profile_stack(profile, tally);
 	for (size_t i = 0; i < stack.count;) {
 		struct id_list calls = location_at(profile, stack, i);
-		add_varint(&encoder->part,
-			   FIRST_LOCATION +
-				   interner_add_list(&encoder->locations, calls.at, calls.count));
+		text_add_uleb(&encoder->part,
+			      FIRST_LOCATION + interner_add_list(&encoder->locations, calls.at,
+								 calls.count));
 		i += calls.count;
 	}
 	if (tally->key.cut)
-		add_varint(&encoder->part, CUT_LOCATION);
+		text_add_uleb(&encoder->part, CUT_LOCATION);
 	add_message(&encoder->message, SAMPLE_LOCATIONS, &encoder->part);
 
-	add_varint(&encoder->part, tally->weight.samples);
+	text_add_uleb(&encoder->part, tally->weight.samples);
 	for (uint32_t column = 1; column < encoder->column_count; column++)
-		add_varint(&encoder->part, column == encoder->columns.at[tally->key.event]
-						   ? tally->weight.period
-						   : 0);
+		text_add_uleb(&encoder->part, column == encoder->columns.at[tally->key.event]
+						      ? tally->weight.period
+						      : 0);
 	add_message(&encoder->message, SAMPLE_VALUES, &encoder->part);
 
 	add_label(encoder, "comm", tally->key.comm);

@@ -79,12 +79,7 @@ static void take_time(struct code *code)
 
 static void find_any_clock(struct code *code, bool create, struct label *absent)
 {
-	asm_map(code, R1, MAP_CLOCKS);
-	asm_move(code, R2, TASK);
-	asm_set(code, R3, 0);
-	asm_set(code, R4, create ? BPF_LOCAL_STORAGE_GET_F_CREATE : 0);
-	asm_helper(code, BPF_FUNC_task_storage_get);
-	asm_if_constant(code, R0, BPF_JEQ, 0, absent);
+	asm_task_lookup(code, MAP_CLOCKS, TASK, create, absent);
 	asm_move(code, CLOCK, R0);
 }
 

@@ -25,11 +25,6 @@ struct function_name function_name_parse(struct arena *arena, const char *text, 
 	return name;
 }
 
-static bool is_mangled(const char *symbol)
-{
-	return symbol[0] == '_' && (symbol[1] == 'Z' || symbol[1] == 'R');
-}
-
 const char *symbol_source_name(struct arena *arena, const char *symbol)
 {
 	return demangle(arena, arena_strndup(arena, symbol, symbol_stem_size(symbol)),
@@ -86,7 +81,7 @@ enum fit function_name_fits_symbol(const struct function_name *wanted, const cha
 		if (!symbol[size])
 			return FIT_ONE_SYMBOL;
 	}
-	if (is_mangled(symbol))
+	if (name_is_mangled(symbol))
 		return fit_of_mangled(wanted, symbol);
 	if (!wanted->is_glob || (wanted->in_mangled && !strstr(symbol, wanted->in_mangled)))
 		return FIT_NONE;

@@ -465,12 +465,7 @@ static void emit_workspace(struct code *code, enum copy_moment moment, struct la
 static void emit_call_lookup(struct code *code, bool creates, struct label *absent)
 {
 	asm_helper(code, BPF_FUNC_get_current_task_btf);
-	asm_move(code, R2, R0);
-	asm_map(code, R1, COPY_MAP_CALLS);
-	asm_set(code, R3, 0);
-	asm_set(code, R4, creates ? BPF_LOCAL_STORAGE_GET_F_CREATE : 0);
-	asm_helper(code, BPF_FUNC_task_storage_get);
-	asm_if_constant(code, R0, BPF_JEQ, 0, absent);
+	asm_task_lookup(code, COPY_MAP_CALLS, R0, creates, absent);
 	asm_move(code, CALL, R0);
 }
 

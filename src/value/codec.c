@@ -5,13 +5,6 @@
 enum { HAS_NAME = 1, HAS_TEXT = 2, HAS_ITEMS = 4, IS_CUT = 8, IS_FROM_ENTRY = 16, FORM_UNIT = 32 };
 enum { IS_CALL = 1, HAS_RESULT = 2, IS_SPAN = 4, IS_DOUBTFUL = 8, IS_ACCESS = 16 };
 
-static void add_uleb(struct text *out, uint64_t number)
-{
-	for (; number >= 0x80; number >>= 7)
-		text_add_char(out, (char)(number | 0x80));
-	text_add_char(out, (char)number);
-}
-
 static void add_string(struct text *out, const char *string)
 {
 	text_add_bytes(out, string ?: "", strlen(string ?: "") + 1);
@@ -30,14 +23,14 @@ void value_encode(const struct value *value, size_t limit, struct text *out)
 				  (value->is_cut || size < value->text.size ? IS_CUT : 0)));
 	if (value->name)
 		add_string(out, value->name);
-	add_uleb(out, value->number);
+	text_add_uleb(out, value->number);
 	if (value->kind == VALUE_FLOAT) {
 		uint64_t bits;
 		memcpy(&bits, &value->real, sizeof bits);
-		add_uleb(out, bits);
+		text_add_uleb(out, bits);
 	}
 	if (size) {
-		add_uleb(out, size);
+		text_add_uleb(out, size);
 		text_add_bytes(out, value->text.at, size);
 	}
 	for (size_t i = 0; i < value->count; i++) {
@@ -105,8 +98,8 @@ void hit_encode(const struct hit *hit, size_t limit, struct text *out)
 				  (hit->is_doubtful ? IS_DOUBTFUL : 0)));
 	add_string(out, hit->function);
 	add_string(out, hit->file);
-	add_uleb(out, hit->line);
-	add_uleb(out, hit->duration_ns);
+	text_add_uleb(out, hit->line);
+	text_add_uleb(out, hit->duration_ns);
 	if (hit->result)
 		value_encode(hit->result, limit, out);
 	encode_arguments(hit, limit, out);
