@@ -79,16 +79,16 @@ static void take_chunks(struct captured_memory *captured, struct bytes capture)
 	}
 }
 
-void captured_memory_give(struct captured_memory *captured, struct bytes capture,
-			  struct sample *sample)
+void captured_memory_open(struct captured_memory *captured, struct sample *sample)
 {
 	const struct arch *arch = arch_host();
 	uint64_t sp;
-	if (!sample_register(&sample->user_regs, arch->regs[arch->sp].perf_bit, &sp))
+	if (!sample->capture.size ||
+	    !sample_register(&sample->user_regs, arch->regs[arch->sp].perf_bit, &sp))
 		return;
 	captured->memory = (struct thread_memory){ .bytes_at = bytes_at,
 						   .python_threads = &captured->python_threads };
-	take_chunks(captured, capture);
+	take_chunks(captured, sample->capture);
 	index_objects(captured);
 	sample->user_stack = stack_at(captured, sp);
 	sample->memory = &captured->memory;

@@ -20,7 +20,6 @@ struct captured_memory {
 	struct numbers python_threads;
 };
 
-/* Puts the capture, which it borrows, in place of the stack copy of a sample that has registers. */
-void captured_memory_give(struct captured_memory *captured, struct bytes capture,
-			  struct sample *sample);
+/* If the sample has a capture and registers, puts that in place of its stack copy. */
+void captured_memory_open(struct captured_memory *captured, struct sample *sample);
 void captured_memory_drop(struct captured_memory *captured);

@@ -3,7 +3,6 @@
 #include <unistd.h>
 
 #include "base/clock.h"
-#include "kernel/captured_memory.h"
 #include "kernel/drain.h"
 #include "kernel/drain_thread.h"
 #include "kernel/existing.h"
@@ -30,7 +29,7 @@ struct live {
 	struct record record;
 	struct numbers internal; /* the indexes of such events, whose samples are not counted */
 	struct numbers scratch;
-	struct captured_memory captured;
+	bool can_hold; /* `record` */
 	uint64_t last_time, gap_end;
 };
 
@@ -133,10 +132,9 @@ static struct error *decode_own(struct live *live, struct bytes bytes)
 	TRY(record_decode(live->source.recording, (struct bytes){ bytes.at, header.size },
 			  &live->scratch, &live->record));
 	if (bytes.size > header.size)
-		captured_memory_give(
-			&live->captured,
-			(struct bytes){ bytes.at + header.size, bytes.size - header.size },
-			&live->record.sample);
+		live->record.sample.capture =
+			(struct bytes){ bytes.at + header.size, bytes.size - header.size };
+	live->can_hold = !live->scratch.count;
 	return NULL;
 }
 
@@ -154,7 +152,7 @@ static struct error *live_next(struct source *source, const struct record **out)
 {
 	struct live *live = live_of(source);
 	*out = &live->record;
-	while (!take_made_up(live)) {
+	for (live->can_hold = false; !take_made_up(live); live->can_hold = false) {
 		if (!live->running) {
 			*out = NULL;
 			return NULL;
@@ -187,7 +185,6 @@ static void live_release(struct source *source)
 	existing_drop(&live->made_up);
 	numbers_drop(&live->internal);
 	numbers_drop(&live->scratch);
-	captured_memory_drop(&live->captured);
 	recording_free(source->recording);
 	free(live);
 }
@@ -310,6 +307,21 @@ void live_stop(struct source *source)
 	struct live *live = live_of(source);
 	if (live->drainer)
 		drain_thread_stop(live->drainer);
+}
+
+bool live_can_hold(const struct source *source)
+{
+	return live_of(source)->can_hold;
+}
+
+struct queue_block *live_hold(struct source *source)
+{
+	return queue_hold(live_of(source)->queue);
+}
+
+void live_let_go(struct source *source, struct queue_block *held)
+{
+	queue_let_go(live_of(source)->queue, held);
 }
 
 void live_wake_by(struct source *source, uint64_t ns)

@@ -48,6 +48,12 @@ void live_stop(struct source *source); /* what was already recorded still comes 
 /* The source waits for records no longer than until that time of clock_now_ns, once. */
 void live_wake_by(struct source *source, uint64_t ns);
 
+/* Whether the record that it gave last is as the kernel wrote it. If so, all that it points to can
+ * be held, and then lasts until it is let go. */
+bool live_can_hold(const struct source *source);
+struct queue_block *live_hold(struct source *source);
+void live_let_go(struct source *source, struct queue_block *held);
+
 /* Samples between the latest record and this time may be missing; 0 if none were so far. A
  * record of a loss comes only after it, so this foresees one only if the options have a clock. */
 uint64_t live_gap_end(const struct source *source);

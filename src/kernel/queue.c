@@ -13,14 +13,14 @@
 
 struct entry {
 	uint64_t time;
-	struct block *block;
+	struct queue_block *block;
 	uint32_t offset, size;
 };
 
 DEFINE_VEC(entries, struct entry)
 
-struct block {
-	struct block *next;
+struct queue_block {
+	struct queue_block *next;
 	struct entries entries;
 	size_t size, used, unread; /* it is larger than usual only for one large record */
 	uint64_t settled; /* no later block has a record this old */
@@ -29,13 +29,13 @@ struct block {
 
 struct queue {
 	/* The writer's. */
-	struct block *filling;
+	struct queue_block *filling;
 	uint64_t promised;
 
 	/* Shared, under the lock. */
 	pthread_mutex_t lock;
 	pthread_cond_t changed;
-	struct block *first, *last, *spares;
+	struct queue_block *first, *last, *spares;
 	size_t waiting_size, spare_count, most_spares;
 	bool closed;
 
@@ -43,7 +43,7 @@ struct queue {
 	struct entries pending;
 	size_t next, ready;
 	uint64_t settled, idle_period_ns, idle_at_ns;
-	struct block *lent; /* holds the record that was given last */
+	struct queue_block *lent; /* holds the record that was given last */
 	bool gave_records; /* since it was last idle */
 };
 
@@ -82,16 +82,16 @@ void queue_keep_less(struct queue *queue, size_t bytes)
 	queue->most_spares = MIN(queue->most_spares, bytes / BLOCK_SIZE);
 }
 
-static void free_blocks(struct block *block)
+static void free_blocks(struct queue_block *block)
 {
-	for (struct block *next; block; block = next) {
+	for (struct queue_block *next; block; block = next) {
 		next = block->next;
 		entries_drop(&block->entries);
 		free(block);
 	}
 }
 
-static void recycle(struct queue *queue, struct block *block)
+static void recycle(struct queue *queue, struct queue_block *block)
 {
 	block->used = block->entries.count = 0;
 	pthread_mutex_lock(&queue->lock);
@@ -104,7 +104,13 @@ static void recycle(struct queue *queue, struct block *block)
 	free_blocks(block);
 }
 
-static void mark_read(struct queue *queue, struct block *block)
+struct queue_block *queue_hold(struct queue *queue)
+{
+	queue->lent->unread++;
+	return queue->lent;
+}
+
+void queue_let_go(struct queue *queue, struct queue_block *block)
 {
 	if (block && --block->unread == 0)
 		recycle(queue, block);
@@ -114,9 +120,9 @@ void queue_free(struct queue *queue)
 {
 	if (!queue)
 		return;
-	mark_read(queue, queue->lent);
+	queue_let_go(queue, queue->lent);
 	for (size_t i = queue->next; i < queue->pending.count; i++)
-		mark_read(queue, queue->pending.at[i].block);
+		queue_let_go(queue, queue->pending.at[i].block);
 	entries_drop(&queue->pending);
 	free_blocks(queue->filling);
 	free_blocks(queue->first);
@@ -137,7 +143,7 @@ static void fault_in(uint8_t *bytes, size_t size)
 static void start_block(struct queue *queue, size_t size)
 {
 	pthread_mutex_lock(&queue->lock);
-	struct block *block = size == BLOCK_SIZE ? queue->spares : NULL;
+	struct queue_block *block = size == BLOCK_SIZE ? queue->spares : NULL;
 	if (block) {
 		queue->spares = TAKE(block->next);
 		queue->spare_count--;
@@ -145,7 +151,7 @@ static void start_block(struct queue *queue, size_t size)
 	pthread_mutex_unlock(&queue->lock);
 	if (!block) {
 		block = memory_resize(NULL, 1, sizeof *block + size);
-		memset(block, 0, offsetof(struct block, bytes));
+		memset(block, 0, offsetof(struct queue_block, bytes));
 		block->size = size;
 		fault_in(block->bytes, size);
 	}
@@ -154,7 +160,7 @@ static void start_block(struct queue *queue, size_t size)
 
 static void hand_over(struct queue *queue)
 {
-	struct block *block = TAKE(queue->filling);
+	struct queue_block *block = TAKE(queue->filling);
 	block->settled = queue->promised;
 	pthread_mutex_lock(&queue->lock);
 	*(queue->first ? &queue->last->next : &queue->first) = block;
@@ -170,7 +176,7 @@ uint8_t *queue_add(struct queue *queue, uint64_t time, size_t size)
 		hand_over(queue);
 	if (!queue->filling)
 		start_block(queue, MAX(BLOCK_SIZE, ROUND_UP(size, sizeof(uint64_t))));
-	struct block *block = queue->filling;
+	struct queue_block *block = queue->filling;
 	vec_push(&block->entries,
 		 (struct entry){ time, block, (uint32_t)block->used, (uint32_t)size });
 	block->used += ROUND_UP(size, sizeof(uint64_t));
@@ -211,7 +217,7 @@ void queue_close(struct queue *queue)
 }
 
 /* NULL if none came by the deadline, or none ever will. */
-static struct block *take_block(struct queue *queue, uint64_t deadline_ns, bool *ended)
+static struct queue_block *take_block(struct queue *queue, uint64_t deadline_ns, bool *ended)
 {
 	struct timespec deadline = { (time_t)(deadline_ns / NS_PER_S),
 				     (long)(deadline_ns % NS_PER_S) };
@@ -220,7 +226,7 @@ static struct block *take_block(struct queue *queue, uint64_t deadline_ns, bool 
 	       pthread_cond_clockwait(&queue->changed, &queue->lock, CLOCK_MONOTONIC, &deadline) ==
 		       0)
 		;
-	struct block *block = queue->first;
+	struct queue_block *block = queue->first;
 	if (block) {
 		queue->first = TAKE(block->next);
 		queue->waiting_size -= block->size;
@@ -230,7 +236,7 @@ static struct block *take_block(struct queue *queue, uint64_t deadline_ns, bool 
 	return block;
 }
 
-static void merge_block(struct queue *queue, struct block *block)
+static void merge_block(struct queue *queue, struct queue_block *block)
 {
 	struct entries *pending = &queue->pending;
 	vec_reserve(pending, block->entries.count);
@@ -267,12 +273,12 @@ void queue_idle_by(struct queue *queue, uint64_t ns)
 
 enum queue_state queue_next(struct queue *queue, struct bytes *out)
 {
-	mark_read(queue, TAKE(queue->lent));
+	queue_let_go(queue, TAKE(queue->lent));
 	while (queue->next == queue->ready) {
 		if (clock_now_ns() >= queue->idle_at_ns)
 			return go_idle(queue);
 		bool ended;
-		struct block *block =
+		struct queue_block *block =
 			take_block(queue, queue->gave_records ? 0 : queue->idle_at_ns, &ended);
 		if (!block)
 			return ended ? QUEUE_END : go_idle(queue);

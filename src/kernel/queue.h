@@ -6,6 +6,7 @@
 #include "base/macros.h"
 
 struct queue;
+struct queue_block;
 
 struct queue *queue_new(void);
 void queue_free(struct queue *queue); /* accepts NULL */
@@ -32,5 +33,8 @@ void queue_set_idle_period(struct queue *queue, uint64_t ns); /* in place of tha
 /* Before the writer starts: limits the memory that is kept for reuse. */
 void queue_keep_less(struct queue *queue, size_t bytes);
 enum queue_state queue_next(struct queue *queue, struct bytes *out);
+/* Makes the record that was given last stay until it is let go, which must be before the end. */
+struct queue_block *queue_hold(struct queue *queue);
+void queue_let_go(struct queue *queue, struct queue_block *block);
 /* Has the next QUEUE_IDLE come no later than that time of clock_now_ns. */
 void queue_idle_by(struct queue *queue, uint64_t ns);

@@ -24,7 +24,7 @@ DEFINE_STRING_TABLE(line_strings, bool)
 
 struct interpreted_lines {
 	atomic_size_t holders, count;
-	pthread_mutex_t lock; /* guards `all` */
+	pthread_mutex_t lock; /* guards the rest */
 	struct arena arena;
 	struct line_strings strings;
 	struct line_list all;
@@ -34,7 +34,7 @@ struct interpreted_lines {
 struct interpreted_lines *interpreted_lines_new(void)
 {
 	struct interpreted_lines *lines = NEW(struct interpreted_lines);
-	pthread_mutex_init(&lines->lock, NULL);
+	lines->lock = (pthread_mutex_t)PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP;
 	return interpreted_lines_share(lines);
 }
 
@@ -68,17 +68,18 @@ static const char *intern(struct interpreted_lines *lines, const char *string)
 
 uint32_t interpreted_lines_add(struct interpreted_lines *lines, struct interpreted_line line)
 {
+	pthread_mutex_lock(&lines->lock);
 	line.function = intern(lines, line.function);
 	line.file = intern(lines, line.file);
 	bool added;
 	uint32_t *number = &line_numbers_insert(&lines->numbers, line, &added)->value;
 	if (added) {
-		pthread_mutex_lock(&lines->lock);
 		vec_push(&lines->all, line);
-		pthread_mutex_unlock(&lines->lock);
 		*number = (uint32_t)lines->count++;
 	}
-	return *number;
+	uint32_t found = *number;
+	pthread_mutex_unlock(&lines->lock);
+	return found;
 }
 
 bool interpreted_line_at(struct interpreted_lines *lines, uint64_t number,

@@ -1,6 +1,6 @@
 /* perfdata/interpreted.h: the lines of interpreted code that a recording's stacks pass through.
  * Chains name them by number. The table only grows, and all copies of a recording share it.
- * One thread adds to it, and any may read it. */
+ * Any thread may use it. */
 #pragma once
 
 #include "base/table.h"

@@ -42,6 +42,7 @@ struct sample {
 	const struct hit *hit; /* of a --probe: its values, with their types; else NULL */
 	struct sample_regs user_regs;
 	struct bytes user_stack; /* the valid part, from the stack pointer up; as `raw` */
+	struct bytes capture; /* of a live one, in place of that: see ebpf/capture.h */
 	struct thread_memory *memory; /* what else is known of its memory; or NULL */
 	/* Seldom sampled. */
 	struct sample_regs interrupt_regs;

@@ -1,5 +1,6 @@
 /* The stacks of running threads, by a short session whose samples have captures. */
 #include "base/clock.h"
+#include "kernel/captured_memory.h"
 #include "kernel/live.h"
 #include "process/machine_state.h"
 #include "process/thread_stacks.h"
@@ -13,15 +14,18 @@ static struct error *await_samples(struct machine *machine, struct source *live,
 				   struct awaited_stacks *awaited)
 {
 	uint64_t deadline = clock_now_ns() + PATIENCE_NS;
+	AUTO(captured_memory) captured = { 0 };
 	while (awaited->count && clock_now_ns() < deadline) {
 		const struct record *record;
 		TRY(live->next(live, &record));
 		if (!record)
 			break;
 		struct thread_stack **stack = awaited_stacks_find(awaited, record->tid);
-		if (record->type != PERF_RECORD_SAMPLE || !stack || !record->sample.memory)
+		if (record->type != PERF_RECORD_SAMPLE || !stack || !record->sample.capture.size)
 			continue;
-		thread_stack_unwind_sample(machine, record, *stack);
+		struct record sample = *record;
+		captured_memory_open(&captured, &sample.sample);
+		thread_stack_unwind_sample(machine, &sample, *stack);
 		awaited_stacks_remove(awaited, record->tid);
 	}
 	return NULL;

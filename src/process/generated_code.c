@@ -151,8 +151,9 @@ static void note_if_nameless(struct images *images, const struct image *image)
 	}
 }
 
-void generated_code_end(struct images *images, struct image *image, uint32_t pid, uint64_t time)
+void generated_code_end(struct images *images, uint32_t pid, uint64_t time)
 {
+	struct image *image = images_jit_of(images, pid);
 	struct generated_code *code = image ? image->jit.code : NULL;
 	if (code && image->was_sampled) {
 		bool had_ended = code->has_ended;

@@ -11,8 +11,8 @@
 void generated_code_map_dump(struct images *images, struct image *image, const char *path);
 /* Before the calls below: finds out which runtime `process` is, the first time. */
 void generated_code_meet(struct images *images, struct image *image, const struct process *process);
-/* Live, once the process has ended. `image` is NULL if it made no code. */
-void generated_code_end(struct images *images, struct image *image, uint32_t pid, uint64_t time);
+/* Live, once a process's first thread has exited. It need not have made any code. */
+void generated_code_end(struct images *images, uint32_t pid, uint64_t time);
 void generated_code_free(struct generated_code *code); /* accepts NULL */
 
 struct generated_name {

@@ -142,9 +142,14 @@ static struct identity identity_of(const struct images *images, const struct rec
 	return identity;
 }
 
+bool images_lack_spares(const struct images *images)
+{
+	return !images->spare_jits.count && images->jits.count >= images->jits_before_search;
+}
+
 void images_find_spares(struct images *images, struct tasks *tasks)
 {
-	if (images->spare_jits.count || images->jits.count < images->jits_before_search)
+	if (!images_lack_spares(images))
 		return;
 	vec_each (image, &images->jits)
 		(*image)->jit.is_spare = !(*image)->places.count &&
@@ -181,13 +186,13 @@ static void reuse_spare(struct images *images, const struct identity *identity)
 	}
 }
 
-void images_end_process(struct images *images, uint32_t pid, uint64_t time)
+struct image *images_jit_of(struct images *images, uint32_t pid)
 {
 	char path[32];
 	snprintf(path, sizeof path, JIT_MAP_PATH, (int32_t)pid);
 	struct image **image =
 		images_by_identity_find(&images->by_identity, &(struct identity){ .path = path });
-	generated_code_end(images, image ? *image : NULL, pid, time);
+	return image ? *image : NULL;
 }
 
 static struct image *jit_image(struct images *images, uint32_t pid)

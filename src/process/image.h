@@ -1,6 +1,8 @@
 /* process/image.h: all that is known of each object, loaded as it is needed. */
 #pragma once
 
+#include <stdatomic.h>
+
 #include "binary/symbols.h"
 #include "debuginfo/inlines.h"
 #include "kernel/sample_clock.h"
@@ -58,7 +60,8 @@ struct image {
 	struct jit jit;
 	struct python_file python;
 	bool file_sought, inlines_sought, symbols_sought, python_sought;
-	bool lacked_python_frames, was_told_of;
+	atomic_bool lacked_python_frames;
+	bool was_told_of;
 
 	/* The first mapping that may be of a program at a fixed address. Offsets count as in the
 	 * file that it mapped: see binary_offset_shift. */
@@ -144,12 +147,12 @@ struct mapping images_mapping(struct images *images, const struct record *record
 struct mapping images_kernel_symbol(struct images *images, const struct record *record);
 struct image *images_source(struct images *images, const char *path);
 
-/* Live: the process's first thread has exited. */
-void images_end_process(struct images *images, uint32_t pid, uint64_t time);
+struct image *images_jit_of(struct images *images, uint32_t pid); /* NULL if it made no code */
 
 /* Each process that makes code has an image of its own, and a session may outlast millions of them.
  * Call this before images_mapping: now and then, it finds those that can serve another process. */
 void images_find_spares(struct images *images, struct tasks *tasks);
+bool images_lack_spares(const struct images *images); /* whether it would look now */
 
 /* NULL if the file that was mapped cannot be had, which is warned of once. */
 struct binary *image_binary(struct images *images, struct image *image);

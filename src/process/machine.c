@@ -16,6 +16,7 @@ struct recent {
 	struct image *image;
 	uint64_t offset;
 	const struct rule *rule;
+	bool is_noted, is_interpreter; /* the image is marked as sampled; and then this is known */
 };
 
 /* The same for naming, which meets more addresses and so gets smaller entries. */
@@ -35,7 +36,7 @@ struct machine {
 
 	/* Of the sample at hand. */
 	struct code_map code;
-	const struct process *process;
+	const struct process *process, *kernel_then;
 	uint32_t tid;
 	uint64_t time;
 	struct sample_calls found;
@@ -170,6 +171,11 @@ struct mapping_listener *machine_listener(struct machine *machine)
 	return mapped_files_listener(machine->images->mapped_files);
 }
 
+static bool ends_process(const struct record *record)
+{
+	return record->type == PERF_RECORD_EXIT && record->task.pid == record->task.tid;
+}
+
 void machine_apply(struct machine *machine, const struct record *record)
 {
 	switch (record->type) {
@@ -181,10 +187,9 @@ void machine_apply(struct machine *machine, const struct record *record)
 	case PERF_RECORD_FORK:
 	case PERF_RECORD_EXIT:
 		tasks_apply(&machine->tasks, record);
-		if (machine->images->options.live && record->type == PERF_RECORD_EXIT &&
-		    record->task.pid == record->task.tid) {
+		if (machine->images->options.live && ends_process(record)) {
 			LOCKED_IMAGES(images, machine->images);
-			images_end_process(images, record->task.pid, record->time);
+			generated_code_end(images, record->task.pid, record->time);
 		}
 		break;
 	case PERF_RECORD_KSYMBOL: {
@@ -208,10 +213,40 @@ const char *machine_own_comm(struct machine *machine, const char *name)
 	return tasks_intern(&machine->tasks, name);
 }
 
-static void turn_to(struct machine *machine, const struct record *sample)
+static const struct process *process_or_none(const struct machine *machine, uint32_t pid)
 {
-	const struct process *process = tasks_find_process(&machine->tasks, sample->pid);
-	machine->process = process ? process : &machine->nowhere;
+	return tasks_find_process(&machine->tasks, pid) ?: &machine->nowhere;
+}
+
+struct moment machine_moment(struct machine *machine, uint32_t pid)
+{
+	struct moment moment = { *process_or_none(machine, pid), machine->kernel };
+	moment.process.space = space_copy(&moment.process.space);
+	moment.kernel.space = space_copy(&moment.kernel.space);
+	return moment;
+}
+
+void moment_drop(struct moment *moment)
+{
+	space_drop(&moment->process.space);
+	space_drop(&moment->kernel.space);
+}
+
+bool machine_would_forget_code(struct machine *machine, const struct record *record)
+{
+	if (record->type != PERF_RECORD_MMAP && record->type != PERF_RECORD_MMAP2 &&
+	    !ends_process(record))
+		return false;
+	LOCKED_IMAGES(images, machine->images);
+	return ends_process(record) ? images_jit_of(images, record->task.pid) != NULL
+				    : images_lack_spares(images);
+}
+
+static void turn_to(struct machine *machine, const struct moment *moment,
+		    const struct record *sample)
+{
+	machine->process = moment ? &moment->process : process_or_none(machine, sample->pid);
+	machine->kernel_then = moment ? &moment->kernel : &machine->kernel;
 	if (machine->rules_version != machine->images->rules_version) {
 		machine->rules_version = machine->images->rules_version;
 		memset(machine->recent, 0, sizeof machine->recent);
@@ -223,7 +258,7 @@ static void turn_to(struct machine *machine, const struct record *sample)
 static const struct process *owner_of_ip(const struct machine *machine, const struct record *sample)
 {
 	if (cpu_mode(sample) == PERF_RECORD_MISC_KERNEL)
-		return &machine->kernel;
+		return machine->kernel_then;
 	return cpu_mode(sample) == PERF_RECORD_MISC_USER ? machine->process : &machine->nowhere;
 }
 
@@ -231,7 +266,7 @@ static const struct process *owner_of_call(const struct machine *machine, size_t
 {
 	if (machine->found.is_foreign)
 		return &machine->nowhere;
-	return index < machine->found.kernel_count ? &machine->kernel : machine->process;
+	return index < machine->found.kernel_count ? machine->kernel_then : machine->process;
 }
 
 static struct named find_name(struct machine *machine, const struct process *process,
@@ -266,7 +301,7 @@ static inline struct frame frame_at(struct machine *machine, const struct proces
 
 struct frame machine_frame(struct machine *machine, const struct record *sample)
 {
-	turn_to(machine, sample);
+	turn_to(machine, NULL, sample);
 	uint64_t ip = sample->sample.ip;
 	return frame_at(machine, owner_of_ip(machine, sample), ip, ip);
 }
@@ -288,7 +323,6 @@ struct kernel_namer *machine_kernel_namer(struct machine *machine)
 
 static void find_calls(struct machine *machine, const struct record *sample, size_t limit)
 {
-	turn_to(machine, sample);
 	/* Callers are few and in the processor's cache; leaves are not. */
 	__builtin_prefetch(&machine->named[slot_of(owner_of_ip(machine, sample), sample->sample.ip,
 						   NAMED_BITS)]);
@@ -309,6 +343,7 @@ static void find_calls(struct machine *machine, const struct record *sample, siz
 static struct stack make_stack(struct machine *machine, const struct record *sample, size_t limit,
 			       bool shows_interpreter)
 {
+	turn_to(machine, NULL, sample);
 	find_calls(machine, sample, limit);
 	const struct sample_calls *found = &machine->found;
 	machine->frames.count = 0;
@@ -424,31 +459,35 @@ const struct mapping *machine_mapping_at(struct machine *machine, uint32_t pid, 
 	return process ? space_find(&process->space, address) : NULL;
 }
 
-static struct image *note_sample(struct machine *machine, const struct process *process,
-				 uint64_t address)
+/* True if the address is in an interpreter. */
+static bool note_sample(struct machine *machine, const struct process *process, uint64_t address)
 {
-	struct image *image = locate(machine, process, address)->image;
+	struct recent *recent = locate(machine, process, address);
+	if (recent->is_noted)
+		return recent->is_interpreter;
+	LOCKED_IMAGES(images, machine->images);
+	struct image *image = recent->image;
 	image->was_sampled = true;
 	if (image->kind == IMAGE_JIT) {
-		LOCKED_IMAGES(images, machine->images);
 		generated_code_meet(images, image, process);
 		generated_code_note_sample(images, image, address);
 	}
-	return image;
+	recent->is_noted = image->kind != IMAGE_JIT;
+	return recent->is_interpreter = image_is_interpreter(images, image);
 }
 
-const struct sample_calls *machine_calls(struct machine *machine, const struct record *sample,
-					 size_t limit)
+const struct sample_calls *machine_calls(struct machine *machine, const struct moment *moment,
+					 const struct record *sample, size_t limit)
 {
+	turn_to(machine, moment, sample);
 	find_calls(machine, sample, limit);
 	note_sample(machine, owner_of_ip(machine, sample), sample->sample.ip);
 	const struct mapping *interpreter = NULL;
 	for (size_t i = 0; i < machine->found.calls.count; i++) {
 		struct call call = machine->found.calls.at[i];
 		const struct process *owner = owner_of_call(machine, i);
-		struct image *image = note_sample(machine, owner, call.address - !call.exact);
-		if (!interpreter && machine->found.unwound &&
-		    image_is_interpreter(machine->images, image))
+		if (note_sample(machine, owner, call.address - !call.exact) && !interpreter &&
+		    machine->found.unwound)
 			interpreter = space_find(&owner->space, call.address - !call.exact);
 	}
 	if (interpreter)

@@ -16,7 +16,19 @@ void logical_frames_join(struct images *images, const struct stack_frames *nativ
 struct images *machine_images(struct machine *machine);
 /* What the process has mapped there; NULL if nothing. */
 const struct mapping *machine_mapping_at(struct machine *machine, uint32_t pid, uint64_t address);
-/* The sample's frames, unnamed. Marks as sampled the images that they and its `ip` fall in.
- * Valid until the next call. */
-const struct sample_calls *machine_calls(struct machine *machine, const struct record *sample,
-					 size_t limit);
+
+/* The address spaces that a sample of one process can fall in, as they were at one time. Any thread
+ * may read it. A zeroed one may be dropped too. */
+struct moment {
+	struct process process, kernel;
+};
+
+struct moment machine_moment(struct machine *machine, uint32_t pid);
+void moment_drop(struct moment *moment); /* on the thread of the machine that made it */
+/* Whether giving it that record may let go of generated code that an earlier moment has. */
+bool machine_would_forget_code(struct machine *machine, const struct record *record);
+
+/* The sample's frames, unnamed, by `moment` or else by the machine's own state. Marks as sampled
+ * the images that they and its `ip` fall in. Valid until the next call. */
+const struct sample_calls *machine_calls(struct machine *machine, const struct moment *moment,
+					 const struct record *sample, size_t limit);

@@ -38,7 +38,7 @@ static struct record sample_of(const struct thread_snapshot *thread, const struc
 void thread_stack_unwind_sample(struct machine *machine, const struct record *sample,
 				struct thread_stack *stack)
 {
-	const struct sample_calls *found = machine_calls(machine, sample, SIZE_MAX);
+	const struct sample_calls *found = machine_calls(machine, NULL, sample, SIZE_MAX);
 	stack->end = found->end;
 	stack->lacks_interpreted = found->lacking && found->lacking->python.support == PYTHON_KNOWN;
 	if (found->lacking && !stack->lacks_interpreted)

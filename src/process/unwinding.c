@@ -3,24 +3,36 @@
 #include <elf.h>
 #include <inttypes.h>
 
+#include "base/clock.h"
 #include "base/log.h"
 #include "binary/cache.h"
+#include "kernel/live.h"
 #include "kernel/moved_text.h"
 #include "process/generated_code.h"
-#include "process/machine_state.h"
+#include "process/unwinding_crew.h"
 
 #define CUT_STACKS "%" PRIu64 " of %" PRIu64 " stacks cut short: %s"
+
+/* Helpers take CPUs from the watched programs, so they get work only once the main thread has gone
+ * this long without a rest. */
+#define BUSY_NS (5 * NS_PER_MS)
+#define RECORDS_BETWEEN_CLOCK_READS 32
 
 struct unwinding {
 	struct source source;
 	struct source *inner;
 	struct unwinding_rule *rules;
 	struct machine *machine;
-	struct record record; /* the one last given, if it was changed */
-	struct numbers chain;
-	uint64_t told_gaps[256]; /* by tid: a hash of what the guide was last told */
-	uint64_t ends[END_TOO_DEEP + 1]; /* how many stacks ended in each way */
-	uint64_t short_captures; /* of those at END_OF_COPY */
+	struct unwinder unwinder;
+	struct record record; /* the one last read, as it is to be given */
+
+	/* For reading ahead. */
+	struct unwinding_crew *crew; /* or NULL */
+	struct source *live;
+	uint64_t unrested_count, unrested_since_ns;
+	bool is_busy;
+	bool is_held_up; /* `waiting` was read, and must wait for all before it */
+	const struct record *waiting;
 };
 
 static struct unwinding *stage_of(const struct source *source)
@@ -28,60 +40,12 @@ static struct unwinding *stage_of(const struct source *source)
 	return CONTAINER_OF(source, struct unwinding, source);
 }
 
-/* A thread's large frames mostly outlast many samples, which then need not copy them. */
-static void tell_gaps(struct unwinding *stage, const struct record *record,
-		      const struct calls *calls)
-{
-	struct stack_gaps gaps = { 0 };
-	size_t count = 0;
-	for (size_t i = 0; i < calls->count && count < MOST_STACK_GAPS; i++) {
-		const struct call *call = &calls->at[i];
-		if (!call->hollow_slot)
-			continue;
-		struct stack_gap gap = {
-			.from = ROUND_UP(call->sp + HOLLOW_FRAME_WALL, sizeof(uint64_t)),
-			.to = (call->sp + call->frame_size - HOLLOW_FRAME_WALL) & ~UINT64_C(7),
-			.slot = call->sp + (uint64_t)call->hollow_slot
-		};
-		if (thread_memory_read(record->sample.memory, arch_host(), gap.slot,
-				       sizeof(uint64_t), &gap.return_address))
-			gaps.at[count++] = gap;
-	}
-	uint64_t *told = &stage->told_gaps[record->tid % COUNT(stage->told_gaps)];
-	uint64_t hash = count ? hash_pair(hash_bytes(&gaps, sizeof gaps), record->tid) : *told;
-	if (hash != *told)
-		capture_guide_set_gaps(machine_images(stage->machine)->options.guide, record->tid,
-				       &gaps);
-	*told = hash;
-}
-
-static void change_sample(struct unwinding *stage, const struct record *record)
-{
-	const struct unwinding_rule *rule = &stage->rules[record->event->index];
-	size_t limit = rule->max_stack ? rule->max_stack : SIZE_MAX;
-	const struct sample_calls *found = machine_calls(stage->machine, record, limit);
-	if (!rule->unwind)
-		return;
-	stage->ends[found->end]++;
-	if (found->lacking)
-		found->lacking->lacked_python_frames = true;
-	if (record->sample.memory && !thread_memory_is_whole(record->sample.memory)) {
-		tell_gaps(stage, record, &found->calls);
-		stage->short_captures += found->end == END_OF_COPY;
-	}
-	sample_calls_to_chain(found, stage->source.recording->arch, &stage->chain);
-	struct sample *sample = &stage->record.sample;
-	sample->chain = (struct chain){ stage->chain.at, stage->chain.count };
-	sample->user_regs = (struct sample_regs){ 0 };
-	sample->memory = NULL;
-	sample->user_stack = stage->record.bytes = (struct bytes){ 0 };
-}
-
 static void fill_in_build_id(struct unwinding *stage, const struct record *record)
 {
 	if (record->mmap.build_id.size ||
 	    (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
 		return;
+	LOCKED_IMAGES(images, machine_images(stage->machine));
 	const struct mapping *mapping =
 		machine_mapping_at(stage->machine, record->mmap.pid, record->mmap.start);
 	if (!mapping || !mapping->image->object.build_id.size)
@@ -100,6 +64,7 @@ static bool moves_text(struct unwinding *stage, const struct record *record)
 	if (record->type != PERF_RECORD_MMAP2 || mmap->build_id.size ||
 	    record->misc & PERF_RECORD_MISC_MMAP_DATA || !moved_text_may_be_in(mmap->path))
 		return false;
+	LOCKED_IMAGES(images, machine_images(stage->machine));
 	const struct mapping *old = machine_mapping_at(stage->machine, mmap->pid, mmap->start);
 	if (!old || old->image->kind != IMAGE_FILE || !old->image->bin ||
 	    mmap->size > old->end - mmap->start)
@@ -112,31 +77,91 @@ static bool moves_text(struct unwinding *stage, const struct record *record)
 	return match == TEXT_MATCHES || (match == TEXT_UNKNOWN && is_program);
 }
 
-static struct error *stage_next(struct source *source, const struct record **out)
+static struct error *read_record(struct unwinding *stage, const struct record **out)
+{
+	do
+		TRY(stage->inner->next(stage->inner, out));
+	while (*out && moves_text(stage, *out));
+	return NULL;
+}
+
+/* The last step: until then, its event tells what it holds. Accepts NULL. */
+static const struct record *relabel(const struct unwinding *stage, struct record *record)
+{
+	if (record && record->event)
+		record->event = stage->source.recording->events.at[record->event->index];
+	return record;
+}
+
+static struct record *take_in(struct unwinding *stage, const struct record *record)
+{
+	stage->record = *record;
+	machine_apply(stage->machine, record);
+	if (record->type == PERF_RECORD_MMAP2)
+		fill_in_build_id(stage, record);
+	return &stage->record;
+}
+
+static const struct record *change(struct unwinding *stage, const struct record *record)
+{
+	struct record *changed = record ? take_in(stage, record) : NULL;
+	if (changed && changed->type == PERF_RECORD_SAMPLE)
+		unwinder_change(&stage->unwinder, NULL, changed);
+	return relabel(stage, changed);
+}
+
+static struct error *next_in_turn(struct source *source, const struct record **out)
+{
+	TRY(read_record(stage_of(source), out));
+	*out = change(stage_of(source), *out);
+	return NULL;
+}
+
+static bool may_go_ahead(struct unwinding *stage, const struct record *record)
+{
+	if (!record || !live_can_hold(stage->live)) {
+		stage->unrested_count = 0;
+		return stage->is_busy = false;
+	}
+	if (!stage->unrested_count++)
+		stage->unrested_since_ns = clock_now_ns();
+	else if (!stage->is_busy && stage->unrested_count % RECORDS_BETWEEN_CLOCK_READS == 0)
+		stage->is_busy = clock_now_ns() - stage->unrested_since_ns >= BUSY_NS;
+	return stage->is_busy && !machine_would_forget_code(stage->machine, record);
+}
+
+static struct error *next_with_crew(struct source *source, const struct record **out)
 {
 	struct unwinding *stage = stage_of(source);
-	const struct record *record;
-	do
-		TRY(stage->inner->next(stage->inner, &record));
-	while (record && moves_text(stage, record));
-	*out = record ? &stage->record : NULL;
-	if (!record)
-		return NULL;
-	stage->record = *record;
-	if (record->event)
-		stage->record.event = source->recording->events.at[record->event->index];
-	machine_apply(stage->machine, record);
-	if (record->type == PERF_RECORD_SAMPLE)
-		change_sample(stage, record);
-	else if (record->type == PERF_RECORD_MMAP2)
-		fill_in_build_id(stage, record);
+	while (!(*out = relabel(stage, unwinding_crew_next(stage->crew)))) {
+		while (!stage->is_held_up && unwinding_crew_has_room(stage->crew)) {
+			TRY(read_record(stage, &stage->waiting));
+			stage->is_held_up = !may_go_ahead(stage, stage->waiting);
+			if (!stage->is_held_up)
+				unwinding_crew_add(stage->crew, take_in(stage, stage->waiting));
+		}
+		if (unwinding_crew_advance(stage->crew))
+			continue;
+		stage->is_held_up = false;
+		*out = change(stage, stage->waiting);
+		break;
+	}
 	return NULL;
+}
+
+void unwinding_read_ahead(struct source *source, struct source *live)
+{
+	struct unwinding *stage = stage_of(source);
+	stage->live = live;
+	stage->crew = unwinding_crew_new(&stage->unwinder, live);
+	source->next = stage->crew ? next_with_crew : next_in_turn;
 }
 
 static void stage_release(struct source *source)
 {
 	struct unwinding *stage = stage_of(source);
-	numbers_drop(&stage->chain);
+	unwinding_crew_free(stage->crew);
+	unwinder_drop(&stage->unwinder);
 	source_free(stage->inner);
 	recording_free(source->recording);
 	free(stage->rules);
@@ -160,7 +185,7 @@ struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule 
 	recording->interpreted =
 		interpreted_lines_share(machine_images(machine)->recording->interpreted);
 	struct unwinding *stage = NEW(struct unwinding);
-	stage->source = (struct source){ recording, stage_next, stage_release };
+	stage->source = (struct source){ recording, next_in_turn, stage_release };
 	stage->inner = inner;
 	stage->rules = NEW_ARRAY(struct unwinding_rule, recording->events.count);
 	for (size_t i = 0; i < recording->events.count; i++) {
@@ -169,6 +194,7 @@ struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule 
 			describe_plain_chains(&recording->events.at[i]->attr);
 	}
 	stage->machine = machine;
+	stage->unwinder = (struct unwinder){ machine, stage->rules };
 	if (recording->events.count)
 		sample_clock_follow(&machine_images(machine)->clock,
 				    &recording->events.at[0]->attr);
@@ -189,7 +215,7 @@ void stack_counts_add(struct stack_counts *counts, const struct record *sample)
 }
 
 /* For the commonest reason; NULL if nothing would mend that. */
-static const char *remedy(const struct unwinding *stage)
+static const char *remedy(const struct stack_ends *ends)
 {
 	static const char *const remedies[END_TOO_DEEP + 1] = {
 		[END_NO_RULE] =
@@ -204,8 +230,8 @@ static const char *remedy(const struct unwinding *stage)
 	};
 	enum stack_end worst = END_OF_COPY;
 	for (enum stack_end end = worst; end <= END_TOO_DEEP; end++)
-		worst = stage->ends[end] > stage->ends[worst] ? end : worst;
-	if (worst == END_OF_COPY && stage->short_captures > stage->ends[worst] / 2)
+		worst = ends->of_kind[end] > ends->of_kind[worst] ? end : worst;
+	if (worst == END_OF_COPY && ends->short_captures > ends->of_kind[worst] / 2)
 		return "take fewer samples, so that there is time to copy deep stacks. One of over 4 MiB or a "
 		       "quarter of -m, a fiber's, or a signal handler's own needs -fno-omit-frame-pointer";
 	if (worst == END_OF_COPY)
@@ -216,7 +242,9 @@ static const char *remedy(const struct unwinding *stage)
 
 void unwinding_warn_of_cuts(const struct source *stage, const struct stack_counts *kept)
 {
-	const uint64_t *ends = stage_of(stage)->ends;
+	struct stack_ends all = stage_of(stage)->unwinder.ends;
+	unwinding_crew_count(stage_of(stage)->crew, &all);
+	const uint64_t *ends = all.of_kind;
 	struct stack_counts made = { 0 };
 	AUTO(strings) reasons = { 0 };
 	for (enum stack_end end = END_ROOT; end <= END_TOO_DEEP; end++) {
@@ -238,7 +266,7 @@ void unwinding_warn_of_cuts(const struct source *stage, const struct stack_count
 			log_warning(CUT_STACKS, ends[end], kept->all, stack_end_reason(end));
 	}
 	if (made.cut && kept->cut > kept->all / 100 && log_level() > LOG_QUIET)
-		log_hints(remedy(stage_of(stage)));
+		log_hints(remedy(&all));
 }
 
 static struct error *add_to_cache(const struct image *image)
@@ -250,17 +278,19 @@ static struct error *add_to_cache(const struct image *image)
 
 void unwinding_gather_generated_names(struct machine *machine)
 {
-	machine_images(machine)->keeps_generated_names = true;
+	LOCKED_IMAGES(images, machine_images(machine));
+	images->keeps_generated_names = true;
 }
 
 void unwinding_keep_generated_names(struct machine *machine, struct recording *recording)
 {
-	generated_code_keep(machine_images(machine), recording);
+	LOCKED_IMAGES(images, machine_images(machine));
+	generated_code_keep(images, recording);
 }
 
 void unwinding_keep_files(struct machine *machine, bool in_cache, struct recording *recording)
 {
-	struct images *images = machine_images(machine);
+	LOCKED_IMAGES(images, machine_images(machine));
 	table_each (entry, &images->by_identity) {
 		struct image *image = entry->value;
 		const struct object *object = &image->object;

@@ -25,6 +25,9 @@ struct stack_counts {
 void stack_counts_add(struct stack_counts *counts, const struct record *sample);
 
 /* These take the result of unwinding_wrap. */
+/* Lets it use more CPUs when one cannot keep up. The machine and the stages inside, of which `live`
+ * is the first, are then ahead of the records that it gives. */
+void unwinding_read_ahead(struct source *stage, struct source *live);
 struct machine *unwinding_machine(struct source *stage); /* has seen every record so far */
 /* Says how many stacks were cut and why, if any: of those in `kept`, or of all if that is NULL. */
 void unwinding_warn_of_cuts(const struct source *stage, const struct stack_counts *kept);

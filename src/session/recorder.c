@@ -102,6 +102,8 @@ static struct error *open_stages(struct round_hooks *hooks)
 				 "--wall cannot be used with --off-cpu: it has the waits too");
 	if (options->wall)
 		return wall_clock_open(session, wall_interval_ns(options));
+	/* A probe's hit is read by the machine as it was at that time. */
+	session->reads_ahead = !recorder->probes.requests.count;
 	if (!options->off_cpu)
 		return session_open(session);
 	if (session->all_user || live->toggle_ms.count > 1)

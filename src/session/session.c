@@ -151,6 +151,8 @@ struct error *session_open(struct session *session)
 	struct source *watched = target_watch_wrap(&session->target_watch, session->live, target);
 	session->source = session->unwinding =
 		unwinding_wrap(watched, rules, provide_machine(session));
+	if (session->reads_ahead)
+		unwinding_read_ahead(session->unwinding, session->live);
 	live_tell_mappings(session->live, machine_listener(session->machine));
 	return NULL;
 }

@@ -29,6 +29,7 @@ struct session {
 	struct capturer capturer;
 	bool as_perf; /* called through the link: the kernel copies stacks, and all frames are
 			 native */
+	bool reads_ahead; /* as by unwinding_read_ahead */
 	bool shows_interpreter; /* as in struct machine_options */
 	const struct machine_options *naming; /* how `machine` is to name frames; or NULL */
 	struct target_watch target_watch;

@@ -264,6 +264,19 @@ static bool is_in_wall(const struct save *save, uint32_t frame_size)
 	       save->number + (int64_t)frame_size < HOLLOW_FRAME_WALL;
 }
 
+static int16_t slot_in_wall(uint64_t sp, uint64_t slot)
+{
+	int64_t offset = (int64_t)(slot - sp);
+	return (int16_t)(offset >= INT16_MIN && offset < HOLLOW_FRAME_WALL ? offset : 0);
+}
+
+static void note_root(struct walk *walk, uint64_t slot)
+{
+	struct call *call = vec_last(walk->out);
+	if (state_register(&walk->now, walk->now.arch->sp, &call->sp))
+		call->hollow_slot = slot_in_wall(call->sp, slot);
+}
+
 /* For the frame just left. `slot` is where its callee kept the return address; or 0. */
 static void note_frame(struct walk *walk, uint64_t sp, uint64_t cfa, uint64_t slot)
 {
@@ -271,13 +284,11 @@ static void note_frame(struct walk *walk, uint64_t sp, uint64_t cfa, uint64_t sl
 	struct call *call = vec_last(walk->out);
 	call->sp = sp;
 	call->frame_size = (uint32_t)(cfa - sp);
-	int64_t offset = (int64_t)(slot - sp);
-	bool is_hollow = call->frame_size >= SMALLEST_HOLLOW_FRAME && offset >= INT16_MIN &&
-			 offset < HOLLOW_FRAME_WALL && !rule->cfa.expression.size &&
+	bool is_hollow = call->frame_size >= SMALLEST_HOLLOW_FRAME && !rule->cfa.expression.size &&
 			 is_in_wall(&rule->return_address, call->frame_size);
 	for (size_t i = 0; is_hollow && i < rule->save_count; i++)
 		is_hollow = is_in_wall(&rule->saves[i], call->frame_size);
-	call->hollow_slot = (int16_t)(is_hollow ? offset : 0);
+	call->hollow_slot = is_hollow ? slot_in_wall(sp, slot) : (int16_t)0;
 }
 
 /* From the copy of a probed instruction, or just past it, to the instruction's own place. */
@@ -312,8 +323,10 @@ static enum stack_end walk_frames(struct walk *walk)
 	add_frame(walk, call, rule_for(walk, call));
 	for (struct frame_step last = { 0 };;) {
 		const struct rule *rule = walk->rule;
-		if (rule && rule->kind == RULE_ROOT)
+		if (rule && rule->kind == RULE_ROOT) {
+			note_root(walk, last.return_slot);
 			return END_ROOT;
+		}
 		if (!walk->room)
 			return END_LIMIT;
 		if (!rule)

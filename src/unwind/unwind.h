@@ -8,14 +8,15 @@
 
 /* A large frame is hollow if unwinding needs only this much of each of its ends. */
 #define HOLLOW_FRAME_WALL 512
-#define SMALLEST_HOLLOW_FRAME 16384
+#define SMALLEST_HOLLOW_FRAME 4096
 
 struct call {
 	uint64_t address;
 	bool exact; /* the next instruction to run, with no call before it; else a return address */
-	/* Of a hollow frame: where `address` is stored, from `sp`. Else 0. */
+	/* Of a hollow frame, or the root: where `address` is stored, from `sp`. Else 0. */
 	int16_t hollow_slot;
-	/* Its frame, from its stack pointer up to its CFA. Both are 0 unless CFI told of that. */
+	/* Its frame, from its stack pointer up to its CFA. Both are 0 unless CFI told of that; the
+	 * root has only `sp`. */
 	uint32_t frame_size;
 	uint64_t sp;
 };

@@ -27,7 +27,6 @@ void decoder_drop(struct decoder *decoder)
 {
 	actions_drop(&decoder->actions);
 	numbers_drop(&decoder->chain);
-	captured_memory_drop(&decoder->captured);
 	outcomes_drop(&decoder->values);
 	chunks_drop(&decoder->chunks);
 }
@@ -83,7 +82,7 @@ static void decode_stack(struct decoder *decoder, const struct sent_hit *hit, st
 		return;
 	struct cursor own = cursor_from(out->user_stack, sizeof(struct sent_piece), false);
 	struct cursor *capture = own.left ? &own : c;
-	captured_memory_give(&decoder->captured, cursor_bytes(capture, capture->left), out);
+	out->capture = cursor_bytes(capture, capture->left);
 }
 
 static struct record record_of(const struct event *event, uint32_t type, uint64_t time)

@@ -4,7 +4,6 @@
 #include "backend/bpf/counting.h"
 #include "backend/bpf/tallies.h"
 #include "ebpf/kernel_types.h"
-#include "kernel/captured_memory.h"
 #include "perfdata/record.h"
 #include "plan/plan.h"
 #include "value/snapshot.h"
@@ -23,7 +22,6 @@ struct decoder {
 	/* Of the latest record. */
 	struct action *action;
 	struct numbers chain;
-	struct captured_memory captured;
 	uint64_t registers[PERF_REGISTER_BITS];
 	struct outcomes values;
 	struct chunks chunks;

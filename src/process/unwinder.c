@@ -1,0 +1,78 @@
+#include "process/unwinder.h"
+
+static uint64_t gap_size(const struct stack_gap *gap)
+{
+	return gap->to - gap->from;
+}
+
+/* Where there are too many, the smallest goes. */
+static void add_gap(struct stack_gaps *gaps, size_t *count, struct stack_gap gap)
+{
+	if (*count == MOST_STACK_GAPS) {
+		struct stack_gap *smallest = gaps->at, *last = &gaps->at[MOST_STACK_GAPS - 1];
+		for (struct stack_gap *each = gaps->at; each <= last; each++)
+			smallest = gap_size(each) < gap_size(smallest) ? each : smallest;
+		if (gap_size(&gap) <= gap_size(smallest))
+			return;
+		memmove(smallest, smallest + 1, (size_t)(last - smallest) * sizeof gap);
+		--*count;
+	}
+	gaps->at[(*count)++] = gap;
+}
+
+/* A thread's large frames mostly outlast many samples, which then need not copy them. Nor need they
+ * copy what lies past its root, such as its thread-local variables. */
+static void tell_gaps(struct unwinder *unwinder, const struct record *sample,
+		      const struct calls *calls)
+{
+	struct thread_memory *memory = sample->sample.memory;
+	struct stack_gaps gaps = { 0 };
+	size_t count = 0;
+	vec_each (call, calls) {
+		if (!call->hollow_slot)
+			continue;
+		uint64_t end = call->frame_size ? call->sp + call->frame_size : UINT64_MAX;
+		struct stack_gap gap = { .from = ROUND_UP(call->sp + HOLLOW_FRAME_WALL, 8),
+					 .to = (end - HOLLOW_FRAME_WALL) & ~UINT64_C(7),
+					 .slot = call->sp + (uint64_t)call->hollow_slot };
+		if (thread_memory_read(memory, arch_host(), gap.slot, sizeof(uint64_t),
+				       &gap.return_address))
+			add_gap(&gaps, &count, gap);
+	}
+	uint64_t *told = &unwinder->told_gaps[sample->tid % COUNT(unwinder->told_gaps)];
+	uint64_t hash = count ? hash_pair(hash_bytes(&gaps, sizeof gaps), sample->tid) : *told;
+	if (hash != *told)
+		capture_guide_set_gaps(machine_images(unwinder->machine)->options.guide,
+				       sample->tid, &gaps);
+	*told = hash;
+}
+
+void unwinder_change(struct unwinder *unwinder, const struct moment *moment, struct record *sample)
+{
+	const struct unwinding_rule *rule = &unwinder->rules[sample->event->index];
+	struct images *images = machine_images(unwinder->machine);
+	struct sample *fields = &sample->sample;
+	captured_memory_open(&unwinder->captured, fields);
+	const struct sample_calls *found =
+		machine_calls(unwinder->machine, moment, sample, rule->max_stack ?: SIZE_MAX);
+	if (!rule->unwind)
+		return;
+	unwinder->ends.of_kind[found->end]++;
+	if (found->lacking)
+		found->lacking->lacked_python_frames = true;
+	if (fields->memory && !thread_memory_is_whole(fields->memory)) {
+		tell_gaps(unwinder, sample, &found->calls);
+		unwinder->ends.short_captures += found->end == END_OF_COPY;
+	}
+	sample_calls_to_chain(found, images->recording->arch, &unwinder->chain);
+	fields->chain = (struct chain){ unwinder->chain.at, unwinder->chain.count };
+	fields->user_regs = (struct sample_regs){ 0 };
+	fields->memory = NULL;
+	fields->user_stack = fields->capture = sample->bytes = (struct bytes){ 0 };
+}
+
+void unwinder_drop(struct unwinder *unwinder)
+{
+	captured_memory_drop(&unwinder->captured);
+	numbers_drop(&unwinder->chain);
+}
