@@ -16,9 +16,17 @@ ours=$(seconds 5 "$SONDE" export --format svg -i fp.data)
 theirs=$(seconds 3 "$PERF" script -i fp.data)
 row "flame graph beside perf script alone, frame pointers" s "$ours" "$theirs" 18
 
+# Cores that share a cache, or are halves of one, do not run even two separate programs twice as fast.
+mapfile -t cpus < <(python3 -c 'import os; print(*sorted(os.sched_getaffinity(0)), sep="\n")')
 for command in script 'report --stdio'; do
+	((${#cpus[@]} > 1)) || break
 	# shellcheck disable=SC2086 # a command is several words
 	set -- "$SONDE" $command -i fp.data
-	row "$command, frame pointers: on all cores, beside one" s "$(seconds 5 "$@")" \
-		"$(seconds 5 taskset -c "$(awk '/^Cpus_allowed_list/ { print $2 + 0 }' /proc/self/status)" "$@")" 1.5
+	alone=$(seconds 9 taskset -c "${cpus[0]}" "$@")
+	row "$command, frame pointers: on two cores, beside one" s \
+		"$(seconds 9 taskset -c "${cpus[0]},${cpus[1]}" "$@")" "$alone" 1.5
+	# shellcheck disable=SC2016 # bash expands these
+	row "  the ceiling: half of two runs at once, a core each" s "$(seconds 9 bash -c \
+		'taskset -c "$0" "${@:2}" & taskset -c "$1" "${@:2}"; wait' "${cpus[@]:0:2}" "$@" |
+		awk '{ print $1 / 2 }')" "$alone" 1.5
 done

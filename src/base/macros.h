@@ -10,6 +10,8 @@
 #define PRINTF(text, first) __attribute__((format(printf, text, first)))
 #define FALLTHROUGH __attribute__((fallthrough))
 
+#define CACHE_LINE 64 /* bytes, or more */
+
 #define COUNT(array) (sizeof(array) / sizeof((array)[0]))
 #define MIN(a, b) ((a) < (b) ? (a) : (b))
 #define MAX(a, b) ((a) > (b) ? (a) : (b))

@@ -29,28 +29,40 @@ void text_add_repeated(struct text *text, char c, size_t count)
 	text->count += count;
 }
 
-static inline void add_number(struct text *text, uint64_t value, unsigned base, size_t width,
-			      char fill)
+/* Makes room for a number of `size` digits, after its fill, and gives the end of that room. */
+static inline char *room_for_number(struct text *text, size_t size, size_t width, char fill)
 {
-	char digits[20];
-	size_t size = 0;
-	do {
-		digits[sizeof digits - ++size] = "0123456789abcdef"[value % base];
-		value /= base;
-	} while (value);
+	width = MAX(width, size);
+	vec_reserve(text, width);
+	char *at = text->at + text->count, *end = at + width;
+	text->count += width;
 	if (width > size)
-		text_add_repeated(text, fill, width - size);
-	text_add_bytes(text, digits + sizeof digits - size, size);
+		memset(at, fill, width - size);
+	return end;
 }
 
 void text_add_decimal(struct text *text, uint64_t value, size_t width, char fill)
 {
-	add_number(text, value, 10, width, fill);
+	enum { MOST_DIGITS = 20 };
+	size_t size = 1;
+	for (uint64_t limit = 10; size < MOST_DIGITS && value >= limit; limit *= 10)
+		size++;
+	char *end = room_for_number(text, size, width, fill);
+	for (; value >= 100; value /= 100) { /* each division waits for the one before */
+		uint32_t pair = (uint32_t)(value % 100);
+		*--end = (char)('0' + pair % 10);
+		*--end = (char)('0' + pair / 10);
+	}
+	*--end = (char)('0' + (uint32_t)value % 10);
+	if (value >= 10)
+		*--end = (char)('0' + (uint32_t)value / 10);
 }
 
 void text_add_hex(struct text *text, uint64_t value, size_t width, char fill)
 {
-	add_number(text, value, 16, width, fill);
+	size_t size = 16 - (size_t)__builtin_clzll(value | 1) / 4;
+	for (char *end = room_for_number(text, size, width, fill); size--; value >>= 4)
+		*--end = "0123456789abcdef"[value % 16];
 }
 
 void text_add_uleb(struct text *text, uint64_t value)

@@ -68,6 +68,7 @@ MUST_USE struct error *binary_dwarf(struct binary *bin, struct Dwarf **out);
 /* Finds the debug file and starts to decompress it on other threads, for a later binary_dwarf. */
 void binary_prefetch_dwarf(struct binary *bin);
 
+bool debuginfod_may_be_asked(const struct search *search);
 /* Why no debuginfod server could be asked, were one set; or NULL. */
 MUST_USE struct error *debuginfod_check(void);
 /* Where a server's copy of one of its source files now is; NULL if none is set, or none has it. */

@@ -9,6 +9,11 @@
 
 #ifdef SONDE_STATIC
 
+bool debuginfod_may_be_asked(const struct search *search UNUSED)
+{
+	return false;
+}
+
 struct error *debuginfod_check(void)
 {
 	return error_hint(error_new(ERR_UNSUPPORTED, "the static build leaves it out"),
@@ -70,11 +75,16 @@ static void fetching_drop(struct fetching *fetch)
 	free(fetch->path);
 }
 
+bool debuginfod_may_be_asked(const struct search *search)
+{
+	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
+	return !search->offline && servers && *servers;
+}
+
 static bool fetch_begin(const struct build_id *id, const struct search *search, const char *what,
 			struct fetching *out)
 {
-	const char *servers = getenv(DEBUGINFOD_URLS_ENV_VAR);
-	if (!id->size || search->offline || !servers || !*servers ||
+	if (!id->size || !debuginfod_may_be_asked(search) ||
 	    !error_tolerate(load_library(&out->library)))
 		return false;
 	out->client = LOAD(out->library, debuginfod_begin)();

@@ -68,6 +68,7 @@ static bool inflate_zstd(const struct inflation *job)
 static void *run(void *argument)
 {
 	struct inflation *job = argument;
+	job->content[job->size] = '\0';
 	if (!(job->method == COMPRESSION_ZSTD ? inflate_zstd(job) : inflate_zlib(job)))
 		job->problem = "is damaged";
 	return NULL;
@@ -82,7 +83,7 @@ void inflation_start(struct binary *bin, struct elf_section *section)
 	if (job->problem)
 		return;
 	if (job->size <= unpacked_size_limit(bin->image.size) - bin->inflated_size)
-		job->content = calloc(job->size + 1, 1);
+		job->content = malloc(job->size + 1); /* its thread is the first to touch it */
 	if (!job->content) {
 		job->problem = "is too large when decompressed";
 		return;

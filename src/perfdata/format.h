@@ -88,10 +88,15 @@ enum feature {
 #define FEATURE_BIT(feature) (UINT64_C(1) << (feature))
 
 /* The header that starts `bytes`; its size is 0 if they are too few. */
-static inline struct perf_event_header stored_header(struct bytes bytes, bool swap)
+__attribute__((always_inline)) static inline struct perf_event_header
+stored_header(struct bytes bytes, bool swap)
 {
-	struct cursor c = cursor_over(bytes, swap);
 	struct perf_event_header header;
+	if (!swap && bytes.size >= sizeof header) {
+		memcpy(&header, bytes.at, sizeof header);
+		return header;
+	}
+	struct cursor c = cursor_over(bytes, swap);
 	header.type = cursor_u32(&c);
 	header.misc = cursor_u16(&c);
 	header.size = cursor_u16(&c);

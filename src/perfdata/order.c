@@ -54,9 +54,19 @@ static void release_for_run(struct order *order, struct block *block)
 	block_release(block);
 }
 
+static inline uint64_t time_of(const struct order *order, struct bytes record)
+{
+	bool swap = order->recording->swap;
+	if (!order->sample_time_offset || stored_header(record, swap).type != PERF_RECORD_SAMPLE)
+		return record_time(order->recording, record);
+	struct cursor c = cursor_from(record, order->sample_time_offset, swap);
+	uint64_t time = cursor_u64(&c);
+	return time == UINT64_MAX ? 0 : time;
+}
+
 uint64_t order_add(struct order *order, struct block *block, struct bytes record)
 {
-	uint64_t time = record_time(order->recording, record);
+	uint64_t time = time_of(order, record);
 	struct run *run = &order->growing;
 	if (run->block != block || run->end != record.at || time < order->growing_time) {
 		queue_growing_run(order);
@@ -88,7 +98,7 @@ static bool is_overfull(const struct order *order)
 		       (order->has_rounds ? MAX_HELD_BYTES : MAX_HELD_BYTES_WITHOUT_ROUNDS);
 }
 
-static struct bytes first_record(const struct order *order, const struct run *run)
+static inline struct bytes first_record(const struct order *order, const struct run *run)
 {
 	struct bytes rest = { run->at, (size_t)(run->end - run->at) };
 	size_t size = stored_header(rest, order->recording->swap).size;
@@ -113,7 +123,7 @@ struct bytes order_next(struct order *order)
 
 	run->at += record.size;
 	if (run->at < run->end) {
-		run->time = record_time(order->recording, first_record(order, run));
+		run->time = time_of(order, first_record(order, run));
 	} else {
 		release_for_run(order, run->block);
 		*run = order->heap.at[--order->heap.count];

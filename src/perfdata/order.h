@@ -17,6 +17,7 @@ DEFINE_VEC(sorted_runs, struct run)
 /* Set `recording`, and zero the rest. */
 struct order {
 	const struct recording *recording;
+	size_t sample_time_offset; /* of the recording, once its events are fixed; or 0 */
 	struct sorted_runs heap;
 	struct run growing; /* not yet in the heap; `block` is NULL if there is none */
 	uint64_t growing_time; /* of its last record */

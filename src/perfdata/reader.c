@@ -364,6 +364,7 @@ struct error *reader_open(const struct reader_options *options, struct source **
 		TRY(read_pipe_description(reader));
 	TRY(description_finish(recording, first->name));
 	reader->described = true;
+	reader->order.sample_time_offset = sample_time_offset(recording);
 	choose_input(reader);
 	*out = completion_wrap(TAKE(source));
 	return NULL;

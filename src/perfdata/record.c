@@ -12,6 +12,9 @@
 
 #define FIELDS_BEFORE_TIME (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)
 #define FIELDS_BEFORE_ID (FIELDS_BEFORE_TIME | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
+#define USUAL_FIELDS                                                                          \
+	((uint64_t)FIELDS_BEFORE_ID | PERF_SAMPLE_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_PERIOD | \
+	 PERF_SAMPLE_CALLCHAIN)
 #define TRAILER_FROM_ID \
 	(PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER)
 #define TRAILER_FROM_TIME (PERF_SAMPLE_TIME | TRAILER_FROM_ID)
@@ -88,6 +91,19 @@ uint64_t record_time(const struct recording *recording, struct bytes bytes)
 	else if (event->attr.sample_id_all)
 		time = first_word(last_bytes(body, words_size(fields & TRAILER_FROM_TIME)));
 	return time == UINT64_MAX ? 0 : time;
+}
+
+size_t sample_time_offset(const struct recording *recording)
+{
+	size_t offset = 0;
+	vec_each (event, &recording->events) {
+		uint64_t fields = (*event)->attr.sample_type;
+		size_t own = RECORD_HEADER_SIZE + words_size(fields & FIELDS_BEFORE_TIME);
+		if (!(fields & PERF_SAMPLE_TIME) || (offset && offset != own))
+			return 0;
+		offset = own;
+	}
+	return offset;
 }
 
 /* `scratch` has room for the whole record twice, so earlier results stay where they are. */
@@ -216,24 +232,37 @@ static void take_interpreted(struct cursor c, struct numbers *scratch, struct ch
 	*chain = (struct chain){ joined, count };
 }
 
+/* Those that come before any of varying size. A cursor of its own stays in registers. */
+static void take_first_fields(struct cursor *body, struct record *out)
+{
+	const struct perf_event_attr *attr = &out->event->attr;
+	uint64_t fields = attr->sample_type;
+	struct sample *sample = &out->sample;
+	struct cursor c = { body->at, body->left, body->swap, body->failed };
+	out->id = word_if(&c, fields & PERF_SAMPLE_IDENTIFIER);
+	sample->ip = word_if(&c, fields & PERF_SAMPLE_IP);
+	take_thread_and_time(&c, fields, out);
+	sample->addr = word_if(&c, fields & PERF_SAMPLE_ADDR);
+	if (fields & PERF_SAMPLE_ID)
+		out->id = cursor_u64(&c);
+	sample->stream_id = word_if(&c, fields & PERF_SAMPLE_STREAM_ID);
+	take_cpu(&c, fields, out);
+	sample->period = fields & PERF_SAMPLE_PERIOD ? cursor_u64(&c) : attr->sample_period;
+	*body = c;
+}
+
 static void decode_sample(struct cursor *c, struct numbers *scratch, struct record *out)
 {
 	const struct perf_event_attr *attr = &out->event->attr;
 	uint64_t fields = attr->sample_type;
 	struct sample *sample = &out->sample;
-	out->id = word_if(c, fields & PERF_SAMPLE_IDENTIFIER);
-	sample->ip = word_if(c, fields & PERF_SAMPLE_IP);
-	take_thread_and_time(c, fields, out);
-	sample->addr = word_if(c, fields & PERF_SAMPLE_ADDR);
-	if (fields & PERF_SAMPLE_ID)
-		out->id = cursor_u64(c);
-	sample->stream_id = word_if(c, fields & PERF_SAMPLE_STREAM_ID);
-	take_cpu(c, fields, out);
-	sample->period = fields & PERF_SAMPLE_PERIOD ? cursor_u64(c) : attr->sample_period;
+	take_first_fields(c, out);
 	if (fields & PERF_SAMPLE_READ)
 		sample->counts = take_counts(c, attr->read_format);
 	if (fields & PERF_SAMPLE_CALLCHAIN)
 		sample->chain = take_chain(c, scratch);
+	if (!c->left && !(fields & ~USUAL_FIELDS))
+		return;
 	if (fields & PERF_SAMPLE_RAW)
 		sample->raw = cursor_bytes(c, cursor_u32(c));
 	if (fields & PERF_SAMPLE_BRANCH_STACK)

@@ -122,6 +122,8 @@ MUST_USE struct error *record_decode(const struct recording *recording, struct b
 				     struct numbers *scratch, struct record *out);
 /* Only its time, for ordering, at a fraction of the cost; 0 if it has none. */
 uint64_t record_time(const struct recording *recording, struct bytes bytes);
+/* Where every sample has its time; 0 if the events differ in that. */
+size_t sample_time_offset(const struct recording *recording);
 /* Appends the record, in the host's byte order, as `event`'s attribute lays it out. It may be a
  * sample, MMAP, MMAP2, COMM, FORK, EXIT, LOST, LOST_SAMPLES, SWITCH, SWITCH_CPU_WIDE or KSYMBOL. */
 MUST_USE struct error *record_encode(const struct event *event, const struct record *record,

@@ -38,6 +38,11 @@ static inline bool event_has_chains(const struct event *event)
 	return event->attr.sample_type & PERF_SAMPLE_CALLCHAIN || event_has_raw_waits(event);
 }
 
+static inline bool event_has_stacks(const struct event *event)
+{
+	return event_has_chains(event) || event->attr.sample_type & PERF_SAMPLE_STACK_USER;
+}
+
 struct file_id {
 	const char *path; /* [kernel.kallsyms] for the kernel */
 	struct build_id id;

@@ -28,6 +28,7 @@ void block_release(struct block *block); /* accepts NULL */
 void block_shed_pages(struct block *block);
 
 #define BLOCK_RESIDENT_BYTES ((size_t)4 << 20)
+#define PREFETCH_DISTANCE 1024
 
 /* Call it before looking at `bytes`: it keeps the resident part of a mapped file small. */
 static inline void block_touch(struct block *block, struct bytes bytes)
@@ -36,6 +37,10 @@ static inline void block_touch(struct block *block, struct bytes bytes)
 		return;
 	if (block->touched_bytes > BLOCK_RESIDENT_BYTES)
 		block_shed_pages(block);
+	/* Each record's place follows from the one before, so a miss would hold up all the rest. */
+	if (bytes.size < PREFETCH_DISTANCE)
+		for (size_t at = 0; at < bytes.size; at += CACHE_LINE)
+			__builtin_prefetch(bytes.at + PREFETCH_DISTANCE + at);
 	block->touched_bytes += bytes.size;
 	block->touched_start = MIN(block->touched_start, bytes.at);
 	block->touched_end = MAX(block->touched_end, bytes.at + bytes.size);

@@ -4,6 +4,8 @@
 #include "perfdata/stored_records.h"
 
 #define MAX_BATCH_BYTES ((size_t)512 << 10)
+#define LOOK_AHEAD 2 /* records */
+#define PREFETCHED_BYTES 1024
 
 struct batched_record {
 	struct bytes stored;
@@ -42,10 +44,19 @@ struct fan_out {
 	struct sample_batch *walks[MAX_HELPERS];
 };
 
+/* Its fields, its chain, and the top of any stack copy. */
+static void prefetch_record(struct bytes stored)
+{
+	for (size_t at = 0; at < MIN(stored.size, PREFETCHED_BYTES); at += CACHE_LINE)
+		__builtin_prefetch(stored.at + at);
+}
+
 const struct record *sample_batch_next(struct sample_batch *batch)
 {
 	while (batch->next < batch->end) {
 		struct batched_record *batched = batch->next++;
+		if (batch->is_own && batch->end - batched > LOOK_AHEAD)
+			prefetch_record(batched[LOOK_AHEAD].stored);
 		if ((batched->is_sample && !batch->is_own) ||
 		    !error_tolerate(record_decode(batch->recording, batched->stored,
 						  &batch->scratch, &batch->record)))
@@ -108,6 +119,8 @@ static struct error *fan_out_next(struct source *source, const struct record **o
 	for (size_t slot, helper;;) {
 		while (stage->next < stage->end) {
 			const struct batched_record *batched = stage->next++;
+			if (!batched->is_done && stage->end - batched > LOOK_AHEAD)
+				prefetch_record(batched[LOOK_AHEAD].stored);
 			if (!batched->is_done &&
 			    (*out = stored_records_decode(stage->file, batched->stored)))
 				return NULL;

@@ -326,6 +326,11 @@ struct mapping images_kernel_symbol(struct images *images, const struct record *
 	return mapping;
 }
 
+struct image *images_listed_file(struct images *images, const struct file_id *file)
+{
+	return image_for(images, &(struct identity){ file->path, file->id }, IMAGE_FILE);
+}
+
 struct image *images_source(struct images *images, const char *path)
 {
 	/* The base sets it apart from any mapping of that file. */

@@ -145,6 +145,7 @@ static inline struct images *images_lock(struct images *images)
 struct mapping images_mapping(struct images *images, const struct record *record,
 			      const struct process *process);
 struct mapping images_kernel_symbol(struct images *images, const struct record *record);
+struct image *images_listed_file(struct images *images, const struct file_id *file);
 struct image *images_source(struct images *images, const char *path);
 
 struct image *images_jit_of(struct images *images, uint32_t pid); /* NULL if it made no code */

@@ -1,8 +1,13 @@
 #include "process/logical_frames.h"
 
+#include "base/threads.h"
+#include "process/image_files.h"
 #include "process/machine_state.h"
 #include "process/places.h"
 #include "process/python_frames.h"
+
+/* A recording of more is of many programs, and has work for the CPUs anyway. */
+#define FEW_FILES 16
 
 struct inlines *image_inlines(struct images *images, struct image *image)
 {
@@ -15,6 +20,26 @@ struct inlines *image_inlines(struct images *images, struct image *image)
 	else
 		error_tolerate(err);
 	return image->inlines;
+}
+
+void logical_frames_prepare(struct machine *machine, enum inlining inlining)
+{
+	LOCKED_IMAGES(images, machine_images(machine));
+	const struct recording *recording = images->recording;
+	bool is_wanted = false;
+	vec_each (event, &recording->events)
+		is_wanted |= inlining_applies(inlining, *event) && event_has_stacks(*event);
+	if (!is_wanted || recording->file_ids.count > FEW_FILES || usable_cpus() == 1 ||
+	    debuginfod_may_be_asked(&images->options.search))
+		return;
+	vec_each (file, &recording->file_ids) {
+		struct image *image = file->path[0] == '/' && !file->in_kernel
+					      ? images_listed_file(images, file)
+					      : NULL;
+		/* A failure is told of when a sample falls in the file. */
+		if (image && !image->bin && error_tolerate(image_find_file(images, image)))
+			binary_prefetch_dwarf(image->bin);
+	}
 }
 
 static const char *lasting(struct images *images, const struct place *place, const char *name)

@@ -34,3 +34,8 @@ static inline bool inlining_applies(enum inlining inlining, const struct event *
 	return inlining == INLINE_ALWAYS || (inlining == INLINE_IN_STACK_COPIES &&
 					     (event->attr.sample_type & PERF_SAMPLE_STACK_USER));
 }
+
+/* For a run that will expand all of a recording's stacks: starts to load, side by side, the debug
+ * info of the files that the recording says its samples fall in. The list may have others too,
+ * so it does nothing if that could start a download. */
+void logical_frames_prepare(struct machine *machine, enum inlining inlining);

@@ -269,8 +269,8 @@ static const struct process *owner_of_call(const struct machine *machine, size_t
 	return index < machine->found.kernel_count ? machine->kernel_then : machine->process;
 }
 
-static struct named find_name(struct machine *machine, const struct process *process,
-			      uint64_t address)
+__attribute__((noinline)) static struct named
+find_name(struct machine *machine, const struct process *process, uint64_t address)
 {
 	const struct recent *recent = locate(machine, process, address);
 	LOCKED_IMAGES(images, machine->images);
@@ -340,6 +340,19 @@ static void find_calls(struct machine *machine, const struct record *sample, siz
 		found->end = END_IN_GENERATED_CODE;
 }
 
+/* Of those from `first` up to `end`, which have one owner. */
+static void name_calls(struct machine *machine, size_t first, size_t end, bool shows_call)
+{
+	const struct process *owner = owner_of_call(machine, first);
+	const struct call *calls = machine->found.calls.at;
+	struct frame *frames = machine->frames.at;
+	for (size_t i = first; i < end; i++) {
+		uint64_t address = calls[i].address - (!calls[i].exact && calls[i].address);
+		frames[i] =
+			frame_at(machine, owner, address, shows_call ? address : calls[i].address);
+	}
+}
+
 static struct stack make_stack(struct machine *machine, const struct record *sample, size_t limit,
 			       bool shows_interpreter)
 {
@@ -348,15 +361,9 @@ static struct stack make_stack(struct machine *machine, const struct record *sam
 	const struct sample_calls *found = &machine->found;
 	machine->frames.count = 0;
 	vec_reserve(&machine->frames, found->calls.count);
-	for (size_t i = 0; i < found->calls.count; i++) {
-		struct call call = found->calls.at[i];
-		uint64_t address = call.address - (!call.exact && call.address);
-		/* perf prints a chain's return addresses as they are, and its own less one. */
-		uint64_t shown =
-			found->unwound && i >= found->kernel_count ? address : call.address;
-		machine->frames.at[i] =
-			frame_at(machine, owner_of_call(machine, i), address, shown);
-	}
+	name_calls(machine, 0, found->kernel_count, false);
+	/* perf prints a chain's return addresses as they are, and its own less one. */
+	name_calls(machine, found->kernel_count, found->calls.count, found->unwound);
 	machine->frames.count = found->calls.count;
 	const struct stack_frames *frames = &machine->frames;
 	if (found->interpreted.count) {

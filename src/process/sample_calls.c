@@ -37,10 +37,11 @@ static bool sample_state(const struct arch *arch, const struct record *sample,
 /* The addresses from `*index` up to the next mark. */
 static struct kernel_chain take_run(struct chain chain, size_t *index)
 {
-	size_t start = *index;
-	while (*index < chain.count && !is_mark(chain.at[*index]))
-		++*index;
-	return (struct kernel_chain){ *index > start ? chain.at + start : NULL, *index - start };
+	size_t start = *index, end = start;
+	while (end < chain.count && !is_mark(chain.at[end]))
+		end++;
+	*index = end;
+	return (struct kernel_chain){ end > start ? chain.at + start : NULL, end - start };
 }
 
 /* On ppc64 the third entry may be whatever was last on the stack there, even a mark. */

@@ -5,11 +5,6 @@
 #include "kernel/request.h"
 #include "perfdata/wall_sample.h"
 
-static inline bool event_has_stacks(const struct event *event)
-{
-	return event_has_chains(event) || event->attr.sample_type & PERF_SAMPLE_STACK_USER;
-}
-
 /* The periods of these two kinds are nanoseconds. */
 static inline bool event_counts_processor_time(const struct event *event)
 {

@@ -239,8 +239,16 @@ static bool is_in_time_and_state(const struct filter *filter, const struct recor
 	       (filter_clip_period(filter, record) || is_allowed(&filter->times, wall.end));
 }
 
+bool filter_is_empty(const struct filter *filter)
+{
+	return !(filter->comms.count | filter->pids.count | filter->tids.count |
+		 filter->cpus.count | filter->times.count | filter->states);
+}
+
 bool filter_accepts(const struct filter *filter, const struct record *record, const char *comm)
 {
+	if (filter_is_empty(filter))
+		return true;
 	return is_allowed(&filter->pids, record->pid) && is_allowed(&filter->tids, record->tid) &&
 	       is_allowed(&filter->cpus, record->cpu) && is_in_time_and_state(filter, record) &&
 	       (!filter->comms.count || strings_contain(&filter->comms, comm));

@@ -35,6 +35,7 @@ MUST_USE struct error *filter_add_times(struct filter *filter, const char *text)
 /* Call it once before any record. Fails if the recording lacks what the filter goes by. */
 MUST_USE struct error *filter_prepare(struct filter *filter, const struct recording *recording);
 
+bool filter_is_empty(const struct filter *filter);
 /* For any type of record. `comm` is its thread's name, and may be NULL if `comms` is empty. */
 bool filter_accepts(const struct filter *filter, const struct record *record, const char *comm);
 /* A sample of the wall clock stands for a span, of which this gives the part within the times. */

@@ -127,14 +127,16 @@ void profile_free(struct profile *profile)
 	free(profile);
 }
 
-static struct sample_code find_code(struct profile *profile, const struct record *sample)
+static void find_code(struct profile *profile, const struct record *sample, struct sample_code *out)
 {
 	const struct profile_options *options = &profile->options;
-	struct sample_code code = { .expand = inlining_applies(options->inlining, sample->event) };
+	struct machine *machine = profile->frames.machine;
+	out->expand = inlining_applies(options->inlining, sample->event);
 	if (options->max_stack)
-		code.stack = machine_stack(profile->frames.machine, sample, options->max_stack);
-	code.leaf = machine_leaf(profile->frames.machine, sample);
-	return code;
+		out->stack = machine_stack(machine, sample, options->max_stack);
+	else
+		out->stack = (struct stack){ 0 };
+	out->leaf = machine_leaf(machine, sample);
 }
 
 static void find_expansions(struct profile *profile, const struct sample_code *code,
@@ -148,11 +150,13 @@ static void find_expansions(struct profile *profile, const struct sample_code *c
 	out->first_expansion = expansions->count;
 	out->expansion_count = stack.count;
 	vec_reserve(expansions, stack.count);
-	vec_each (physical, &stack)
-		expansions->at[expansions->count++] =
-			profile_frames_expand(&profile->frames, physical, code->expand);
+	uint32_t *next = expansions->at + expansions->count;
+	expansions->count += stack.count;
+	bool expand = code->expand;
+	for (size_t i = 0; i < stack.count; i++)
+		next[i] = profile_frames_expand(&profile->frames, &stack.at[i], expand);
 	out->leaf_expansion = profile_frames_expand(&profile->frames, &code->leaf,
-						    code->expand && options->inlined_leaves);
+						    expand && options->inlined_leaves);
 }
 
 /* Patterns choose among the waits, whatever ended them. */
@@ -352,22 +356,22 @@ void profile_catch_up(struct profile *profile)
 	arena_drop(&scratch->postponed_stacks);
 }
 
-static struct tally_key key_of(struct profile *profile, const struct record *sample)
+static void find_key(struct profile *profile, const struct record *sample, struct tally_key *key)
 {
 	const struct profile_options *options = &profile->options;
-	return (struct tally_key){
-		.comm = machine_comm(profile->frames.machine, sample->tid),
-		.time = options->time_step ? sample->time - sample->time % options->time_step : 0,
-		.event = (uint32_t)sample->event->index,
-		.pid = options->by_thread ? sample->pid : 0,
-		.tid = options->by_thread ? sample->tid : 0,
-		.cpu = options->by_cpu ? sample->cpu : 0,
-		.values = options->fields.count && sample->event->tracepoint
-				  ? find_values(profile, sample)
-				  : PROFILE_NO_LIST,
-		.in_kernel =
-			(sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL,
-	};
+	*key = (struct tally_key){ .event = (uint32_t)sample->event->index };
+	key->comm = machine_comm(profile->frames.machine, sample->tid);
+	key->in_kernel = (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
+	if (options->time_step)
+		key->time = sample->time - sample->time % options->time_step;
+	if (options->by_thread) {
+		key->pid = sample->pid;
+		key->tid = sample->tid;
+	}
+	if (options->by_cpu)
+		key->cpu = sample->cpu;
+	if (options->fields.count && sample->event->tracepoint)
+		key->values = find_values(profile, sample);
 }
 
 static const char *own_syscall(struct profile *profile, const char *name)
@@ -422,8 +426,8 @@ static struct pending *next_pending(struct profile *profile)
 void profile_add(struct profile *profile, const struct record *sample)
 {
 	struct pending *pending = next_pending(profile);
-	pending->code = find_code(profile, sample);
-	pending->key = key_of(profile, sample);
+	find_code(profile, sample, &pending->code);
+	find_key(profile, sample, &pending->key);
 	pending->key.cut = pending->code.stack.cut;
 	set_key_state(profile, sample, &pending->key);
 	pending->period = sample->sample.period;

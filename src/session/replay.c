@@ -71,8 +71,10 @@ static void start_profile(const struct view *view, struct replay *replay)
 {
 	struct profile_options options = view->profile;
 	options.may_lag = true;
-	if (!replay->profile)
-		replay->profile = profile_new(replay->source->recording, replay->machine, &options);
+	if (replay->profile)
+		return;
+	replay->profile = profile_new(replay->source->recording, replay->machine, &options);
+	view_prepare_stacks(view, replay->machine);
 }
 
 static struct error *next_sample(const struct view *view, struct replay *replay,

@@ -94,6 +94,8 @@ struct error *script_run(struct source *source, struct view *view,
 	format.inlining = view->profile.inlining;
 	AUTO(script) *script = NULL;
 	TRY(script_open(source->recording, machine, &format, &script));
+	if (script_prints_stacks(script))
+		view_prepare_stacks(view, machine);
 	AUTO(printing) printing = {
 		{ BATCH_SIZE, print_batch, write_batch }, view, source->recording, &format, output
 	};

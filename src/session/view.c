@@ -100,10 +100,17 @@ struct error *view_choose_columns(struct view *view, const struct recording *rec
 					: table->graph.order == ORDER_CALLER;
 	view->profile.by_address |= browsing || table->graph.key != GRAPH_BY_FUNCTION;
 	view->profile.by_thread |= browsing;
-	if (!ranking->children && !ranking->with_visits && !browsing &&
-	    !view->profile.narrowing.effects)
+	if (!has_stacks(recording) || (!ranking->children && !ranking->with_visits && !browsing &&
+				       !view->profile.narrowing.effects))
 		view->profile.max_stack = 0;
 	return NULL;
+}
+
+void view_prepare_stacks(const struct view *view, struct machine *machine)
+{
+	if (view->profile.max_stack && filter_is_empty(&view->window) &&
+	    filter_is_empty(&view->threads))
+		logical_frames_prepare(machine, view->profile.inlining);
 }
 
 static bool wants_event(const struct view *view, const struct event *event)

@@ -34,3 +34,5 @@ MUST_USE struct error *view_choose_columns(struct view *view, const struct recor
 
 /* Applies the filters. True if the sample passed them. */
 bool view_add_sample(const struct view *view, struct profile *profile, const struct record *sample);
+/* Before stacks are read from a recording: starts what is slow, unless few of them are wanted. */
+void view_prepare_stacks(const struct view *view, struct machine *machine);

@@ -27,6 +27,7 @@ struct layout {
 };
 
 DEFINE_NUMBER_TABLE(frame_printers, struct frame_printer *)
+DEFINE_NUMBER_TABLE(printable_comms, struct text) /* by the machine's pointer */
 
 struct script {
 	const struct script_options *options;
@@ -39,8 +40,7 @@ struct script {
 	struct frame_printers frame_printers; /* by fields, and whether calls are inlined */
 	struct tracepoint_printer *tracepoints;
 
-	const char *last_comm; /* and as it prints: */
-	struct text comm_text;
+	struct printable_comms comms;
 	uint64_t time_origin;
 	size_t data_source_width; /* the widest so far */
 };
@@ -53,7 +53,9 @@ void script_free(struct script *script)
 		frame_printer_free(entry->value);
 	frame_printers_drop(&script->frame_printers);
 	tracepoint_printer_free(script->tracepoints);
-	text_drop(&script->comm_text);
+	table_each (entry, &script->comms)
+		text_drop(&entry->value);
+	printable_comms_drop(&script->comms);
 	arena_drop(&script->arena);
 	free(script);
 }
@@ -137,14 +139,14 @@ static void print_thread(struct script *script, const struct layout *layout,
 {
 	struct text *out = script->out;
 	if (layout->fields & FIELD_COMM) {
-		if (comm != script->last_comm) {
-			script->last_comm = comm;
-			script->comm_text.count = 0;
-			text_add_name(&script->comm_text, comm);
-		}
-		if (!layout->has_stack && script->comm_text.count < COMM_WIDTH)
-			text_add_repeated(out, ' ', COMM_WIDTH - script->comm_text.count);
-		text_add_bytes(out, script->comm_text.at, script->comm_text.count);
+		bool is_new;
+		struct text *shown =
+			&printable_comms_insert(&script->comms, (uintptr_t)comm, &is_new)->value;
+		if (is_new)
+			text_add_name(shown, comm);
+		if (!layout->has_stack && shown->count < COMM_WIDTH)
+			text_add_repeated(out, ' ', COMM_WIDTH - shown->count);
+		text_add_bytes(out, shown->at, shown->count);
 		text_add_char(out, ' ');
 	}
 	if (!(layout->fields & (FIELD_PID | FIELD_TID)))
@@ -311,6 +313,15 @@ static void print_state(const struct script *script, const struct record *record
 		text_add(script->out, " waker=");
 		waker_add_text(&wall.waker, script->out);
 	}
+}
+
+bool script_prints_stacks(const struct script *script)
+{
+	for (size_t i = 0; i < script->recording->events.count; i++) {
+		if (script->layouts[i].has_stack)
+			return true;
+	}
+	return false;
 }
 
 bool script_can_be_split(const struct script *script)

@@ -33,3 +33,4 @@ void script_add_sample(struct script *script, const struct record *record, const
 		       struct text *out);
 /* Any other record; it is printed if the options ask for its kind. */
 void script_add_side_band(struct script *script, const struct record *record, struct text *out);
+bool script_prints_stacks(const struct script *script);

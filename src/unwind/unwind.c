@@ -412,8 +412,11 @@ void unwind_kernel_chain(const struct arch *arch, struct kernel_chain chain, uin
 		if (has_link_entry && rule->cfa.offset)
 			stale = in_register ? 2 : 1;
 	}
+	vec_reserve(out, chain.count);
+	struct call *next = out->at + out->count;
 	for (size_t i = 1; i < chain.count; i++) {
 		if (i != stale)
-			vec_push(out, (struct call){ chain.at[i] });
+			*next++ = (struct call){ chain.at[i] };
 	}
+	out->count = (size_t)(next - out->at);
 }
