@@ -1,7 +1,6 @@
 #include "kernel/capturer.h"
 
 #include <errno.h>
-#include <sys/ioctl.h>
 
 #include "base/clock.h"
 #include "base/cursor.h"
@@ -170,9 +169,9 @@ static struct error *write_functions(struct codes *functions)
 
 static struct error *make_parts(struct capturer *capturer)
 {
-	AUTO(numbers) online = { 0 };
-	TRY(cpus_online(&online));
-	uint32_t cpus = (uint32_t)*vec_last(&online) + 1, key = sizeof(uint32_t);
+	AUTO(numbers) present = { 0 };
+	TRY(cpus_present(&present));
+	uint32_t cpus = (uint32_t)*vec_last(&present) + 1, key = sizeof(uint32_t);
 	const struct map_shape shapes[CAPTURER_MAPS] = {
 		[CAPTURER_OUTPUTS] = { "sonde_outputs", BPF_MAP_TYPE_PERF_EVENT_ARRAY, key,
 				       sizeof(int), cpus },
@@ -252,10 +251,10 @@ struct error *capturer_connect(const struct capturer *capturer, const struct per
 		vec_push(&coverage.cpus, (uint64_t)ring->cpu);
 	TRY(counter_open(&request, &coverage, NULL, &scratch, out));
 	TRY(rings_attach(rings, out));
+	TRY(counter_find_ids(out));
 	for (size_t i = 0; i < rings->count; i++) {
 		struct ring_pieces *pieces = &rings->at[i].pieces;
-		if (ioctl(out->fds.at[i].fd, PERF_EVENT_IOC_ID, &pieces->id) != 0)
-			return error_errno(errno, "cannot read the id of %s", request.name);
+		pieces->id = out->fds.at[i].id;
 		pieces->raw_offset =
 			sizeof(struct perf_event_header) +
 			sizeof(uint64_t) * (size_t)__builtin_popcountll(like->sample_type);

@@ -540,7 +540,7 @@ static struct error *attach_hooks(struct clock_programs *programs, struct clock_
 static struct error *make_maps(struct clock_programs *programs)
 {
 	AUTO(numbers) cpus = { 0 };
-	TRY(cpus_online(&cpus));
+	TRY(cpus_present(&cpus));
 	const struct map_shape shapes[MAP_COUNT] = {
 		[MAP_SETTINGS] = { "settings", BPF_MAP_TYPE_ARRAY, sizeof(uint32_t),
 				   sizeof(struct clock_settings), 1 },

@@ -62,8 +62,11 @@ static struct error *open_cgroup(const char *name, const struct coverage *covera
 	return *out < 0 ? error_errno(errno, "cannot open the cgroup %s", path) : NULL;
 }
 
-static struct error *set_filter(const struct event_request *request, int fd)
+static struct error *equip(const struct event_request *request, const struct counter_fd *opened)
 {
+	int fd = opened->fd;
+	if (request->output_map)
+		TRY(loader_set(*request->output_map, (uint32_t)opened->cpu, &fd));
 	if (request->program && ioctl(fd, PERF_EVENT_IOC_SET_BPF, *request->program) != 0)
 		return error_errno(errno, "cannot attach a BPF program to %s", request->name);
 	if (!request->filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, request->filter) == 0)
@@ -126,18 +129,54 @@ struct error *counter_open(struct event_request *request, const struct coverage 
 		if (fd >= 0) {
 			opened->fd = fd;
 			settled = true;
-			TRY(set_filter(request, fd));
-			if (request->output_map)
-				TRY(loader_set(*request->output_map, (uint32_t)opened->cpu, &fd));
+			TRY(equip(request, opened));
 		} else if (fd == -ESRCH || (fd == -EACCES && coverage->skips_forbidden)) {
 			last_refusal = -fd;
+		} else if (where.cpu >= 0 && cpu_is_offline(where.cpu)) {
+			last_refusal = ENODEV;
 		} else {
 			return event_refusal(request, opened->tid, -fd);
 		}
 	}
-	out->tracepoint = request->attr.type == PERF_TYPE_TRACEPOINT ? request->attr.config : 0;
-	out->read_format = request->attr.read_format;
+	out->request = *request;
 	return settled ? NULL : event_refusal(request, out->fds.at[0].tid, last_refusal);
+}
+
+struct error *counter_reopen(struct counter *counter, struct counter_fd *slot,
+			     const struct counter_fd *leader)
+{
+	const struct event_request *request = &counter->request;
+	AUTO_FD cgroup = -1;
+	if (request->cgroup)
+		TRY(open_cgroup(request->cgroup, &(struct coverage){ 0 }, &cgroup));
+	counter->earlier_losses += slot->fd >= 0 ? counter_read(counter, slot).lost : 0;
+	AUTO_FD old = fd_take(&slot->fd);
+	if (leader && leader->fd < 0)
+		return NULL;
+	int fd = event_open(&request->attr, cgroup, slot->cpu, leader ? leader->fd : -1,
+			    cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP);
+	if (fd < 0)
+		return request->cpus ? NULL : event_refusal(request, -1, -fd);
+	slot->fd = fd;
+	slot->has_ring = false;
+	struct error *err = equip(request, slot);
+	if (err)
+		fd_drop(&slot->fd);
+	return err;
+}
+
+struct error *counter_find_ids(struct counter *counter)
+{
+	uint64_t any = 0;
+	each_open_fd (opened, counter) {
+		if (!opened->id && ioctl(opened->fd, PERF_EVENT_IOC_ID, &opened->id) != 0)
+			return error_errno(errno, "cannot read the id of %s",
+					   counter->request.name);
+		any = opened->id;
+	}
+	vec_each (slot, &counter->fds)
+		slot->id = slot->id ?: any;
+	return NULL;
 }
 
 void counter_open_anchor(const struct event_requests *requests, const struct coverage *coverage,
@@ -206,7 +245,7 @@ struct counter_values counter_read(const struct counter *counter, const struct c
 	uint8_t bytes[16 << 10]; /* the kernel's limit on a group's counts */
 	ssize_t size = read(opened->fd, bytes, sizeof bytes);
 	struct cursor c = cursor_over((struct bytes){ bytes, (size_t)MAX(size, 0) }, false);
-	uint64_t format = counter->read_format;
+	uint64_t format = counter->request.attr.read_format;
 	/* A group starts with its size, and has its leader's value after the times. */
 	struct counter_values values = { .value = cursor_u64(&c) };
 	if (format & PERF_FORMAT_TOTAL_TIME_ENABLED)

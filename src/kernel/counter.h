@@ -5,17 +5,18 @@
 #include "kernel/target.h"
 
 struct counter_fd {
-	int fd; /* -1 where the thread has gone, or the event's PMU does not serve the CPU */
+	int fd; /* -1 if the thread has gone, or the CPU is offline or not served by the PMU */
 	int tid, cpu; /* -1: any */
 	bool has_ring;
+	uint64_t id; /* see counter_find_ids */
 };
 
 DEFINE_VEC(counter_fds, struct counter_fd)
 
 struct counter {
 	struct counter_fds fds; /* by thread, then CPU */
-	uint64_t read_format;
-	uint64_t tracepoint; /* its id; or 0 */
+	struct event_request request; /* as it was settled */
+	uint64_t earlier_losses; /* of descriptors that were replaced */
 };
 
 DEFINE_VEC(counters, struct counter)
@@ -32,6 +33,12 @@ DEFINE_VEC(counters, struct counter)
 MUST_USE struct error *counter_open(struct event_request *request, const struct coverage *coverage,
 				    const struct counter *leader, struct arena *arena,
 				    struct counter *out);
+/* Replaces one descriptor on a whole CPU, which is left closed if the event's PMU does not serve
+ * it. `leader` is NULL, or on the same CPU. */
+MUST_USE struct error *counter_reopen(struct counter *counter, struct counter_fd *slot,
+				      const struct counter_fd *leader);
+/* Gives each descriptor its id. One that is closed gets another's, to go by if it is opened. */
+MUST_USE struct error *counter_find_ids(struct counter *counter);
 /* To switch quickly between related tasks, the kernel swaps their events. A user probe then ends
  * with the wrong task, and the other's hits are lost. While `out` is open, that cannot happen.
  * It stays empty if no probe is inherited, and before Linux 6.12. */

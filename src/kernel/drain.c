@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "kernel/capturer.h"
+#include "kernel/late_cpus.h"
 
 /* The kernel stamps a record and then writes it, without sleeping. Once this long has passed
  * since a record was seen, all older ones are in their rings. */
@@ -76,6 +77,7 @@ static void empty_rings(struct drain *drain, struct rings *rings)
 		uint64_t complete_until = drain->candidate;
 		ring_look(ring);
 		for (struct bytes bytes; (bytes = ring_next(ring, drain->spare)).size;) {
+			bytes = late_cpus_relabel(ring, bytes, drain->spare);
 			struct bytes capture;
 			if (capturer_take(drain->recording, ring, bytes, &capture))
 				continue;

@@ -10,6 +10,7 @@
 
 #include "base/clock.h"
 #include "kernel/drain.h"
+#include "kernel/late_cpus.h"
 
 /* The kernel wakes the thread only for mappings and for a ring that is filling up, as a wake-up
  * costs the watched program time. Otherwise a record waits for at most two ticks. */
@@ -122,6 +123,7 @@ static void *drain_until_over(void *argument)
 	do {
 		choose_priority(&turn);
 		favour_reader(drainer);
+		late_cpus_follow(drainer->inputs.sampler);
 		wait_for_work(drainer, drain_rings(&drainer->drain));
 	} while (!is_over(drainer));
 	drainer->ending.interrupt = interrupts_take(drainer->inputs.interrupts);

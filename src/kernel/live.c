@@ -293,6 +293,7 @@ struct error *live_start(struct source *source)
 		if (!live->options->toggle_ms.count)
 			counters_enable(&live->sampler.counters, true);
 	}
+	live->sampler.is_enabled = !live->options->toggle_ms.count;
 	TRY(drain_thread_start(&(struct drain_inputs){ source->recording, live->options,
 						       &live->sampler, live->interrupts,
 						       live->workload, live->queue, live->listener,

@@ -67,9 +67,15 @@ void rings_drop(struct rings *rings)
 		munmap(ring->control, (size_t)getpagesize() + ring->size);
 		close(ring->fd);
 		text_drop(&ring->pieces.capture);
+		id_aliases_drop(&ring->aliases);
 	}
 	free(rings->at);
 	*rings = (struct rings){ 0 };
+}
+
+struct ring *rings_find(const struct rings *rings, int cpu)
+{
+	return &rings->at[PARTITION_POINT(i, rings->count - 1, rings->at[i].cpu < cpu)];
 }
 
 struct error *rings_attach(const struct rings *rings, struct counter *counter)
@@ -78,8 +84,8 @@ struct error *rings_attach(const struct rings *rings, struct counter *counter)
 		if (opened->has_ring)
 			continue;
 		opened->has_ring = true;
-		size_t index = PARTITION_POINT(i, rings->count - 1, rings->at[i].cpu < opened->cpu);
-		if (ioctl(opened->fd, PERF_EVENT_IOC_SET_OUTPUT, rings->at[index].fd) != 0)
+		if (ioctl(opened->fd, PERF_EVENT_IOC_SET_OUTPUT,
+			  rings_find(rings, opened->cpu)->fd) != 0)
 			return error_errno(errno,
 					   "cannot join an event to the ring buffer of CPU %d",
 					   opened->cpu);

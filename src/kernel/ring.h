@@ -15,6 +15,13 @@ struct ring_pieces {
 	uint64_t taker; /* the id of the sample that it last went with */
 };
 
+/* See kernel/late_cpus.h. */
+struct id_alias {
+	uint64_t id, known_id;
+};
+
+DEFINE_VEC(id_aliases, struct id_alias)
+
 /* A ring belongs to an idle event of sonde's own, so that it outlives any watched thread and
  * its size is known before the real events are opened. */
 struct ring {
@@ -29,6 +36,7 @@ struct ring {
 	size_t headroom;
 	uint64_t crowded_from; /* or 0; the reader resets it */
 	struct ring_pieces pieces;
+	struct id_aliases aliases;
 };
 
 /* One ring a CPU, all of one size. */
@@ -42,6 +50,7 @@ struct rings {
 MUST_USE struct error *rings_open(const struct numbers *cpus, size_t size,
 				  const struct perf_event_attr *like, struct rings *out);
 void rings_drop(struct rings *rings);
+struct ring *rings_find(const struct rings *rings, int cpu); /* which must have one */
 /* Sends the records of each descriptor to the ring of its CPU. */
 MUST_USE struct error *rings_attach(const struct rings *rings, struct counter *counter);
 

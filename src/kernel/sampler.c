@@ -1,7 +1,5 @@
 #include "kernel/sampler.h"
 
-#include <errno.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "base/log.h"
@@ -138,27 +136,24 @@ static void close_events(struct sampler *sampler)
 	capturer_disconnect(sampler->capturer, &sampler->pieces);
 }
 
-static void note_overlap(struct sampler *sampler, size_t cpu_limit)
+static struct error *note_overlap(struct sampler *sampler, size_t cpu_limit)
 {
 	for (size_t i = 0; i <= sampler->counters.count; i++) {
-		each_open_fd (opened, i ? &sampler->counters.at[i - 1] : &sampler->tracker) {
-			uint64_t id;
-			if (ioctl(opened->fd, PERF_EVENT_IOC_ID, &id) == 0)
-				overlap_add(&sampler->overlap, id,
-					    i * cpu_limit + (size_t)opened->cpu);
-		}
+		struct counter *counter = i ? &sampler->counters.at[i - 1] : &sampler->tracker;
+		TRY(counter_find_ids(counter));
+		each_open_fd (opened, counter)
+			overlap_add(&sampler->overlap, opened->id,
+				    i * cpu_limit + (size_t)opened->cpu);
 	}
+	return NULL;
 }
 
-static struct error *add_ids(const struct counter *counter, struct recording *recording,
+static struct error *add_ids(struct counter *counter, struct recording *recording,
 			     struct event *event)
 {
-	each_open_fd (opened, counter) {
-		uint64_t id;
-		if (ioctl(opened->fd, PERF_EVENT_IOC_ID, &id) != 0)
-			return error_errno(errno, "cannot read the id of %s", event->name);
-		recording_add_id(recording, event, id);
-	}
+	TRY(counter_find_ids(counter));
+	each_open_fd (opened, counter)
+		recording_add_id(recording, event, opened->id);
 	return NULL;
 }
 
@@ -225,7 +220,9 @@ struct error *sampler_open(struct event_requests *requests, const struct live_op
 			   int command_pid, struct recording *recording, struct sampler *out)
 {
 	AUTO(numbers) all_cpus = { 0 };
-	TRY(cpus_online(&all_cpus));
+	TRY(cpus_present(&all_cpus));
+	TRY(cpus_online(&out->online));
+	out->has_chosen_cpus = options->target.cpus.count;
 	TRY(coverage_resolve(&options->target, command_pid, true, &out->coverage));
 	vec_each (request, requests)
 		sampling_settle_stack(options, request);
@@ -251,7 +248,7 @@ struct error *sampler_open(struct event_requests *requests, const struct live_op
 		TRY(open_events(out, requests, options, &all_cpus, &born, &recording->arena));
 	}
 	if (generation)
-		note_overlap(out, *vec_last(&all_cpus) + 1);
+		TRY(note_overlap(out, *vec_last(&all_cpus) + 1));
 	for (size_t i = 0; i < requests->count; i++) {
 		if (requests->at[i].finder)
 			TRY(sampler_open_watchpoint(out, i, &requests->at[i], &options->target));
@@ -262,9 +259,9 @@ struct error *sampler_open(struct event_requests *requests, const struct live_op
 static struct error *add_counter(struct sampler *sampler, struct event_request *request,
 				 uint64_t pid)
 {
-	struct target target = { .pids = { &pid, 1 }, .cpus = sampler->coverage.cpus };
-	AUTO(coverage) coverage = { 0 };
-	TRY(coverage_resolve(&target, 0, true, &coverage));
+	AUTO(coverage) threads = { 0 };
+	TRY(coverage_resolve(&(struct target){ .pids = { &pid, 1 } }, 0, false, &threads));
+	const struct coverage coverage = { threads.tids, sampler->coverage.cpus };
 	struct perf_event_attr *attr = &request->attr;
 	sampling_adopt_tracking(&(struct perf_event_attr){ 0 }, attr);
 	attr->context_switch = attr->enable_on_exec = false;
@@ -288,7 +285,7 @@ struct error *sampler_add(struct sampler *sampler, struct event_request *request
 
 static uint64_t lost_by(const struct counter *counter)
 {
-	uint64_t lost = 0;
+	uint64_t lost = counter->earlier_losses;
 	each_open_fd (opened, counter)
 		lost += counter_read(counter, opened).lost;
 	return lost;
@@ -308,7 +305,9 @@ void sampler_remove(struct sampler *sampler, const struct numbers *tracepoints)
 	pthread_mutex_lock(&sampler->lock);
 	for (size_t i = 0; i < COUNT(lists) && !sampler->is_stopped; i++) {
 		vec_each (counter, lists[i]) {
-			if (!numbers_contain(tracepoints, counter->tracepoint))
+			const struct perf_event_attr *attr = &counter->request.attr;
+			if (attr->type != PERF_TYPE_TRACEPOINT ||
+			    !numbers_contain(tracepoints, attr->config))
 				continue;
 			counter_enable(counter, false);
 			if (lists[i] == &sampler->counters)
@@ -325,6 +324,7 @@ void sampler_enable(struct sampler *sampler, bool enabled)
 {
 	pthread_mutex_lock(&sampler->lock);
 	counters_enable(&sampler->counters, enabled);
+	sampler->is_enabled = enabled;
 	pthread_mutex_unlock(&sampler->lock);
 }
 
@@ -356,4 +356,5 @@ void sampler_drop(struct sampler *sampler)
 	overlap_drop(&sampler->overlap);
 	numbers_drop(&sampler->tracker_ids);
 	numbers_drop(&sampler->lost);
+	numbers_drop(&sampler->online);
 }

@@ -21,9 +21,13 @@ struct sampler {
 	struct counter pieces; /* what it sends through */
 	size_t first_captured; /* of the requests */
 	struct overlap overlap; /* for the thread that reads the records */
-	pthread_mutex_t lock; /* of the next two, and of `counters` once the session runs */
+	pthread_mutex_t lock; /* of the next three, and of `counters` once the session runs */
 	struct counters added;
-	bool is_stopped;
+	bool is_stopped, is_enabled;
+	/* For kernel/late_cpus.h. */
+	struct numbers online;
+	uint64_t next_look_ns;
+	bool has_chosen_cpus;
 	/* Set by sampler_stop, and earlier for what is removed: the records that found no room, of
 	 * each counter and of the tracker.
 	 */

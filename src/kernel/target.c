@@ -11,6 +11,7 @@
 #include "kernel/system_files.h"
 
 #define ONLINE_CPUS "/sys/devices/system/cpu/online"
+#define PRESENT_CPUS "/sys/devices/system/cpu/present"
 
 void target_drop(struct target *target)
 {
@@ -64,13 +65,29 @@ void coverage_drop(struct coverage *coverage)
 	numbers_drop(&coverage->cpus);
 }
 
-struct error *cpus_online(struct numbers *out)
+static struct error *read_cpus(const char *path, struct numbers *out)
 {
 	AUTO(text) list = { 0 };
-	TRY(file_read(ONLINE_CPUS, &list));
+	TRY(file_read(path, &list));
 	if (!number_list_parse(text_string(&list), CPU_NUMBER_MAX, out))
-		return error_new(ERR_INVALID, ONLINE_CPUS " is not a list of CPUs");
+		return error_new(ERR_INVALID, "%s is not a list of CPUs", path);
 	return NULL;
+}
+
+struct error *cpus_online(struct numbers *out)
+{
+	return read_cpus(ONLINE_CPUS, out);
+}
+
+struct error *cpus_present(struct numbers *out)
+{
+	return read_cpus(PRESENT_CPUS, out);
+}
+
+bool cpu_is_offline(int cpu)
+{
+	AUTO(numbers) online = { 0 };
+	return error_tolerate(cpus_online(&online)) && !numbers_contain(&online, (uint64_t)cpu);
 }
 
 static struct error *resolve_cpus(const struct target *target, struct numbers *out)
@@ -144,7 +161,9 @@ static struct error *check_exists(const char *kind, uint64_t id)
 struct error *coverage_resolve(const struct target *target, int command_pid, bool by_cpu,
 			       struct coverage *out)
 {
-	if (by_cpu || target->cpus.count || target_is_cpus(target))
+	if (by_cpu && !target->cpus.count)
+		TRY(cpus_present(&out->cpus));
+	else if (target->cpus.count || target_is_cpus(target))
 		TRY(resolve_cpus(target, &out->cpus));
 	if (target_is_command(target))
 		vec_push(&out->tids, (uint64_t)command_pid);

@@ -60,7 +60,8 @@ struct coverage {
 	bool skips_forbidden; /* a thread that may not be watched is left out */
 };
 
-/* `command_pid` is that of the target's command. With `by_cpu`, `cpus` is never empty. */
+/* `command_pid` is that of the target's command. With `by_cpu`, `cpus` is never empty, and has
+ * those that are offline too, unless the target names some. */
 MUST_USE struct error *coverage_resolve(const struct target *target, int command_pid, bool by_cpu,
 					struct coverage *out);
 /* Adds the threads that the target's processes have started since, and with `with_descendants` the
@@ -71,5 +72,7 @@ struct coverage coverage_copy(const struct coverage *coverage);
 void coverage_drop(struct coverage *coverage);
 
 MUST_USE struct error *cpus_online(struct numbers *out);
-/* For the end of a run: events are opened only on the CPUs that are online at its start. */
+MUST_USE struct error *cpus_present(struct numbers *out); /* online or not */
+bool cpu_is_offline(int cpu);
+/* For the end of a run that has events only on the CPUs that were online at its start. */
 void coverage_warn_of_new_cpus(const struct coverage *coverage, const struct target *target);

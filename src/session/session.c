@@ -191,7 +191,6 @@ void session_report_losses(const struct session *session, const struct kept_coun
 			log_notice("sampled %s, since this machine cannot count cycles",
 				   request->name);
 	}
-	coverage_warn_of_new_cpus(live_coverage(session->live), &session->options.target);
 	if (result.lost) {
 		uint64_t taken = result.lost + result.samples;
 		double percent = 100.0 * (double)result.lost / (double)taken;

@@ -80,12 +80,16 @@ mounted() { unshare --mount sh -c 'mount --bind "$1" "$2" && shift 2 && exec "$@
 	[[ $(counted one-kind two -e cycles) == 600,cycles,30.00 ]]
 }
 
-@test "a CPU that comes online during a recording is told of" {
+@test "a CPU that was offline at the start is watched, and one that was not even there is told of" {
 	need_mounts
+	need_tracepoints
+	(($(nproc) > 1)) || skip "needs two CPUs"
 	local online=/sys/devices/system/cpu/online
 	echo 0 >online
-	run -0 mounted online "$online" "$SONDE" record sh -c 'echo 0,2-3 >online'
-	has 'CPU 2,3 came online after the start'
+	mounted online "$online" "$SONDE" record -e "$HIT" bash -c \
+		"$(declare -f await); taskset -c 1 $(hits) 7; echo 0-1,4000 1<>online; await grep -q 4000 notices" 2>notices
+	[[ $(sonde script -F comm,cpu | grep -c 'hits .001') == 7 ]]
+	[[ $(grep online notices) == *'CPU 4000 came online after the start, and what runs there is left out'* ]]
 }
 
 @test "a command's end and status are seen without pidfd_open" {

@@ -45,7 +45,9 @@ struct error *hook_open(struct hook *hook, const struct coverage *coverage)
 					      .config = hook->request.attr.config,
 					      .disabled = true };
 	const struct numbers *tids = &coverage->tids;
-	int fd = tids->count ? -ESRCH : event_open(&attr, -1, (int)coverage->cpus.at[0], -1, 0);
+	int fd = tids->count ? -ESRCH : -ENODEV; /* as for a CPU that is offline */
+	for (size_t i = 0; i < coverage->cpus.count && fd == -ENODEV; i++)
+		fd = event_open(&attr, -1, (int)coverage->cpus.at[i], -1, 0);
 	for (size_t i = 0; i < tids->count && fd < 0; i++)
 		fd = event_open(&attr, (int)tids->at[i], -1, -1, 0);
 	if (fd == -ESRCH)
