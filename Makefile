@@ -5,7 +5,7 @@ PREFIX ?= /usr/local
 FUZZ_SECONDS ?= 30
 
 .PHONY: all demo test test-sanitized test-threads test-kernel test-arch fuzz lint format bench
-.PHONY: test-old-kernels test-toolchains test-perf-suite sanitized cross static install deb clean
+.PHONY: test-old-kernels test-toolchains test-perf-suite test-packages sanitized cross static install deb clean
 
 all:
 	@scripts/install-packages build
@@ -67,6 +67,10 @@ test-toolchains: all
 		test -d $$folder || micromamba create -q -y -p $$folder -c conda-forge python=$$version; \
 		SONDE_PYTHON=$$folder/bin/python3 tests/run $(BUILD) process/python; \
 	done
+
+test-packages:
+	@scripts/install-packages demo test
+	@tests/run-packages
 
 test-perf-suite: all
 	@tests/run-perf-suite $(BUILD)
