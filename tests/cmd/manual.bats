@@ -17,8 +17,14 @@ examples_of() {
 @test "the probe language's examples" { examples_of docs/probes.md; }
 @test "the recipes" { need_command jq && examples_of docs/recipes.md; }
 @test "the recipe for node" { need_command node && examples_of docs/recipes.md node; }
-@test "the recipe for Java" { need_command javac && examples_of docs/recipes.md java; }
 @test "the recipe for Go" { need_command go && examples_of docs/recipes.md go; }
+
+@test "the recipe for Java" {
+	need_command javac
+	examples_of docs/recipes.md java
+	rm "/tmp/perf-$(sonde script -G -F pid | awk 'END { print $1 }').map"
+}
+
 @test "the examples for those who come from perf" { examples_of docs/from-perf.md; }
 
 @test "the examples of the manual pages" {
