@@ -7,7 +7,7 @@
 #define VERSION_HIDDEN 0x8000 /* in .gnu.version: not the default */
 /* In a stripped file, nameless functions may follow one without a size, such as s390x's _start. */
 #define STRIPPED_REACH 96
-#define MANY_SYMBOLS 100000
+#define SYMBOLS_PER_RELEASE 32768
 
 DEFINE_NUMBER_TABLE(version_names, const char *)
 
@@ -78,12 +78,21 @@ static bool convert(const struct binary *file, const struct elf_symbol *symbol, 
 	}
 }
 
+/* Each name is looked at once, and a large file has tens of megabytes of them. */
+static struct elf_symbol pass_symbol(struct binary *bin, const struct symbol_table *table,
+				     size_t index)
+{
+	if (index && index % SYMBOLS_PER_RELEASE == 0)
+		binary_release_pages(bin);
+	return symbol_table_get(table, index);
+}
+
 static void add_symtab(struct binary *bin, const struct binary *file)
 {
 	struct symbol_table table = symbol_table_of(file, section_of_type(file, SHT_SYMTAB));
 	vec_reserve(&bin->symbols, table.count);
 	for (size_t i = 0; i < table.count; i++) {
-		struct elf_symbol entry = symbol_table_get(&table, i);
+		struct elf_symbol entry = pass_symbol(bin, &table, i);
 		bin->symbols.count += convert(file, &entry, &bin->symbols.at[bin->symbols.count]);
 	}
 }
@@ -97,7 +106,7 @@ static void add_dynsym(struct binary *bin)
 	AUTO(version_names) names = { 0 };
 	read_version_names(bin, &names);
 	for (size_t i = 0; i < table.count; i++) {
-		struct elf_symbol entry = symbol_table_get(&table, i);
+		struct elf_symbol entry = pass_symbol(bin, &table, i);
 		uint16_t version = cursor_u16(&versions);
 		struct symbol symbol;
 		if (!convert(bin, &entry, &symbol))
@@ -174,9 +183,6 @@ const struct symbols *binary_symbols(struct binary *bin)
 			add_go_functions(bin);
 		add_dynsym(bin);
 		plt_add_symbols(bin, &bin->symbols);
-		/* Every name has been read, and sorting needs as much memory again. */
-		if (bin->symbols.count > MANY_SYMBOLS)
-			binary_release_pages(bin);
 		symbols_sort(&bin->symbols);
 		fill_sizes(bin, is_stripped ? STRIPPED_REACH : UINT64_MAX);
 	}

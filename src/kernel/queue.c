@@ -8,6 +8,7 @@
 #include "base/vec.h"
 
 #define BLOCK_SIZE ((size_t)1 << 20)
+#define SLACK ((size_t)16 << 10) /* for the small records after a large one */
 #define MAX_SPARE_BLOCKS 32
 #define IDLE_PERIOD_NS (100 * NS_PER_MS)
 
@@ -22,7 +23,7 @@ DEFINE_VEC(entries, struct entry)
 struct queue_block {
 	struct queue_block *next;
 	struct entries entries;
-	size_t size, used, unread; /* it is larger than usual only for one large record */
+	size_t size, used, unread; /* it is sized to fit if it starts with a large record */
 	uint64_t settled; /* no later block has a record this old */
 	_Alignas(uint64_t) uint8_t bytes[];
 };
@@ -175,7 +176,8 @@ uint8_t *queue_add(struct queue *queue, uint64_t time, size_t size)
 	if (queue->filling && queue->filling->used + size > queue->filling->size)
 		hand_over(queue);
 	if (!queue->filling)
-		start_block(queue, MAX(BLOCK_SIZE, ROUND_UP(size, sizeof(uint64_t))));
+		start_block(queue,
+			    size > BLOCK_SIZE / 4 ? ROUND_UP(size + SLACK, SLACK) : BLOCK_SIZE);
 	struct queue_block *block = queue->filling;
 	vec_push(&block->entries,
 		 (struct entry){ time, block, (uint32_t)block->used, (uint32_t)size });
