@@ -174,9 +174,9 @@ static void emit_top(struct capture_code *self, struct label *no_memory)
 	struct code *code = self->code;
 	struct kernel_types *types = self->setup->kernel->types;
 	struct label is_first = { 0 }, sized = { 0 };
-	emit_current_word(code, types, "task_struct.mm");
+	emit_current_member(code, types, "task_struct.mm");
 	asm_if_constant(code, R0, BPF_JEQ, 0, no_memory);
-	emit_kernel_number(code, kernel_offset(types, "mm_struct.start_stack"), sizeof(uint64_t));
+	emit_kernel_member(code, types, "mm_struct.start_stack");
 	asm_point(code, SIZE, R0, sizeof(uint64_t));
 	asm_op(code, BPF_SUB, SIZE, ADDRESS);
 	asm_load(code, R1, STATE(self, thread_pointer));
@@ -208,7 +208,7 @@ static void emit_breakpoint(struct capture_code *self)
 	struct label none = { 0 };
 	if (arch_host()->elf_machine != EM_X86_64)
 		return;
-	emit_current_word(code, self->setup->kernel->types, "task_struct.utask");
+	emit_current_member(code, self->setup->kernel->types, "task_struct.utask");
 	asm_if_constant(code, R0, BPF_JEQ, 0, &none);
 	asm_helper(code, BPF_FUNC_get_current_task_btf);
 	asm_move(code, R1, R0);
@@ -237,7 +237,7 @@ static void emit_stepped_instruction(struct capture_code *self)
 	struct label none = { 0 };
 	emit_breakpoint(self);
 	for (size_t i = 0; i < COUNT(words); i++) {
-		emit_current_word(code, types, "task_struct.utask");
+		emit_current_member(code, types, "task_struct.utask");
 		asm_if_constant(code, R0, BPF_JEQ, 0, &none);
 		emit_kernel_number(code, words[i].offset, sizeof(uint64_t));
 		asm_if_constant(code, R0, BPF_JEQ, 0, &none);

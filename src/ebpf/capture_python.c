@@ -35,8 +35,8 @@ static void emit_word_in(struct code *code, enum bpf_register base, struct cell 
 
 static void emit_stack_start(struct code *code, struct kernel_types *types)
 {
-	emit_kernel_number(code, kernel_offset(types, "task_struct.mm"), sizeof(uint64_t));
-	emit_kernel_number(code, kernel_offset(types, "mm_struct.start_stack"), sizeof(uint64_t));
+	emit_kernel_member(code, types, "task_struct.mm");
+	emit_kernel_member(code, types, "mm_struct.start_stack");
 }
 
 /* User space hears of a fork a moment later. Until then a child goes by its parent, if it has the
@@ -55,7 +55,7 @@ static void emit_find_process(const struct capture_code *self, struct label *abs
 	asm_helper(code, BPF_FUNC_get_current_task);
 	emit_stack_start(code, kernel->types);
 	asm_move(code, ADDRESS, R0);
-	emit_current_word(code, kernel->types, "task_struct.real_parent");
+	emit_current_member(code, kernel->types, "task_struct.real_parent");
 	emit_stack_start(code, kernel->types);
 	asm_if(code, R0, BPF_JNE, ADDRESS, absent);
 	emit_current_id(code, kernel, ID_OF_PARENT, STATE(self, spare));

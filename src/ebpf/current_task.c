@@ -4,21 +4,16 @@
 
 #include "ebpf/kernel_objects.h"
 
-static void emit_member(struct code *code, struct kernel_types *types, const char *path)
-{
-	emit_kernel_number(code, kernel_offset(types, path), sizeof(uint64_t));
-}
-
-void emit_current_word(struct code *code, struct kernel_types *types, const char *path)
+void emit_current_member(struct code *code, struct kernel_types *types, const char *path)
 {
 	asm_helper(code, BPF_FUNC_get_current_task);
-	emit_member(code, types, path);
+	emit_kernel_member(code, types, path);
 }
 
 /* A 32-bit x86 program's is the base of its first segment descriptor. */
 static void emit_segment_base(struct code *code, struct kernel_types *types)
 {
-	emit_current_word(code, types, "task_struct.thread.tls_array");
+	emit_current_member(code, types, "task_struct.thread.tls_array");
 	asm_move(code, R1, R0);
 	asm_op_constant(code, BPF_RSH, R1, 56);
 	asm_op_constant(code, BPF_LSH, R1, 24);
@@ -32,7 +27,7 @@ static void emit_segment_base(struct code *code, struct kernel_types *types)
 static void emit_access_registers(struct code *code, struct kernel_types *types, struct cell spare,
 				  struct label *unknown)
 {
-	emit_current_word(code, types, "task_struct.thread.acrs");
+	emit_current_member(code, types, "task_struct.thread.acrs");
 	asm_store(code, spare, R0);
 	asm_move(code, R3, R0);
 	asm_set(code, R2, sizeof(uint64_t));
@@ -49,16 +44,16 @@ void emit_current_thread_pointer(struct code *code, struct kernel_types *types,
 {
 	switch (arch->elf_machine) {
 	case EM_X86_64:
-		emit_current_word(code, types, "task_struct.thread.fsbase");
+		emit_current_member(code, types, "task_struct.thread.fsbase");
 		break;
 	case EM_386:
 		emit_segment_base(code, types);
 		break;
 	case EM_AARCH64: /* 0 from an exec until the thread first sleeps */
-		emit_current_word(code, types, "task_struct.thread.uw.tp_value");
+		emit_current_member(code, types, "task_struct.thread.uw.tp_value");
 		break;
 	case EM_PPC64:
-		emit_current_word(code, types, "task_struct.thread.regs");
+		emit_current_member(code, types, "task_struct.thread.regs");
 		emit_kernel_number(code, kernel_register_offset(types, "gpr13"), sizeof(uint64_t));
 		break;
 	default:
@@ -76,12 +71,12 @@ static void emit_id_in_namespace(struct code *code, const struct kernel_facts *k
 			(int32_t)kernel->pid_level * kernel_size(types, "upid");
 	asm_helper(code, BPF_FUNC_get_current_task);
 	if (which == ID_OF_PARENT)
-		emit_member(code, types, "task_struct.real_parent");
+		emit_kernel_member(code, types, "task_struct.real_parent");
 	if (which != ID_OF_THREAD)
-		emit_member(code, types, "task_struct.group_leader");
-	emit_member(code, types, "task_struct.thread_pid");
+		emit_kernel_member(code, types, "task_struct.group_leader");
+	emit_kernel_member(code, types, "task_struct.thread_pid");
 	asm_store(code, spare, R0);
-	emit_kernel_number(code, kernel_offset(types, "pid.level"), sizeof(uint32_t));
+	emit_kernel_member(code, types, "pid.level");
 	asm_if_constant(code, R0, BPF_JLT, kernel->pid_level, &outside);
 	asm_load(code, R0, spare);
 	emit_kernel_number(code, entry + kernel_offset(types, "upid.ns"), sizeof(uint64_t));

@@ -15,7 +15,7 @@ struct kernel_facts {
 };
 
 /* `path` is a member of task_struct, as for kernel_offset. */
-void emit_current_word(struct code *code, struct kernel_types *types, const char *path);
+void emit_current_member(struct code *code, struct kernel_types *types, const char *path);
 /* `arch` is that of the thread's program. */
 void emit_current_thread_pointer(struct code *code, struct kernel_types *types,
 				 const struct arch *arch, struct cell spare, struct label *unknown);

@@ -35,6 +35,9 @@ void kernel_probe_sites(struct kernel_reader *reader, int event, bool in_kernel,
 
 /* The number at R0 + `offset` in the kernel's memory; 0 if it cannot be read. */
 void emit_kernel_number(struct code *code, int32_t offset, uint8_t size);
+/* The same, for that member of the struct at R0, or an array's first word. `path` is as for
+ * kernel_offset. */
+void emit_kernel_member(struct code *code, struct kernel_types *types, const char *path);
 /* What turns a per-CPU pointer into an address on the current CPU. `map` is a per-CPU array of one
  * word, and `per_cpu_value` what kernel_per_cpu_value gives for it. */
 void emit_cpu_offset(struct code *code, unsigned map, uint64_t per_cpu_value,

@@ -87,7 +87,7 @@ static struct error *list_site(const struct lookup *lookup, const struct variabl
 	if (!site->has_scope && !site->provider && probe_binary_has_dwarf(lookup->probed))
 		why = is_written_in_assembler(program, site->address)
 			      ? "It is written in assembler, and has no variables"
-			      : "The debug info does not describe it: it is assembler, or was built without -g, and has no variables";
+			      : "The debug info does not describe it: it is assembler, was built without -g, or has its variables in a .dwo file that is missing";
 	text_printf(out, "\t\t(%s)\n", why);
 	return NULL;
 }

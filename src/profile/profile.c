@@ -1,80 +1,10 @@
 #include "profile/profile.h"
 
-#include <stdatomic.h>
-
 #include "base/clock.h"
-
-/* All that tells a sample apart, before inlined calls are expanded, in 128 bits. Finding its tally
- * by that touches one line of memory, where comparing the stack itself would touch several. */
-DEFINE_TABLE(digests, struct digest, uint32_t, hash_digest, equal_digests)
-
-/* A sample's code. */
-struct sample_code {
-	struct frame leaf;
-	struct stack stack;
-	bool expand; /* into inlined calls */
-};
-
-/* A sample in the kernel that came before the kernel's names. Its tally lacks leaf and stack. */
-struct postponed {
-	struct sample_code code;
-	size_t tally;
-};
-
-DEFINE_VEC(postponed_list, struct postponed)
-
-/* Samples are tallied in batches, so that their waits for memory overlap. */
-struct pending {
-	struct digest digest;
-	struct tally_key key;
-	uint64_t period;
-	size_t first_expansion, expansion_count;
-	uint32_t leaf_expansion, tally;
-	struct sample_code code; /* in a part, its frames are in `pending_frames` */
-	struct ids *links; /* of the part that has a tally for it; or NULL */
-};
-
-DEFINE_VEC(pending_list, struct pending)
-
-struct first_sight {
-	struct tally_key key;
-	uint64_t period;
-	struct sample_code code;
-	bool has_tally;
-};
-
-DEFINE_VEC(first_sights, struct first_sight)
-
-struct profile_news {
-	struct first_sights sights;
-	struct arena stacks;
-};
-
-DEFINE_VEC(pending_frames, struct frame)
+#include "profile/profile_scratch.h"
 
 #define BATCH_SIZE 32
 #define MOST_POSTPONED 1024 /* samples: mostly enough for kallsyms to be read meanwhile */
-
-struct profile_scratch {
-	atomic_bool postpones_kernel;
-	struct postponed_list postponed;
-	struct arena postponed_stacks;
-	struct digests digests; /* of the samples seen, with their tallies */
-	struct tracepoint_printer *printer;
-	struct pending_list pending;
-	uint32_t latest_tally;
-	struct ids expansions; /* of the pending samples' frames, innermost first */
-	struct ids ids;
-	struct interner syscalls;
-	struct text text;
-	struct narrower narrower;
-
-	/* Of a part. */
-	const struct profile *whole;
-	struct profile_news *news;
-	struct pending_frames pending_frames;
-	struct ids *links; /* the whole's tally for each of its own; for the whole's thread */
-};
 
 struct profile *profile_new(const struct recording *recording, struct machine *machine,
 			    const struct profile_options *options)
@@ -113,11 +43,7 @@ void profile_free(struct profile *profile)
 	interner_drop(&profile->scratch->syscalls);
 	text_drop(&profile->scratch->text);
 	narrower_drop(&profile->scratch->narrower);
-	profile_news_free(profile->scratch->news);
-	pending_frames_drop(&profile->scratch->pending_frames);
-	if (profile->scratch->links)
-		ids_drop(profile->scratch->links);
-	free(profile->scratch->links);
+	part_drop(profile->scratch);
 	free(profile->scratch);
 	profile_frames_drop(&profile->frames);
 	interner_drop(&profile->lists);
@@ -246,52 +172,11 @@ static bool touches_kernel(const struct sample_code *code)
 	return code->leaf.in_kernel || (code->stack.count && code->stack.at->in_kernel);
 }
 
-static void count_in(struct profile *profile, uint32_t index, uint64_t period)
-{
-	struct tally *tally = &profile->tallies.at[index];
-	weight_add(&tally->weight, (struct weight){ 1, period });
-	profile->cut_stacks += tally->key.cut;
-	profile->scratch->latest_tally = index;
-}
-
-static void add_news(struct profile_news *news, const struct pending *sample, bool has_tally)
-{
-	struct sample_code code = sample->code;
-	code.stack.at = ARENA_COPY(&news->stacks, code.stack.at, code.stack.count);
-	vec_push(&news->sights,
-		 (struct first_sight){ sample->key, sample->period, code, has_tally });
-}
-
-static void tally_pending_of_part(struct profile *part)
-{
-	struct profile_scratch *scratch = part->scratch;
-	const struct frame *frames = scratch->pending_frames.at;
-	vec_each (sample, &scratch->pending) {
-		bool added;
-		struct digests_entry *known =
-			digests_insert(&scratch->digests, sample->digest, &added);
-		sample->code.stack.at = frames;
-		frames += sample->code.stack.count;
-		if (added) {
-			known->value = (uint32_t)part->tallies.count;
-			vec_push(&part->tallies, (struct tally){ .key.cut = sample->key.cut });
-			add_news(scratch->news, sample, true);
-		}
-		sample->tally = added ? PROFILE_NO_TALLY : known->value;
-		__builtin_prefetch(&part->tallies.at[known->value].weight);
-	}
-	vec_each (sample, &scratch->pending) {
-		if (sample->tally != PROFILE_NO_TALLY)
-			count_in(part, sample->tally, sample->period);
-	}
-	scratch->pending.count = scratch->expansions.count = scratch->pending_frames.count = 0;
-}
-
-static void tally_pending(struct profile *profile)
+void profile_tally_pending(struct profile *profile)
 {
 	struct profile_scratch *scratch = profile->scratch;
 	if (scratch->whole) {
-		tally_pending_of_part(profile);
+		part_tally_pending(profile);
 		return;
 	}
 	vec_each (sample, &scratch->pending) {
@@ -313,7 +198,7 @@ static void tally_pending(struct profile *profile)
 	vec_each (sample, &scratch->pending) {
 		scratch->latest_tally = sample->tally;
 		if (sample->tally != PROFILE_NO_TALLY)
-			count_in(profile, sample->tally, sample->period);
+			profile_count_in(profile, sample->tally, sample->period);
 		else
 			profile->cut_stacks += sample->key.cut; /* that may be why it is left out */
 	}
@@ -323,16 +208,16 @@ static void tally_pending(struct profile *profile)
 static void postpone(struct profile *profile, const struct pending *sample)
 {
 	struct profile_scratch *scratch = profile->scratch;
-	tally_pending(profile);
+	profile_tally_pending(profile);
 	if (scratch->whole) {
-		add_news(scratch->news, sample, false);
+		profile_news_add(scratch->news, sample, false);
 		return;
 	}
 	struct sample_code code = sample->code;
 	code.stack.at = ARENA_COPY(&scratch->postponed_stacks, code.stack.at, code.stack.count);
 	vec_push(&scratch->postponed, (struct postponed){ code, profile->tallies.count });
 	vec_push(&profile->tallies, (struct tally){ .key = sample->key });
-	count_in(profile, (uint32_t)profile->tallies.count - 1, sample->period);
+	profile_count_in(profile, (uint32_t)profile->tallies.count - 1, sample->period);
 	if (scratch->postponed.count == MOST_POSTPONED)
 		profile_catch_up(profile);
 }
@@ -340,7 +225,7 @@ static void postpone(struct profile *profile, const struct pending *sample)
 void profile_catch_up(struct profile *profile)
 {
 	struct profile_scratch *scratch = profile->scratch;
-	tally_pending(profile);
+	profile_tally_pending(profile);
 	machine_name_kernel(profile->frames.machine);
 	scratch->postpones_kernel = false;
 	vec_each (sample, &scratch->postponed) {
@@ -374,7 +259,7 @@ static void find_key(struct profile *profile, const struct record *sample, struc
 		key->values = find_values(profile, sample);
 }
 
-static const char *own_syscall(struct profile *profile, const char *name)
+const char *profile_own_syscall(struct profile *profile, const char *name)
 {
 	struct interner *syscalls = &profile->scratch->syscalls;
 	return name ? interner_string(syscalls, interner_add_string(syscalls, name)) : NULL;
@@ -389,12 +274,11 @@ static void set_key_state(struct profile *profile, const struct record *sample,
 		return;
 	scratch->text.count = 0;
 	text_add_name(&scratch->text, wall.syscall);
-	key->syscall = own_syscall(profile, text_string(&scratch->text));
+	key->syscall = profile_own_syscall(profile, text_string(&scratch->text));
 	key->state = (uint8_t)wall.state;
 }
 
-/* `*sample` is the room after the last pending one. */
-static void add_pending(struct profile *profile, struct pending *sample)
+void profile_add_pending(struct profile *profile, struct pending *sample)
 {
 	struct profile_scratch *scratch = profile->scratch;
 	struct stack stack = sample->code.stack;
@@ -413,19 +297,12 @@ static void add_pending(struct profile *profile, struct pending *sample)
 		kept->count += stack.count;
 	}
 	if (++scratch->pending.count == BATCH_SIZE || !profile->options.may_lag)
-		tally_pending(profile);
-}
-
-static struct pending *next_pending(struct profile *profile)
-{
-	struct pending_list *pending = &profile->scratch->pending;
-	vec_reserve(pending, 1);
-	return &pending->at[pending->count];
+		profile_tally_pending(profile);
 }
 
 void profile_add(struct profile *profile, const struct record *sample)
 {
-	struct pending *pending = next_pending(profile);
+	struct pending *pending = profile_next_pending(profile);
 	find_code(profile, sample, &pending->code);
 	find_key(profile, sample, &pending->key);
 	pending->key.cut = pending->code.stack.cut;
@@ -433,79 +310,12 @@ void profile_add(struct profile *profile, const struct record *sample)
 	pending->period = sample->sample.period;
 	pending->links = NULL;
 	profile_pass_over(profile, sample);
-	add_pending(profile, pending);
-}
-
-struct profile *profile_new_part(const struct profile *whole, struct machine *machine)
-{
-	struct profile_options options = whole->options;
-	options.may_lag = false;
-	struct profile *part = profile_new(whole->recording, machine, &options);
-	part->options.may_lag = true; /* but the kernel's names are the whole's to postpone */
-	part->scratch->whole = whole;
-	part->scratch->news = NEW(struct profile_news);
-	part->scratch->links = NEW(struct ids);
-	return part;
-}
-
-void profile_give_news(struct profile *part, struct profile_news **news)
-{
-	tally_pending(part);
-	struct profile_news *taken = *news ?: NEW(struct profile_news);
-	taken->sights.count = 0;
-	arena_clear(&taken->stacks);
-	*news = part->scratch->news;
-	part->scratch->news = taken;
-}
-
-void profile_take_news(struct profile *whole, struct profile *part, struct profile_news *news)
-{
-	const char *comm = NULL, *own_comm = NULL;
-	struct ids *links = part->scratch->links;
-	vec_each (sight, &news->sights) {
-		if (sight->key.comm != comm)
-			own_comm = machine_own_comm(whole->frames.machine, comm = sight->key.comm);
-		struct pending *pending = next_pending(whole);
-		*pending = (struct pending){ .key = sight->key,
-					     .period = sight->period,
-					     .code = sight->code,
-					     .links = sight->has_tally ? links : NULL };
-		pending->key.comm = own_comm;
-		pending->key.syscall = own_syscall(whole, sight->key.syscall);
-		add_pending(whole, pending);
-	}
-}
-
-void profile_news_free(struct profile_news *news)
-{
-	if (!news)
-		return;
-	first_sights_drop(&news->sights);
-	arena_drop(&news->stacks);
-	free(news);
-}
-
-void profile_absorb(struct profile *whole, const struct profile *part)
-{
-	for (size_t i = 0; i < part->tallies.count; i++) {
-		const struct tally *own = &part->tallies.at[i];
-		uint32_t link = part->scratch->links->at[i];
-		struct tally *tally = link == PROFILE_NO_TALLY ? NULL : &whole->tallies.at[link];
-		if (tally)
-			weight_add(&tally->weight, own->weight);
-		whole->cut_stacks += (tally ?: own)->key.cut * own->weight.samples;
-	}
-	vec_grow_to(&whole->totals, part->totals.count);
-	for (size_t i = 0; i < part->totals.count; i++)
-		weight_add(&whole->totals.at[i], part->totals.at[i]);
-	if (part->first_time && (!whole->first_time || part->first_time < whole->first_time))
-		whole->first_time = part->first_time;
-	whole->last_time = MAX(whole->last_time, part->last_time);
+	profile_add_pending(profile, pending);
 }
 
 uint32_t profile_latest_tally(struct profile *profile)
 {
-	tally_pending(profile);
+	profile_tally_pending(profile);
 	return profile->scratch->latest_tally;
 }
 

@@ -105,20 +105,6 @@ void profile_catch_up(struct profile *profile);
 /* Counts a sample that a filter refused, so that shares can stay shares of the whole. */
 void profile_pass_over(struct profile *profile, const struct record *sample);
 
-/* Another thread can add samples to a part of the profile. A part only counts the samples that are
- * like one that it has seen. It leaves each first one as news, which the whole takes in the order
- * of the recording. So the whole comes out the same as if it had been given every sample. */
-struct profile_news;
-
-/* Of a profile that counts no fields. `machine` is beside the whole's. */
-struct profile *profile_new_part(const struct profile *whole, struct machine *machine);
-/* Trades the part's news so far for `*news`, which is NULL or has been taken. */
-void profile_give_news(struct profile *part, struct profile_news **news);
-void profile_take_news(struct profile *whole, struct profile *part, struct profile_news *news);
-void profile_news_free(struct profile_news *news); /* accepts NULL */
-/* At the end, once the whole has caught up. */
-void profile_absorb(struct profile *whole, const struct profile *part);
-
 /* For one who has moved the tallies: later samples start tallies of their own. */
 void profile_forget_samples(struct profile *profile);
 

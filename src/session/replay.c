@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "process/fan_out.h"
 #include "profile/item_values.h"
+#include "profile/profile_parts.h"
 
 #define BATCH_SIZE 1024
 

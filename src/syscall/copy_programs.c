@@ -2,6 +2,7 @@
 
 #include <elf.h>
 
+#include "ebpf/current_task.h"
 #include "ebpf/kernel_objects.h"
 #include "syscall/copies.h"
 
@@ -416,18 +417,6 @@ static void emit_rules(struct code *code, const struct copy_setup *setup, enum c
 	emit_end(code, &absent);
 }
 
-static void emit_member(struct code *code, const struct copy_setup *setup, const char *path)
-{
-	struct cell cell = kernel_cell(setup->types, R0, path);
-	emit_kernel_number(code, cell.offset, cell.size);
-}
-
-static void emit_task_member(struct code *code, const struct copy_setup *setup, const char *path)
-{
-	asm_helper(code, BPF_FUNC_get_current_task);
-	emit_member(code, setup, path);
-}
-
 /* Heeding the session's perf event gives the program all of perf's ways to say whom to watch. */
 static void emit_watch_test(struct code *code, const struct copy_setup *setup,
 			    struct label *unwatched)
@@ -481,7 +470,7 @@ static void emit_key(struct code *code, const struct copy_setup *setup)
 {
 	asm_set(code, R0, 0);
 	if (has_32_bit_keys()) {
-		emit_task_member(code, setup, "task_struct.thread_info.status");
+		emit_current_member(code, setup->types, "task_struct.thread_info.status");
 		asm_op_constant(code, BPF_DIV, R0, X86_COMPAT_CALL);
 		asm_op_constant(code, BPF_AND, R0, 1);
 	}
@@ -511,7 +500,7 @@ static void emit_entry(struct code *code, const struct copy_setup *setup, struct
 		asm_copy(code, kept_register_cell(i), register_cell(i));
 	asm_store_constant(code, KEPT(missed_in), 0);
 	asm_if_cell(code, WS(has_missed), BPF_JEQ, false, &kept);
-	emit_task_member(code, setup, "task_struct.mm");
+	emit_current_member(code, setup->types, "task_struct.mm");
 	asm_store(code, KEPT(missed_in), R0);
 	asm_place(code, &kept);
 }
@@ -528,7 +517,7 @@ static void emit_exec_name(struct code *code, const struct copy_setup *setup)
 	}
 	asm_goto(code, &done);
 	asm_place(code, &is_execve);
-	emit_member(code, setup, "mm_struct.env_end");
+	emit_kernel_member(code, setup->types, "mm_struct.env_end");
 	asm_store(code, WS(source), R0);
 	asm_copy(code, WS(address), register_cell(0));
 	emit_call(code, FUNCTION_STRING);
@@ -547,7 +536,7 @@ static void emit_second_try(struct code *code, const struct copy_setup *setup, s
 	asm_load(code, R9, KEPT(missed_in));
 	asm_if_constant(code, R9, BPF_JEQ, 0, &tried);
 	asm_store_constant(code, KEPT(missed_in), 0);
-	emit_task_member(code, setup, "task_struct.mm");
+	emit_current_member(code, setup->types, "task_struct.mm");
 	asm_if(code, R0, BPF_JEQ, R9, &same_program);
 	emit_exec_name(code, setup);
 	asm_goto(code, &tried);

@@ -4,7 +4,6 @@
 #include "base/words.h"
 
 #define MAX_ARGUMENTS 256 /* of a tuple or a variant: damaged types may be circular */
-#define MAX_BASE_DEPTH 4
 
 bool cxx_type_is(const struct type *type, const char *stem)
 {
@@ -57,24 +56,13 @@ bool cxx_find_target(const struct value_context *context, struct lvalue whole, c
 }
 
 static bool find_base(const struct value_context *context, struct lvalue whole, const char *stem,
-		      unsigned depth, struct lvalue *out)
+		      struct lvalue *out)
 {
 	vec_each (member, &type_complete(whole.type)->members) {
 		if (member->name)
 			continue;
 		*out = lvalue_member(context, whole, member);
-		if (cxx_type_is(member->type, stem) ||
-		    (depth && find_base(context, *out, stem, depth - 1, out)))
-			return true;
-	}
-	return false;
-}
-
-bool cxx_find_base(const struct value_context *context, struct lvalue whole, const char *stem,
-		   struct lvalue *out)
-{
-	for (unsigned depth = 0; depth < MAX_BASE_DEPTH; depth++) {
-		if (find_base(context, whole, stem, depth, out))
+		if (cxx_type_is(member->type, stem))
 			return true;
 	}
 	return false;
@@ -113,9 +101,9 @@ static bool tuple_content(const struct value_context *context, struct lvalue tup
 		}
 		return out->parts.count;
 	}
-	for (rest = tuple; find_base(context, rest, "_Tuple_impl", 0, &rest);) {
+	for (rest = tuple; find_base(context, rest, "_Tuple_impl", &rest);) {
 		if (out->parts.count == MAX_ARGUMENTS ||
-		    !find_base(context, rest, "_Head_base", 0, &holder) ||
+		    !find_base(context, rest, "_Head_base", &holder) ||
 		    !add_field(context, holder, "_M_head_impl", out))
 			return false;
 	}

@@ -16,9 +16,6 @@ bool cxx_find_number(const struct value_context *context, struct lvalue whole, c
 /* The same, for what a pointer points to. It has a size. */
 bool cxx_find_target(const struct value_context *context, struct lvalue whole, const char *paths,
 		     struct lvalue *out);
-/* Its nearest base class that has that stem. */
-bool cxx_find_base(const struct value_context *context, struct lvalue whole, const char *stem,
-		   struct lvalue *out);
 
 /* Each gives false for a type or a layout that it does not know. */
 bool cxx_sequence(const struct value_context *context, struct lvalue lvalue, struct content *out);

@@ -10,7 +10,7 @@ void emit_kernel_word(struct emitter *emitter, int32_t offset)
 
 void emit_task_word(struct emitter *emitter, const char *path)
 {
-	emit_current_word(emitter->code, emitter->kernel->types, path);
+	emit_current_member(emitter->code, emitter->kernel->types, path);
 }
 
 void emit_per_cpu_offset(struct emitter *emitter, struct label *unknown)
