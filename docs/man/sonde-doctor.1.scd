@@ -39,9 +39,9 @@ it. It changes nothing and downloads nothing. The exit status is 0 whatever it f
 |  System calls' data
 :  the buffers and structs that their arguments point to
 |  Probes in programs
-:  probes with *-x*
+:  probes in a program or a library
 |  Probes in the kernel
-:  probes without *-x*
+:  probes in the kernel or a module
 |  Kernel symbols
 :  the names of kernel frames
 |  Kernel types (BTF)

@@ -23,8 +23,9 @@ default is *folded*, or *svg* with *--diff*.
 *folded* (.folded, .collapsed, .txt)
 	A line for each stack: the thread's name and the frames from the root, joined by
 	semicolons, then a space and the number of samples. A semicolon in a name becomes a
-	colon. Code with no name is called by its file, as in *[libz.so.1]*. If several
-	events have samples, each stack starts with its event's name.
+	colon. A function with no name is called *0x3a40[libz.so.1]*, by its address and
+	file, or *[libz.so.1]* if it has no unwind tables. If several events have samples,
+	each stack starts with its event's name.
 
 *svg* (.svg)
 	A flame graph of those stacks, in one file that needs no other. Colours tell

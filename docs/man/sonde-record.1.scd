@@ -59,7 +59,7 @@ at 2, events are kept to user space and their names get *:u*.
 
 *--filter* _CONDITION_
 	Keep only the hits for which the condition holds, of the tracepoints or probes
-	in the *-e* before it: *'count > 4096 && comm == "cat"'*.
+	in the *-e* or *--probe* before it: *'count > 4096 && comm == "cat"'*.
 
 *-F*, *--freq* _HZ_|*max*
 	Samples a second; 4000 by default. Tracepoints, probes and breakpoints are by
@@ -278,8 +278,8 @@ and sonde warns of that. See *PROGRAMS THAT DEFEAT PROBES* in *sonde-trace*(1).
 
 Ring buffers have from 512 KiB to 64 MiB for each CPU, depending on the events, and
 256 MiB together. Under a lower limit on locked memory they shrink, and below 512 KiB
-so do stack copies. At most 320 MiB of records wait to be processed; beyond
-that the kernel drops samples, and counts them. Kernels before 6.0 do not count
+so do stack copies. Once 256 MiB of records wait to be processed,
+the kernel drops samples, and counts them. Kernels before 6.0 do not count
 those dropped at the very end.
 
 Mappings and threads have ring buffers of their own, so that dropped samples do not

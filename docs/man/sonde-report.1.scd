@@ -154,8 +154,8 @@ follows the number of distinct stacks, and a stack keeps its innermost 8192 fram
 _REGEX_ is an extended regular expression, as for *grep -E*, and each flag may be given
 several times. It is sought in the short name, so *^std::* does not match a function for
 returning a _std::string_. One that holds *<* or *\\(* is sought in the whole name, unless
-*--short-names* is given. Inlined functions count, and code with no name is called by its
-file, as in *[libz.so.1]*.
+*--short-names* is given. Inlined functions count. A function with no name is called
+*0x3a40[libz.so.1]*, or *[libz.so.1]* if it has no unwind tables.
 
 ## Wakers
 
@@ -233,8 +233,8 @@ sonde report -n -s count
 
 - Inlined calls are shown in every stack. Through a link named *perf* they are shown
   only in samples with stack copies, as perf does.
-- An address with no name is always given as its offset in the file, and has one row.
-  perf gives callers by their run-time address.
+- A function with no name is one row, such as *0x3a40[libz.so.1]*. Without unwind tables,
+  each address is a row, by its offset in the file. perf gives callers by their run-time address.
 - Long names are not cut, and control characters and bad UTF-8 in them are escaped.
   Of several names for one address, sonde may choose another.
 - Rows with equal shares may come in another order. No tip is printed at the end, and

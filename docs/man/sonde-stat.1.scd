@@ -20,7 +20,8 @@ With no *-e* it counts CPU time, context switches, migrations, page faults, cycl
 instructions, branches and branch misses. An event that the machine lacks shows as
 *<not supported>*, and one that never ran as *<not counted>*. An event that had to
 share a hardware counter is scaled up to the whole time, and the share of the time
-that it ran is shown in parentheses.
+that it ran is shown in parentheses. There is no *--probe*: name with *-e* a probe that
+*sonde-probe*(1) has added.
 
 On a CPU with two kinds of core, *cycles* and the like are summed over both. An event or
 group that a thread can have on only one kind, such as *cpu_core/slots/*, is not scaled.

@@ -112,8 +112,8 @@ can be read with the file from before or after that.
 	tells the server the file's build id. It needs libdebuginfod.so.1.
 
 *SONDE_THREADS*
-	How many threads read a recording, from 1 to 8. The default is one for each CPU that
-	sonde may use. The output is the same with any number.
+	How many threads read a recording or unwind stacks, from 1 to 8. The default is one for
+	each CPU that sonde may use. The output is the same with any number.
 
 *SONDE_VERIFIER_LOG*
 	If set, *-v* shows why the kernel refused a BPF program. This is for bug reports.
@@ -127,7 +127,7 @@ As perf's: 0 on success, 1 for an unknown command, 129 for bad usage, and above 
 for other failures. A command's page says where it differs.
 
 If a recording or a program is cut short while sonde reads it, sonde names the file and
-exits at once with 234. Probes that *--probe* had added stay until the next such run.
+exits at once with 234.
 
 # INSTALLING
 
