@@ -44,7 +44,8 @@ where it was compiled, and then from the servers in *DEBUGINFOD_URLS*.
 
 If the debug info has the file's checksum, as DWARF 5 from clang does, the
 file that fits it is taken. If none does, a warning says that the one shown differs.
-Without a checksum, there is a warning if the file is newer than the program.
+Without a checksum, there is a warning if the file is newer than the program or, for a
+script, than the recording.
 
 # OPTIONS
 

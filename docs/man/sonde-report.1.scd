@@ -62,7 +62,8 @@ follows the number of distinct stacks, and a stack keeps its innermost 8192 fram
 	Without it, that goes to the function that holds the code.
 
 *-H*, *--hierarchy*
-	Print the rows nested by their keys, with the sums of *Self* at each level.
+	Print the rows nested by their keys, with the sums of *Self* at each level. *Children* is
+	left out, as those shares do not add up.
 
 *--json*
 	Print one JSON object, with *lost_samples*, *cut_stacks* and *events*. An event has

@@ -52,6 +52,7 @@ void annotator_free(struct annotator *annotator)
 
 void annotator_use(struct annotator *annotator, const struct ranking *ranking)
 {
+	annotator->sources.recorded = ranking->profile->recording->storage.modified;
 	holders_drop(&annotator->holders);
 	holders_build(ranking, !annotator->options.no_stacks, &annotator->holders);
 }

@@ -35,7 +35,10 @@ static void add_frame(struct holders *holders, uint32_t frame_id, uint32_t tally
 	if (!*holder) {
 		const struct profile_frame *frame =
 			profile_frame(holders->ranking->profile, frame_id);
-		uintptr_t identity = (uintptr_t)frame->place->symbol ?: (uintptr_t)frame->function;
+		/* Scripts share one string for a name. */
+		uint64_t identity =
+			hash_pair((uintptr_t)frame->place->symbol ?: (uintptr_t)frame->function,
+				  frame->place->object->index);
 		struct holder **known =
 			&holder_table_insert(&holders->by_identity, identity, NULL)->value;
 		*holder = *known = *known ?: ARENA_NEW(&holders->arena, struct holder);

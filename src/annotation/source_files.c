@@ -9,6 +9,7 @@ struct source_search {
 	struct arena arena;
 	const struct binary *bin;
 	const uint8_t *checksum; /* or NULL */
+	int64_t recorded;
 	struct text content; /* of the best file so far */
 	struct source_file best;
 };
@@ -39,11 +40,17 @@ static bool has_checksum(const struct text *content, const uint8_t *checksum)
 	return is_reversed || memcmp(digest, checksum, sizeof digest) == 0;
 }
 
-static bool is_newer(const char *path, const struct binary *bin)
+static enum source_state judge_by_age(const struct source_search *search, const char *path)
 {
 	struct stat source, binary;
-	return bin && stat(path, &source) == 0 && stat(binary_path(bin), &binary) == 0 &&
-	       source.st_mtime > binary.st_mtime;
+	if (stat(path, &source) != 0)
+		return SOURCE_FOUND;
+	if (!search->bin)
+		return search->recorded && source.st_mtime > search->recorded ? SOURCE_EDITED
+									      : SOURCE_FOUND;
+	return stat(binary_path(search->bin), &binary) == 0 && source.st_mtime > binary.st_mtime
+		       ? SOURCE_NEWER
+		       : SOURCE_FOUND;
 }
 
 /* True if the search is over. Until then, it holds the first file that may be another version. */
@@ -55,8 +62,8 @@ static bool try_file(struct source_search *search, const char *path, bool is_by_
 	enum source_state state = SOURCE_FOUND;
 	if (search->checksum && !has_checksum(&content, search->checksum))
 		state = SOURCE_DIFFERENT;
-	else if (!search->checksum && !is_by_build_id && is_newer(path, search->bin))
-		state = SOURCE_NEWER;
+	else if (!search->checksum && !is_by_build_id)
+		state = judge_by_age(search, path);
 	if (state == SOURCE_FOUND || !search->best.found_at) {
 		search->content.count = 0;
 		text_add_bytes(&search->content, content.at, content.count);
@@ -90,7 +97,7 @@ static void find_file(const struct source_map *map, const char *path, struct sou
 	if (root && try_file(search, arena_printf(arena, "%s/%s", root, path), false))
 		return;
 	/* Only a checksum overrules the user's choice. */
-	if (search->best.state == SOURCE_NEWER)
+	if (search->best.state == SOURCE_NEWER || search->best.state == SOURCE_EDITED)
 		return;
 	if (!try_file(search, path, false) && search->bin)
 		try_file(search, debuginfod_fetch_source(arena, search->bin, path), true);
@@ -107,6 +114,7 @@ const struct source_file *source_files_get(struct source_files *files, const cha
 	AUTO(source_search) search = {
 		.bin = code->bin,
 		.checksum = code->inlines ? inlines_checksum(code->inlines, address, path) : NULL,
+		.recorded = files->recorded,
 		.best.state = SOURCE_MISSING,
 	};
 	find_file(&files->map, path, &search);

@@ -17,6 +17,7 @@ enum source_state {
 	SOURCE_FOUND,
 	SOURCE_MISSING,
 	SOURCE_NEWER, /* than the binary, which has no checksum of it */
+	SOURCE_EDITED, /* since the recording, for code that has no binary */
 	SOURCE_DIFFERENT, /* by the checksum */
 };
 
@@ -51,9 +52,10 @@ static inline bool source_key_equal(struct source_key a, struct source_key b)
 DEFINE_TABLE(known_sources, struct source_key, const struct source_file *, source_key_hash,
 	     source_key_equal)
 
-/* Set `map`, which is borrowed, and zero the rest. */
+/* Set the first two, and zero the rest. */
 struct source_files {
-	struct source_map map;
+	struct source_map map; /* borrowed */
+	int64_t recorded; /* in seconds since 1970; 0 if unknown */
 	struct arena arena;
 	struct known_sources known;
 };

@@ -159,6 +159,9 @@ struct arch {
 	/* For systems whose CFI does not describe this code. */
 	const struct signal_return *signal_returns;
 	uint8_t signal_return_count;
+	/* The start of what a fiber of glibc's makecontext returns to, if no CFI makes that a root.
+	 */
+	struct bytes fiber_end;
 	/* `prologue` starts the function, and is empty if that is unknown; `rest` starts at the
 	 * instruction. NULL if a function that has begun is taken to have linked its record. */
 	enum frame_state (*frame_state)(struct bytes prologue, struct bytes rest);

@@ -13,6 +13,9 @@ static const struct reg regs[] = {
 	{ "r15", "r15", 23, true },
 };
 
+/* mov %rbx, %rsp; mov (%rsp), %rdi; test %rdi, %rdi */
+static const uint8_t fiber_end[] = { 0x48, 0x89, 0xdc, 0x48, 0x8b, 0x3c, 0x24, 0x48, 0x85, 0xff };
+
 /* mov $15, %rax; syscall. A ucontext_t is on top of the stack. */
 static const struct signal_return signal_return = {
 	.code_size = 9,
@@ -84,6 +87,7 @@ const struct arch arch_x86_64 = {
 	.frame_record = { .usable = true, .return_offset = 8, .ends_frame = true },
 	.signal_returns = &signal_return,
 	.signal_return_count = 1,
+	.fiber_end = { fiber_end, sizeof fiber_end },
 	.frame_state = x86_frame_state,
 	.ends_in_call = x86_ends_in_call,
 	.convention = {

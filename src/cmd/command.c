@@ -183,7 +183,9 @@ static void add_flag_help(const struct flag *flag, struct text *out)
 		text_add(out, "      ");
 	if (flag->name)
 		text_printf(out, "--%s", flag->name);
-	if (flag->value)
+	if (flag_value_is_optional(flag)) /* it must be joined to the flag */
+		text_printf(out, "[%s%s", flag->name ? "=" : "", flag->value + 1);
+	else if (flag->value)
 		text_printf(out, " %s", flag->value);
 	if (out->count - start + 2 > HELP_COLUMN) {
 		text_add_char(out, '\n');

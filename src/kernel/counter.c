@@ -150,13 +150,14 @@ struct error *counter_reopen(struct counter *counter, struct counter_fd *slot,
 	if (request->cgroup)
 		TRY(open_cgroup(request->cgroup, &(struct coverage){ 0 }, &cgroup));
 	counter->earlier_losses += slot->fd >= 0 ? counter_read(counter, slot).lost : 0;
-	AUTO_FD old = fd_take(&slot->fd);
+	/* Closed last, so that a tracepoint stays registered. */
+	UNUSED AUTO_FD old = fd_take(&slot->fd);
 	if (leader && leader->fd < 0)
 		return NULL;
 	int fd = event_open(&request->attr, cgroup, slot->cpu, leader ? leader->fd : -1,
 			    cgroup < 0 ? 0 : PERF_FLAG_PID_CGROUP);
 	if (fd < 0)
-		return request->cpus ? NULL : event_refusal(request, -1, -fd);
+		return request->cpus && fd == -ENOENT ? NULL : event_refusal(request, -1, -fd);
 	slot->fd = fd;
 	slot->has_ring = false;
 	struct error *err = equip(request, slot);

@@ -5,8 +5,17 @@
  * those are opened anew, and their records are given ids that the recording already has. */
 #pragma once
 
-#include "kernel/sampler.h"
+#include "kernel/ring.h"
 
+struct sampler;
+
+struct late_cpus {
+	bool are_chosen; /* the user named those to watch */
+	struct numbers lives; /* by CPU: which of its times online is watched; or 0 */
+	uint64_t next_look_ns, next_close_look_ns;
+};
+
+MUST_USE struct error *late_cpus_begin(struct late_cpus *cpus); /* before events are opened */
 /* For the thread that drains the rings, before each turn. */
 void late_cpus_follow(struct sampler *sampler);
 /* Of a record of that ring. If it must be changed, it is put in `spare`, where it may be already.

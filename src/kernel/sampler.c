@@ -221,8 +221,8 @@ struct error *sampler_open(struct event_requests *requests, const struct live_op
 {
 	AUTO(numbers) all_cpus = { 0 };
 	TRY(cpus_present(&all_cpus));
-	TRY(cpus_online(&out->online));
-	out->has_chosen_cpus = options->target.cpus.count;
+	TRY(late_cpus_begin(&out->late_cpus));
+	out->late_cpus.are_chosen = options->target.cpus.count;
 	TRY(coverage_resolve(&options->target, command_pid, true, &out->coverage));
 	vec_each (request, requests)
 		sampling_settle_stack(options, request);
@@ -356,5 +356,5 @@ void sampler_drop(struct sampler *sampler)
 	overlap_drop(&sampler->overlap);
 	numbers_drop(&sampler->tracker_ids);
 	numbers_drop(&sampler->lost);
-	numbers_drop(&sampler->online);
+	numbers_drop(&sampler->late_cpus.lives);
 }

@@ -5,6 +5,7 @@
 
 #include <pthread.h>
 
+#include "kernel/late_cpus.h"
 #include "kernel/live.h"
 #include "kernel/overlap.h"
 #include "kernel/ring.h"
@@ -24,10 +25,7 @@ struct sampler {
 	pthread_mutex_t lock; /* of the next three, and of `counters` once the session runs */
 	struct counters added;
 	bool is_stopped, is_enabled;
-	/* For kernel/late_cpus.h. */
-	struct numbers online;
-	uint64_t next_look_ns;
-	bool has_chosen_cpus;
+	struct late_cpus late_cpus;
 	/* Set by sampler_stop, and earlier for what is removed: the records that found no room, of
 	 * each counter and of the tracker.
 	 */

@@ -139,7 +139,7 @@ static inline struct images *images_lock(struct images *images)
 
 /* Declares `name`, which holds the lock until its scope ends. */
 #define LOCKED_IMAGES(name, shared) \
-	__attribute__((cleanup(images_unlock))) struct images *name = images_lock(shared)
+	__attribute__((cleanup(images_unlock), unused)) struct images *name = images_lock(shared)
 
 /* What an MMAP or MMAP2 maps: into `process`, or into the kernel if that is NULL. */
 struct mapping images_mapping(struct images *images, const struct record *record,

@@ -23,13 +23,18 @@ static void add_gap(struct stack_gaps *gaps, size_t *count, struct stack_gap gap
 /* A thread's large frames mostly outlast many samples, which then need not copy them. Nor need they
  * copy what lies past its root, such as its thread-local variables. */
 static void tell_gaps(struct unwinder *unwinder, const struct record *sample,
-		      const struct calls *calls)
+		      const struct sample_calls *found)
 {
+	struct told_gaps *told = &unwinder->told[sample->tid % COUNT(unwinder->told)];
+	if (told->tid != sample->tid)
+		*told = (struct told_gaps){ .tid = sample->tid };
+	bool takes_back = told->ends_at_root && found->end == END_OF_COPY;
+	told->has_false_root |= takes_back;
 	struct thread_memory *memory = sample->sample.memory;
 	struct stack_gaps gaps = { 0 };
 	size_t count = 0;
-	vec_each (call, calls) {
-		if (!call->hollow_slot)
+	vec_each (call, &found->calls) {
+		if (!call->hollow_slot || (!call->frame_size && told->has_false_root))
 			continue;
 		uint64_t end = call->frame_size ? call->sp + call->frame_size : UINT64_MAX;
 		struct stack_gap gap = { .from = ROUND_UP(call->sp + HOLLOW_FRAME_WALL, 8),
@@ -39,12 +44,13 @@ static void tell_gaps(struct unwinder *unwinder, const struct record *sample,
 				       &gap.return_address))
 			add_gap(&gaps, &count, gap);
 	}
-	uint64_t *told = &unwinder->told_gaps[sample->tid % COUNT(unwinder->told_gaps)];
-	uint64_t hash = count ? hash_pair(hash_bytes(&gaps, sizeof gaps), sample->tid) : *told;
-	if (hash != *told)
-		capture_guide_set_gaps(machine_images(unwinder->machine)->options.guide,
-				       sample->tid, &gaps);
-	*told = hash;
+	uint64_t hash = hash_bytes(&gaps, sizeof gaps);
+	if (hash == told->hash || !(count || takes_back))
+		return;
+	told->hash = hash;
+	told->ends_at_root = count && gaps.at[count - 1].to > INT64_MAX;
+	capture_guide_set_gaps(machine_images(unwinder->machine)->options.guide, sample->tid,
+			       &gaps);
 }
 
 void unwinder_change(struct unwinder *unwinder, const struct moment *moment, struct record *sample)
@@ -61,7 +67,7 @@ void unwinder_change(struct unwinder *unwinder, const struct moment *moment, str
 	if (found->lacking)
 		found->lacking->lacked_python_frames = true;
 	if (fields->memory && !thread_memory_is_whole(fields->memory)) {
-		tell_gaps(unwinder, sample, &found->calls);
+		tell_gaps(unwinder, sample, found);
 		unwinder->ends.short_captures += found->end == END_OF_COPY;
 	}
 	sample_calls_to_chain(found, images->recording->arch, &unwinder->chain);

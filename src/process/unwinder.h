@@ -11,6 +11,14 @@ struct stack_ends {
 	uint64_t short_captures; /* of those at END_OF_COPY */
 };
 
+/* What the guide was last told of a thread. */
+struct told_gaps {
+	uint64_t hash;
+	uint32_t tid;
+	bool ends_at_root;
+	bool has_false_root; /* such as that of a fiber, whose stack lay within the thread's own */
+};
+
 /* Set the first two, which it borrows, and zero the rest. */
 struct unwinder {
 	struct machine *machine;
@@ -18,7 +26,7 @@ struct unwinder {
 	struct stack_ends ends;
 	struct captured_memory captured;
 	struct numbers chain;
-	uint64_t told_gaps[256]; /* by tid: a hash of what the guide was last told */
+	struct told_gaps told[256]; /* by tid */
 };
 
 /* `moment` is as for machine_calls. The sample's new chain lasts until the next call. */

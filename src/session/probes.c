@@ -44,6 +44,14 @@ void session_probes_drop(struct session_probes *probes)
 	*probes = (struct session_probes){ 0 };
 }
 
+static struct error *hint_at_target(const struct target *target, struct error *err)
+{
+	if (!err || err->kind != ERR_NO_SITE || !target->is_implied)
+		return err;
+	return error_hint(err,
+			  "sonde looked only in the kernel; for a program, add its command or -p");
+}
+
 static struct error *find_binary(struct session_probes *probes, const struct target *target,
 				 const struct probe_request *request, const struct spec *spec,
 				 struct probe_binary **out)
@@ -56,7 +64,8 @@ static struct error *find_binary(struct session_probes *probes, const struct tar
 	if (probe_request_has_file(request))
 		TRY(probe_binaries_get(&probes->binaries, path, request->module, out));
 	else
-		TRY(probe_binaries_search(&probes->binaries, &probes->files, spec, out));
+		TRY(hint_at_target(target, probe_binaries_search(&probes->binaries, &probes->files,
+								 spec, out)));
 	probes->lacks_file = false;
 	log_debug("%s is in %s", spec->point_text, (*out)->name);
 	return NULL;

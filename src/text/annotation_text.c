@@ -148,6 +148,7 @@ static void write_doubts(struct annotation_writer *writer)
 		[SOURCE_MISSING] = " was not found; --source-map OLD=NEW says where it is",
 		[SOURCE_NEWER] =
 			" is newer than the program, and may differ from what was compiled",
+		[SOURCE_EDITED] = " is newer than the recording, and may differ from what ran",
 		[SOURCE_DIFFERENT] = " differs from the file that was compiled",
 	};
 	size_t missing = 0;

@@ -21,6 +21,7 @@ struct rule {
 	enum rule_kind kind : 8;
 	bool keeps_record; /* the frame pointer points at this frame's record */
 	bool is_nominal; /* the code is not bound by it: for a moment, it may push one more word */
+	bool is_uncalled; /* of a root that is returned to, with no call before it */
 	uint8_t save_count;
 	int32_t sp_slot; /* from the CFA, where the function saves its stack pointer; or 0 */
 	struct cfa_rule cfa;

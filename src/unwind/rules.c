@@ -181,11 +181,24 @@ static const struct rule *go_rule(struct rules *rules, const struct go_function 
 	return rule;
 }
 
+/* It may start with a landing pad of four bytes. */
+static bool is_fiber_end(struct rules *rules, uint64_t address)
+{
+	struct bytes wanted = rules->arch->fiber_end, code = binary_bytes_at(rules->bin, address);
+	struct cfi_extent extent;
+	return wanted.size && code.size &&
+	       memmem(code.at, MIN(code.size, wanted.size + 4), wanted.at, wanted.size) &&
+	       rules_extent_at(rules, address, &extent) && extent.start == address;
+}
+
 static const struct rule *make_rule(struct rules *rules, uint64_t address)
 {
 	struct go_function function;
 	if (go_function_at(&rules->go, address, &function))
 		return go_rule(rules, &function, address);
+	static const struct rule fiber_root = { RULE_ROOT, .is_uncalled = true };
+	if (is_fiber_end(rules, address))
+		return &fiber_root;
 	struct cfi_row row;
 	bool described = find_row(rules, address, &row);
 	if (!described || (rules->is_vdso && !row.signal_frame)) {

@@ -76,7 +76,8 @@ static const struct rule *rule_for(const struct walk *walk, struct call call)
 	/* No call precedes a trampoline, and not all CFI starts early to make up for that. */
 	if (!rule || rule->kind == RULE_UNKNOWN || rule_is_guess(rule)) {
 		const struct rule *next = walk->map->rule_at(walk->map, call.address);
-		if (next && (next->kind == RULE_RETURN_PROBE || next->kind == RULE_SIGNAL))
+		if (next && (next->kind == RULE_RETURN_PROBE || next->kind == RULE_SIGNAL ||
+			     next->is_uncalled))
 			return next;
 	}
 	/* A function that has made a call is past its prologue. */
@@ -88,7 +89,7 @@ static const struct rule *rule_for(const struct walk *walk, struct call call)
 static void add_frame(struct walk *walk, struct call call, const struct rule *rule)
 {
 	/* A signal handler returns to the start of its trampoline, which made no call. */
-	call.exact |= rule && rule->kind == RULE_SIGNAL;
+	call.exact |= rule && (rule->kind == RULE_SIGNAL || rule->is_uncalled);
 	vec_push(walk->out, call);
 	walk->rule = rule;
 	walk->room--;
@@ -273,7 +274,7 @@ static int16_t slot_in_wall(uint64_t sp, uint64_t slot)
 static void note_root(struct walk *walk, uint64_t slot)
 {
 	struct call *call = vec_last(walk->out);
-	if (state_register(&walk->now, walk->now.arch->sp, &call->sp))
+	if (!call->exact && state_register(&walk->now, walk->now.arch->sp, &call->sp))
 		call->hollow_slot = slot_in_wall(call->sp, slot);
 }
 

@@ -162,3 +162,16 @@ has_whole_dump() {
 	run -0 sonde record -N -e page-faults:u -c1 -g ./future
 	has "future has only native frames: sonde reads those of CPython 3.11 to"
 }
+
+@test "annotate keeps namesakes in two files apart, and says which file was edited since" {
+	need_python
+	mkdir a b
+	printf 'def f():\n    return bytearray(b"x") * 9000000\n' | tee a/__init__.py >b/__init__.py
+	take "$PYTHON" -S -c 'import a, b; kept = a.f(); b.f()'
+	touch -d tomorrow b/__init__.py
+	run -0 sonde annotate --stdio --children f
+	lacks 'cannot annotate'
+	[[ $(grep -c ' in __init__.py: f$' <<<"$output") == 2 ]]
+	[[ $(grep Warning: <<<"$output") == *'b/__init__.py is newer than the recording'* ]]
+	lacks 'a/__init__.py is newer'
+}

@@ -10,6 +10,7 @@
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <time.h>
+#include <ucontext.h>
 #include <unistd.h>
 
 #define KEEP __attribute__((noinline, used))
@@ -210,6 +211,44 @@ KEEP void jit(void)
 	sink++;
 }
 
+/* Its stack lies within its caller's. */
+KEEP void fiber(void)
+{
+	char stack[1 << 14];
+	ucontext_t caller, own;
+	getcontext(&own);
+	own.uc_stack = (stack_t){ .ss_sp = stack, .ss_size = sizeof stack };
+	own.uc_link = &caller;
+	makecontext(&own, plain, 0);
+	swapcontext(&caller, &own);
+}
+
+#ifdef __x86_64__
+/* Calls a function on another stack, and claims to be the root, as Boost's fibers do. */
+void on_stack(void (*call)(void), char *top);
+__asm__(".pushsection .text; .type on_stack, @function; on_stack: .cfi_startproc; .cfi_undefined rip;"
+	"push %rbx; mov %rsp, %rbx; mov %rsi, %rsp; call *%rdi; mov %rbx, %rsp; pop %rbx; ret;"
+	".cfi_endproc; .size on_stack, . - on_stack; .popsection");
+#else
+#define on_stack(call, top) ((void)(top), call())
+#endif
+
+KEEP void slowly(void)
+{
+	for (int i = 0; i < 10; i++) {
+		usleep(50000);
+		here();
+	}
+}
+
+KEEP void false_root(void)
+{
+	_Alignas(16) char stack[1 << 14];
+	on_stack(slowly, stack + sizeof stack / 2);
+	slowly();
+	__asm__ volatile("" ::"r"(stack) : "memory");
+}
+
 int main(int argc, char **argv)
 {
 #define SCENE(name)         \
@@ -224,7 +263,7 @@ int main(int argc, char **argv)
 		SCENE(other_stack), SCENE(fatal),    SCENE(deep),     SCENE(large),
 		SCENE(huge),	    SCENE(thread),   SCENE(forked),   SCENE(execed),
 		SCENE(vdso),	    SCENE(jit),	     SCENE(vast),     SCENE(endless),
-		SCENE(untouched),   SCENE(replaced),
+		SCENE(untouched),   SCENE(replaced), SCENE(fiber),    SCENE(false_root),
 	};
 	page = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	for (size_t i = 0; argc > 1 && i < sizeof scenes / sizeof *scenes; i++) {

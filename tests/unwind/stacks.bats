@@ -143,6 +143,16 @@ every_scene() {
 	matches "^ 20 here inner lasting_frame replaced main $ROOT_FRAMES 1 here (plunge ){400}replaced main $ROOT_FRAMES $"
 }
 
+@test "a fiber's stack is whole, and its root does not go on cutting the thread's own" {
+	[[ $MACHINE == x86_64 ]] || skip "needs x86-64"
+	scene "$(program plain -fomit-frame-pointer)" fiber
+	matches '^here inner plain (__start_context|\[unknown\])$'
+	need_bpf
+	sonde record -q -g --engine bpf --probe here "$(program plain -fomit-frame-pointer)" false_root
+	[[ $(frames 2 | head -1) == 'here slowly on_stack' ]]
+	frames 2 | tail -1 | grep -Ex "here slowly false_root main $ROOT_FRAMES"
+}
+
 @test "past the copy, the kernel's chain goes on while functions keep frame pointers" {
 	[[ $MACHINE != s390x ]] || skip "s390x keeps no chain"
 	local program STACKS=(--call-graph "true,65528")

@@ -39,3 +39,11 @@ hits_late() {
 	sonde record -q -g -e page-faults:u -c 1 bash -c 'hits_late 200'
 	sonde export --format folded --no-inline -o - | grep -E '^pages-plain;_start;.*;main;heavy;touch 200$'
 }
+
+@test "a CPU that went and came back while sonde stood still, as in a suspend, is watched again" {
+	need_second_cpu
+	echo 1 >"$SWITCH"
+	sonde record -q -a -e "$HIT" --filter 'comm == "hits"' -- bash -c "kill -STOP \$PPID
+		echo 0 >$SWITCH; echo 1 >$SWITCH; kill -CONT \$PPID; sleep 2; taskset -c 1 $(hits) 8"
+	(($(samples) == 8))
+}
