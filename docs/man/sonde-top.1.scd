@@ -19,6 +19,7 @@ the view. Without a terminal, or with *--stdio*, it prints a table at each updat
 At each update every count fades by an eighth, so the view follows what is happening
 now. Memory is bounded: at 65536 distinct stacks, the rarest lose their callers.
 Past 48 MiB, it lets go of the symbols and debug info that it has not needed lately.
+A file that is slow to load, and was needed again, is kept for longer.
 What stays is a few hundred bytes for each address that it has seen. If *top* cannot keep up,
 2 MiB of samples wait for each CPU, from 8 to 256 MiB, besides those in its rings. Later
 ones are counted as lost. A ring has at most 8 MiB unless *-m* gives more, so a stack is

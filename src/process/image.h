@@ -55,6 +55,8 @@ struct image {
 
 	struct binary *bin;
 	uint64_t used_ns; /* roughly when `bin` was last asked for, if images are shed; else 0 */
+	uint64_t load_ns; /* what its symbols and debug info took */
+	uint64_t patience_ns; /* how long it must go unused to be let go */
 	struct rules *rules;
 	struct inlines *inlines;
 	struct jit jit;
@@ -109,7 +111,7 @@ struct images {
 	struct sample_clock clock;
 	bool keeps_generated_names; /* for a recording */
 	struct {
-		uint64_t now_ns, retry_ns;
+		uint64_t now_ns, rested_ns, retry_ns;
 		size_t size_after;
 	} shedding;
 	uint64_t rules_version; /* changes whenever some rules are freed */

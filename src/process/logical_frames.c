@@ -1,5 +1,6 @@
 #include "process/logical_frames.h"
 
+#include "base/clock.h"
 #include "base/threads.h"
 #include "process/image_files.h"
 #include "process/machine_state.h"
@@ -14,7 +15,9 @@ struct inlines *image_inlines(struct images *images, struct image *image)
 	if (image->inlines_sought || !image_binary(images, image))
 		return image->inlines;
 	image->inlines_sought = true;
+	uint64_t start = clock_now_ns();
 	struct error *err = inlines_open(image->bin, !images->options.no_demangle, &image->inlines);
+	image->load_ns += clock_now_ns() - start;
 	if (err && err->kind != ERR_NOT_FOUND)
 		error_warn(error_wrap(err, "no inlined frames or lines in %s", image->object.path));
 	else

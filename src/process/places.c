@@ -1,5 +1,6 @@
 #include "process/places.h"
 
+#include "base/clock.h"
 #include "process/image_files.h"
 #include "process/kernel_names.h"
 
@@ -33,11 +34,14 @@ static const char *symbol_name(struct images *images, struct image *image,
 /* One stack may need the symbols of several large files, and sorting them reads all their names. */
 static const struct symbols *file_symbols(const struct images *images, struct image *image)
 {
-	const struct symbols *symbols = binary_symbols(image->bin);
-	if (!image->symbols_sought && images->shedding.now_ns)
+	if (!image->symbols_sought && images->shedding.now_ns) {
+		uint64_t start = clock_now_ns();
+		binary_symbols(image->bin);
 		binary_release_pages(image->bin);
+		image->load_ns += clock_now_ns() - start;
+	}
 	image->symbols_sought = true;
-	return symbols;
+	return binary_symbols(image->bin);
 }
 
 static void name_place(struct images *images, struct image *image, struct place *place)

@@ -14,6 +14,9 @@
 /* What was needed more lately would only be loaded again. The second holds far over the budget. */
 #define IDLE_NS (5 * NS_PER_S)
 #define BRIEF_IDLE_NS (100 * NS_PER_MS)
+/* A file that had to be loaded again is kept until it has gone unused for this many times as long
+ * as loading takes. Else two large ones could drive each other out for good. */
+#define PATIENCE 10
 
 DEFINE_NUMBER_TABLE(seen_pids, bool)
 
@@ -35,7 +38,8 @@ static void replace_file(struct images *images, struct image *image, struct bina
 	binary_free(image->bin);
 	image->bin = fresh;
 	image->file_sought = image->inlines_sought = image->symbols_sought = false;
-	image->used_ns = 0;
+	image->patience_ns = PATIENCE * image->load_ns;
+	image->used_ns = image->load_ns = 0;
 	images->rules_version++;
 }
 
@@ -94,7 +98,8 @@ static void shed(struct images *images, struct tasks *tasks, size_t budget)
 		struct image *image = entry->value;
 		if (image->bin)
 			binary_release_pages(image->bin);
-		if (image->bin && image->kind == IMAGE_FILE)
+		if (image->bin && image->kind == IMAGE_FILE &&
+		    images->shedding.now_ns - image->used_ns >= image->patience_ns)
 			vec_push(&open, image);
 	}
 	if (!is_over(budget))
@@ -121,10 +126,11 @@ void images_shed(struct images *images, struct tasks *tasks, size_t budget)
 		return;
 	images->shedding.now_ns = now;
 	size_t size = resident_size();
-	if (size <= budget ||
+	if (size <= budget || now < images->shedding.rested_ns ||
 	    (size < images->shedding.size_after + GROWTH && now < images->shedding.retry_ns))
 		return;
 	shed(images, tasks, budget - MIN(budget, GROWTH));
 	images->shedding.size_after = resident_size();
+	images->shedding.rested_ns = now + 2 * (clock_now_ns() - now); /* at most half the time */
 	images->shedding.retry_ns = now + RETRY_NS;
 }

@@ -140,11 +140,19 @@ TEST(a_machine_that_has_let_go_of_a_file_keeps_its_names_and_finds_new_ones)
 
 	struct record exit = task_record(PERF_RECORD_EXIT, pid, pid, 1);
 	machine_apply(machine, &exit);
+	struct image *image = CONTAINER_OF(first->object, struct image, object);
+	image->load_ns = UINT64_C(1) << 40; /* as if that had taken many minutes */
 	machine_shed(machine, 0);
-	assert_null(CONTAINER_OF(first->object, struct image, object)->bin);
+	assert_null(image->bin);
 	assert_string_equal(first->symbol, "machine_shed");
 	assert_string_equal(frames.at->file ?: "", file);
 	assert_string_equal(own_place(machine, (uintptr_t)machine_apply)->symbol, "machine_apply");
+
+	/* It is not loaded a third time so soon. */
+	struct images *images = machine_images(machine);
+	memset(&images->shedding, 0, sizeof images->shedding);
+	machine_shed(machine, 0);
+	assert_non_null(image->bin);
 }
 
 TEST(a_chain_tells_return_addresses_from_interrupted_ones_and_a_cut)
