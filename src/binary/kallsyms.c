@@ -1,4 +1,6 @@
 /* The kernel's own list of symbols: lines of "ADDRESS TYPE NAME\t[MODULE]". */
+#include <ctype.h>
+
 #include "base/file.h"
 #include "base/table.h"
 #include "base/words.h"
@@ -19,10 +21,11 @@ static char *parse_address(char *text, uint64_t *out)
 {
 	uint64_t address = 0;
 	for (;; text++) {
-		unsigned digit = (unsigned)*text - '0', letter = ((unsigned)*text | ' ') - 'a';
-		if (digit > 9 && letter > 5)
+		unsigned c = (uint8_t)*text;
+		if (!isxdigit(c))
 			break;
-		address = address << 4 | (digit <= 9 ? digit : letter + 10);
+		address =
+			address << 4 | ((c & 0xf) + 9 * (c >> 6)); /* no branch could be foreseen */
 	}
 	*out = address;
 	return text;
@@ -41,12 +44,14 @@ static void add_line(struct kallsyms *kallsyms, char *line)
 	if (!*name || *name == '$' || type == 'a' || type == 'A')
 		return;
 	symbol.name = name;
-	symbol.kind = strchr("tTwW", type) ? SYMBOL_FUNCTION : SYMBOL_DATA;
-	if (ends_with(name, "_text_start")) /* shares its address with a section's first function */
+	int letter = type | ' ';
+	symbol.kind = letter == 't' || letter == 'w' ? SYMBOL_FUNCTION : SYMBOL_DATA;
+	/* That shares its address with a section's first function. */
+	if (end[-1] == 't' && ends_with(name, "_text_start"))
 		symbol.kind = SYMBOL_LABEL;
-	symbol.binding = strchr("wWvV", type) ? SYMBOL_WEAK
-			 : type >= 'a'	      ? SYMBOL_LOCAL
-					      : SYMBOL_GLOBAL;
+	symbol.binding = letter == 'w' || letter == 'v' ? SYMBOL_WEAK
+			 : type >= 'a'			? SYMBOL_LOCAL
+							: SYMBOL_GLOBAL;
 	struct symbols *symbols = &kallsyms->kernel;
 	if (module) {
 		*strchrnul(++module, ']') = '\0';

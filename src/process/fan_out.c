@@ -10,7 +10,7 @@
 struct batched_record {
 	struct bytes stored;
 	bool is_sample;
-	bool is_done; /* by the helper that owns the batch */
+	bool is_damaged; /* as the helper that owns the batch has found */
 };
 
 DEFINE_VEC(batched_records, struct batched_record)
@@ -18,7 +18,7 @@ DEFINE_VEC(batched_records, struct batched_record)
 struct batch {
 	struct batched_records records;
 	struct arena copies;
-	bool has_only_samples;
+	bool has_only_samples, has_damage;
 };
 
 /* One helper's way through a batch. */
@@ -26,7 +26,7 @@ struct sample_batch {
 	const struct recording *recording;
 	struct machine *machine;
 	struct batched_record *next, *end;
-	bool is_own;
+	bool is_own, has_damage;
 	struct numbers scratch;
 	struct record record;
 };
@@ -39,6 +39,7 @@ struct fan_out {
 	struct crew_job crew_job;
 	struct crew *crew;
 	bool has_read_all;
+	bool samples_are_done; /* among those to give */
 	const struct batched_record *next, *end; /* to give */
 	struct batch batches[MAX_SLOTS];
 	struct sample_batch *walks[MAX_HELPERS];
@@ -57,14 +58,16 @@ const struct record *sample_batch_next(struct sample_batch *batch)
 		struct batched_record *batched = batch->next++;
 		if (batch->is_own && batch->end - batched > LOOK_AHEAD)
 			prefetch_record(batched[LOOK_AHEAD].stored);
-		if ((batched->is_sample && !batch->is_own) ||
-		    !error_tolerate(record_decode(batch->recording, batched->stored,
-						  &batch->scratch, &batch->record)))
+		if (batched->is_sample && !batch->is_own)
 			continue;
-		if (batched->is_sample) {
-			batched->is_done = true;
-			return &batch->record;
+		if (!error_tolerate(record_decode(batch->recording, batched->stored,
+						  &batch->scratch, &batch->record))) {
+			if (batched->is_sample)
+				batch->has_damage = batched->is_damaged = true;
+			continue;
 		}
+		if (batched->is_sample)
+			return &batch->record;
 		machine_apply(batch->machine, &batch->record);
 	}
 	return NULL;
@@ -73,7 +76,7 @@ const struct record *sample_batch_next(struct sample_batch *batch)
 static void visit(struct crew_job *crew_job, size_t helper, size_t slot, bool is_own)
 {
 	struct fan_out *stage = CONTAINER_OF(crew_job, struct fan_out, crew_job);
-	const struct batch *batch = &stage->batches[slot];
+	struct batch *batch = &stage->batches[slot];
 	if (!is_own && batch->has_only_samples)
 		return;
 	if (!stage->walks[helper]) {
@@ -85,10 +88,13 @@ static void visit(struct crew_job *crew_job, size_t helper, size_t slot, bool is
 	walk->next = batch->records.at;
 	walk->end = walk->next + batch->records.count;
 	walk->is_own = is_own;
-	if (is_own)
-		stage->job->work(stage->job, helper, slot, walk->machine, walk);
-	else
+	if (!is_own) {
 		sample_batch_next(walk);
+		return;
+	}
+	walk->has_damage = false;
+	stage->job->work(stage->job, helper, slot, walk->machine, walk);
+	batch->has_damage = walk->has_damage;
 }
 
 static void fill(struct fan_out *stage, struct batch *batch)
@@ -119,10 +125,11 @@ static struct error *fan_out_next(struct source *source, const struct record **o
 	for (size_t slot, helper;;) {
 		while (stage->next < stage->end) {
 			const struct batched_record *batched = stage->next++;
-			if (!batched->is_done && stage->end - batched > LOOK_AHEAD)
+			if (stage->samples_are_done && batched->is_sample && !batched->is_damaged)
+				continue;
+			if (stage->end - batched > LOOK_AHEAD)
 				prefetch_record(batched[LOOK_AHEAD].stored);
-			if (!batched->is_done &&
-			    (*out = stored_records_decode(stage->file, batched->stored)))
+			if ((*out = stored_records_decode(stage->file, batched->stored)))
 				return NULL;
 		}
 		while (!stage->has_read_all && crew_vacancy(stage->crew, &slot)) {
@@ -131,10 +138,14 @@ static struct error *fan_out_next(struct source *source, const struct record **o
 		}
 		if (!crew_take(stage->crew, &slot, &helper))
 			return stage->file->next(stage->file, out);
-		if (helper != NO_HELPER)
+		const struct batch *batch = &stage->batches[slot];
+		stage->samples_are_done = helper != NO_HELPER;
+		if (stage->samples_are_done)
 			TRY(stage->job->merge(stage->job, helper, slot));
-		stage->next = stage->batches[slot].records.at;
-		stage->end = stage->next + stage->batches[slot].records.count;
+		if (stage->samples_are_done && batch->has_only_samples && !batch->has_damage)
+			continue;
+		stage->next = batch->records.at;
+		stage->end = stage->next + batch->records.count;
 	}
 }
 

@@ -87,8 +87,8 @@ static struct image *image_for(struct images *images, const struct identity *ide
 void images_init(struct images *images, const struct recording *recording,
 		 const struct machine_options *options)
 {
-	*images = (struct images){ PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP, recording,
-				   .options = *options };
+	*images = (struct images){ recording, .options = *options,
+				   .lock = PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP };
 	images->unknown = image_for(images, &(struct identity){ .path = "[unknown]" }, IMAGE_DATA);
 	images->unknown->object.kind = OBJECT_UNKNOWN;
 	if (!options->live)

@@ -88,9 +88,13 @@ DEFINE_TABLE(images_by_identity, const struct identity *, struct image *, identi
 DEFINE_VEC(interpreted_places, const struct place *)
 
 struct images {
-	pthread_mutex_t lock; /* machines that share them hold it for every call */
+	/* Read for each sample, and so kept apart from what is written. */
 	const struct recording *recording;
+	uint64_t rules_version; /* changes whenever some rules are freed */
 	struct machine_options options;
+	uint8_t apart[CACHE_LINE];
+
+	pthread_mutex_t lock; /* machines that share them hold it for every call */
 	struct arena arena;
 	struct images_by_identity by_identity;
 	size_t place_count;
@@ -114,7 +118,6 @@ struct images {
 		uint64_t now_ns, rested_ns, retry_ns;
 		size_t size_after;
 	} shedding;
-	uint64_t rules_version; /* changes whenever some rules are freed */
 
 	struct image *kernel; /* NULL until its mapping is seen */
 	bool postpones_kernel_names;

@@ -9,6 +9,7 @@
 
 #define RECENT_BITS 13
 #define NAMED_BITS 15
+#define NAMED_WAYS 4 /* a miss takes the images' lock, whose memory then moves between CPUs */
 
 /* What was found at one address of one version of a space. The rule is made on demand. */
 struct recent {
@@ -43,8 +44,9 @@ struct machine {
 	struct stack_frames frames, joined;
 
 	uint64_t rules_version; /* of those in `recent` */
+	size_t misses; /* of the first way: it picks the one to replace */
 	struct recent recent[1 << RECENT_BITS];
-	struct named named[1 << NAMED_BITS];
+	struct named named[(1 << NAMED_BITS) + NAMED_WAYS];
 };
 
 static size_t slot_of(const struct process *process, uint64_t address, unsigned bits)
@@ -269,8 +271,8 @@ static const struct process *owner_of_call(const struct machine *machine, size_t
 	return index < machine->found.kernel_count ? machine->kernel_then : machine->process;
 }
 
-__attribute__((noinline)) static struct named
-find_name(struct machine *machine, const struct process *process, uint64_t address)
+static struct named find_name(struct machine *machine, const struct process *process,
+			      uint64_t address)
 {
 	const struct recent *recent = locate(machine, process, address);
 	LOCKED_IMAGES(images, machine->images);
@@ -288,13 +290,33 @@ find_name(struct machine *machine, const struct process *process, uint64_t addre
 	return named;
 }
 
+static bool names(const struct named *named, const struct process *process, uint64_t address)
+{
+	return named->address == address && named->version == process->version;
+}
+
+__attribute__((noinline)) static const struct named *
+name_in_other_ways(struct machine *machine, struct named *ways, const struct process *process,
+		   uint64_t address)
+{
+	size_t chosen = machine->misses++ % NAMED_WAYS;
+	for (size_t way = NAMED_WAYS; way--;) {
+		if (names(&ways[way], process, address))
+			return &ways[way];
+		chosen = ways[way].version ? chosen : way;
+	}
+	ways[chosen] = find_name(machine, process, address);
+	return &ways[chosen];
+}
+
 /* `shown` is `address` or, for a return address, one more. */
 static inline struct frame frame_at(struct machine *machine, const struct process *process,
 				    uint64_t address, uint64_t shown)
 {
-	struct named *named = &machine->named[slot_of(process, address, NAMED_BITS)];
-	if (named->address != address || named->version != process->version)
-		*named = find_name(machine, process, address);
+	struct named *ways = &machine->named[slot_of(process, address, NAMED_BITS)];
+	const struct named *named = names(ways, process, address)
+					    ? ways
+					    : name_in_other_ways(machine, ways, process, address);
 	return (struct frame){ shown, named->place, named->place_index, (uint8_t)(shown - address),
 			       process == &machine->kernel };
 }
