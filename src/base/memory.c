@@ -53,6 +53,7 @@ void memory_use_huge_pages(void)
 	/* Advice holds only for what is mapped, so the heap is first made to grow. */
 	if (!mallopt(M_MMAP_THRESHOLD, LARGEST_IN_HEAP) || !mallopt(M_TOP_PAD, HUGE_HEAP_SIZE))
 		return;
+	mallopt(M_ARENA_MAX, 1); /* so other threads use that heap too */
 	char *start = sbrk(0);
 	char *volatile past_the_end = malloc(LARGEST_IN_HEAP / 2);
 	size_t misalignment = (uintptr_t)start % (size_t)getpagesize();

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "base/clock.h"
+#include "base/listing.h"
 #include "binary/short_name.h"
 #include "profile/change.h"
 #include "text/cells.h"
@@ -11,6 +12,8 @@
 /* In pixels. The script reads what it needs of these from the file. */
 enum { WIDTH = 1200, MARGIN = 10, ROW = 16, TOP = 64, BOTTOM = 32, CHARACTER = 7, INSET = 3 };
 #define LOOK_AHEAD 16 /* nodes: in drawing order they lie scattered in memory */
+#define DRAWING_NS 2000
+#define DATA_NS 150
 #define WITHIN_NOISE ", within noise"
 #define NARROWEST 0.5 /* narrower frames are drawn only when a zoom has widened them */
 
@@ -359,6 +362,62 @@ static void add_json_name(struct picture *picture, const char *name, bool is_fir
 	add_xml(text_string(&picture->scratch), picture->scratch.count, out);
 }
 
+struct box_listing {
+	struct listing listing;
+	const struct picture *picture;
+};
+
+static const struct picture *picture_of(const struct listing *listing)
+{
+	return CONTAINER_OF(listing, struct box_listing, listing)->picture;
+}
+
+static size_t cost_of_drawing(const struct listing *listing, size_t index)
+{
+	const struct picture *picture = picture_of(listing);
+	return is_drawn(picture, &picture->boxes.at[index]) ? DRAWING_NS : 1;
+}
+
+static void add_drawings(struct listing *listing, size_t thread UNUSED, size_t first, size_t end,
+			 struct text *out)
+{
+	const struct picture *picture = picture_of(listing);
+	for (size_t i = first; i < end; i++) {
+		if (is_drawn(picture, &picture->boxes.at[i]))
+			add_frame(picture, &picture->boxes.at[i], out);
+	}
+}
+
+static size_t cost_of_data(const struct listing *listing UNUSED, size_t index UNUSED)
+{
+	return DATA_NS;
+}
+
+static void add_data(struct listing *listing, size_t thread UNUSED, size_t first, size_t end,
+		     struct text *out)
+{
+	const struct picture *picture = picture_of(listing);
+	for (size_t index = first; index < end; index++) {
+		const struct box *box = &picture->boxes.at[index];
+		__builtin_prefetch(vec_ahead(&picture->boxes, box, LOOK_AHEAD)->node);
+		const struct call_node *node = box->node;
+		const uint64_t fields[] = {
+			node->name, node->kind, colour_of(picture, node),      node->depth,
+			box->start, box->size,	node->total[SIDE_NEW].samples,
+		};
+		text_add(out, node->depth ? ",\n" : "");
+		for (size_t i = 0; i < COUNT(fields); i++) {
+			text_add_char(out, i ? ',' : '[');
+			text_add_decimal(out, fields[i], 0, ' ');
+		}
+		if (picture->tree->has_old)
+			text_printf(out, ",%.2f,%d,%" PRIu64, change_of(picture, node),
+				    is_noise(picture, node, picture->style->absolute),
+				    node->total[SIDE_OLD].period);
+		text_add_char(out, ']');
+	}
+}
+
 /* Every frame, as JSON for the script. */
 static struct error *write_data(struct picture *picture, struct output *output)
 {
@@ -384,25 +443,8 @@ static struct error *write_data(struct picture *picture, struct output *output)
 			      !id, out);
 	}
 	text_add(out, "],\n\"frames\":[");
-	vec_each (box, &picture->boxes) {
-		__builtin_prefetch(vec_ahead(&picture->boxes, box, LOOK_AHEAD)->node);
-		const struct call_node *node = box->node;
-		const uint64_t fields[] = {
-			node->name, node->kind, colour_of(picture, node),      node->depth,
-			box->start, box->size,	node->total[SIDE_NEW].samples,
-		};
-		text_add(out, node->depth ? ",\n" : "");
-		for (size_t i = 0; i < COUNT(fields); i++) {
-			text_add_char(out, i ? ',' : '[');
-			text_add_decimal(out, fields[i], 0, ' ');
-		}
-		if (picture->tree->has_old)
-			text_printf(out, ",%.2f,%d,%" PRIu64, change_of(picture, node),
-				    is_noise(picture, node, picture->style->absolute),
-				    node->total[SIDE_OLD].period);
-		text_add_char(out, ']');
-		TRY(output_drain(output));
-	}
+	struct box_listing data = { { picture->boxes.count, cost_of_data, add_data }, picture };
+	TRY(listing_write(&data.listing, output));
 	text_add(out, "]}</metadata>\n");
 	return NULL;
 }
@@ -415,11 +457,9 @@ struct error *flame_write(const struct call_tree *tree, const struct flame_style
 	lay_out(&picture);
 	add_opening(&picture, out);
 	text_add(out, "<g id=\"frames\">\n");
-	vec_each (box, &picture.boxes) {
-		if (is_drawn(&picture, box))
-			add_frame(&picture, box, out);
-		TRY(output_drain(output));
-	}
+	struct box_listing drawings = { { picture.boxes.count, cost_of_drawing, add_drawings },
+					&picture };
+	TRY(listing_write(&drawings.listing, output));
 	text_add(out, "</g>\n");
 	add_bars(&picture, out);
 	TRY(write_data(&picture, output));

@@ -30,6 +30,7 @@ struct named {
 struct machine {
 	struct images *images;
 	bool owns_images;
+	bool may_have_generated_code;
 	struct tasks tasks;
 	struct process kernel, nowhere;
 	struct shadow_stack *shadow;
@@ -112,6 +113,7 @@ static struct machine *machine_over(struct images *images)
 {
 	struct machine *machine = NEW(struct machine);
 	machine->images = images;
+	machine->may_have_generated_code = images->options.live; /* it may be given moments */
 	machine->code = (struct code_map){ rule_at, may_return_to, probed_return, stack_depth };
 	tasks_clear_space(&machine->tasks, &machine->kernel);
 	tasks_clear_space(&machine->tasks, &machine->nowhere);
@@ -121,8 +123,9 @@ static struct machine *machine_over(struct images *images)
 struct machine *machine_new(const struct recording *recording,
 			    const struct machine_options *options)
 {
-	struct machine *machine = machine_over(NEW(struct images));
-	images_init(machine->images, recording, options);
+	struct images *images = NEW(struct images);
+	images_init(images, recording, options);
+	struct machine *machine = machine_over(images);
 	machine->owns_images = true;
 	return machine;
 }
@@ -165,6 +168,7 @@ static void apply_mapping(struct machine *machine, const struct record *record)
 	if (machine->images->options.live)
 		images_find_spares(machine->images, &machine->tasks);
 	struct mapping mapping = images_mapping(images, record, process);
+	machine->may_have_generated_code |= mapping.image && mapping.image->kind == IMAGE_JIT;
 	tasks_map(&machine->tasks, process ? process : &machine->kernel, &mapping);
 }
 
@@ -352,7 +356,7 @@ static void find_calls(struct machine *machine, const struct record *sample, siz
 			  limit);
 	/* No thread starts in generated code, whatever made the chain end there. */
 	struct sample_calls *found = &machine->found;
-	if (found->calls.count == found->kernel_count ||
+	if (!machine->may_have_generated_code || found->calls.count == found->kernel_count ||
 	    (found->end != END_ROOT && found->end != END_NO_RULE))
 		return;
 	struct call last = *vec_last(&found->calls);

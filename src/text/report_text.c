@@ -2,12 +2,12 @@
 
 #include <inttypes.h>
 
-#include "base/crew.h"
+#include "base/listing.h"
 
 #define PERCENT_WIDTH 8
 #define COUNT_WIDTH 12
-#define VISITS_PER_TASK 16384
-#define VISITS_PER_ROW 16 /* that take as long as printing it */
+#define ROW_NS 1000
+#define VISIT_NS 50 /* of a stack, in a row's call graph */
 
 static void show_figure(struct table_layout *layout, enum column_kind kind)
 {
@@ -206,23 +206,16 @@ static void add_heading(struct table_layout *layout, const char *note, struct te
 	text_add(out, "\n#\n");
 }
 
-/* Rows that one thread prints in one go. */
-struct row_task {
-	const struct row *first, *end;
-	struct text text;
-};
-
 struct row_printer {
 	struct table_layout layout;
 	struct call_graph graph;
 };
 
 struct table_printing {
-	struct crew_job job;
+	struct listing listing;
 	const struct ranking *ranking;
 	const struct table_style *style;
-	struct row_printer printers[MAX_HELPERS + 1]; /* the last is the main thread's */
-	struct row_task tasks[MAX_SLOTS];
+	struct row_printer printers[LISTING_THREADS];
 };
 
 static void table_printing_drop(struct table_printing *printing)
@@ -231,35 +224,36 @@ static void table_printing_drop(struct table_printing *printing)
 		text_drop(&printing->printers[i].layout.scratch);
 		call_graph_drop(&printing->printers[i].graph);
 	}
-	for (size_t i = 0; i < MAX_SLOTS; i++)
-		text_drop(&printing->tasks[i].text);
 }
 
-static void print_rows(struct crew_job *job, size_t thread, size_t slot, bool is_own)
+static size_t cost_of_row(const struct listing *listing, size_t index)
 {
-	if (!is_own)
-		return;
-	struct table_printing *printing = CONTAINER_OF(job, struct table_printing, job);
+	const struct ranking *ranking =
+		CONTAINER_OF(listing, struct table_printing, listing)->ranking;
+	return ROW_NS + VISIT_NS * ranking->rows.at[index].visits.count;
+}
+
+static void print_rows(struct listing *listing, size_t thread, size_t first, size_t end,
+		       struct text *out)
+{
+	struct table_printing *printing = CONTAINER_OF(listing, struct table_printing, listing);
 	const struct table_style *style = printing->style;
 	const struct column_list *columns = &printing->ranking->options.columns->list;
 	bool name_is_above = columns->count && columns->at->kind == COLUMN_SYMBOL &&
 			     style->graph.key == GRAPH_BY_FUNCTION;
-	/* Copies share no cache line with other threads. */
+	/* A copy shares no cache line with other threads. */
 	struct row_printer printer = printing->printers[thread];
-	struct row_task task = printing->tasks[slot];
-	task.text.count = 0;
-	for (const struct row *row = task.first; row < task.end; row++) {
+	for (size_t i = first; i < end; i++) {
+		const struct row *row = &printing->ranking->rows.at[i];
 		if (row_share(row) < style->percent_limit)
 			continue;
-		text_add(&task.text, style->separator ? "" : "  ");
-		table_add_row(&printer.layout, row, &task.text);
-		text_add_char(&task.text, '\n');
+		text_add(out, style->separator ? "" : "  ");
+		table_add_row(&printer.layout, row, out);
+		text_add_char(out, '\n');
 		if (row->visits.count && style->graph.layout != LAYOUT_NONE)
-			graph_text_add(&printer.graph, row, &style->graph, name_is_above,
-				       &task.text);
+			graph_text_add(&printer.graph, row, &style->graph, name_is_above, out);
 	}
 	printing->printers[thread] = printer;
-	printing->tasks[slot] = task;
 }
 
 /* The rows up to the last that is shown. */
@@ -280,25 +274,13 @@ struct error *report_write(const struct ranking *ranking, const struct table_sty
 	if (!style->quiet)
 		add_heading(&layout, note, &output->text);
 	text_drop(&layout.scratch);
-	AUTO(table_printing) printing = { { print_rows }, ranking, style };
+	AUTO(table_printing) printing = { { count_rows(ranking, style), cost_of_row, print_rows },
+					  ranking,
+					  style };
 	for (size_t i = 0; i < COUNT(printing.printers); i++)
 		printing.printers[i] =
 			(struct row_printer){ layout, { ranking->profile, style->graph.key } };
-	AUTO(crew) *crew = crew_new(&printing.job);
-	for (size_t next = 0, count = count_rows(ranking, style), slot, helper;;) {
-		while (next < count && crew_vacancy(crew, &slot)) {
-			printing.tasks[slot].first = &ranking->rows.at[next];
-			for (size_t visits = 0; next < count && visits < VISITS_PER_TASK; next++)
-				visits += VISITS_PER_ROW + ranking->rows.at[next].visits.count;
-			printing.tasks[slot].end = &ranking->rows.at[next];
-			crew_post(crew);
-		}
-		if (!crew_take(crew, &slot, &helper))
-			break;
-		if (helper == NO_HELPER)
-			print_rows(&printing.job, MAX_HELPERS, slot, true);
-		TRY(output_write(output, &printing.tasks[slot].text));
-	}
+	TRY(listing_write(&printing.listing, output));
 	text_add(&output->text, "\n\n");
 	return NULL;
 }
