@@ -113,7 +113,7 @@ static struct machine *machine_over(struct images *images)
 {
 	struct machine *machine = NEW(struct machine);
 	machine->images = images;
-	machine->may_have_generated_code = images->options.live; /* it may be given moments */
+	machine->may_have_generated_code = images->options.live; /* it may be given frozen spaces */
 	machine->code = (struct code_map){ rule_at, may_return_to, probed_return, stack_depth };
 	tasks_clear_space(&machine->tasks, &machine->kernel);
 	tasks_clear_space(&machine->tasks, &machine->nowhere);
@@ -224,18 +224,18 @@ static const struct process *process_or_none(const struct machine *machine, uint
 	return tasks_find_process(&machine->tasks, pid) ?: &machine->nowhere;
 }
 
-struct moment machine_moment(struct machine *machine, uint32_t pid)
+struct frozen_spaces machine_freeze_spaces(struct machine *machine, uint32_t pid)
 {
-	struct moment moment = { *process_or_none(machine, pid), machine->kernel };
-	moment.process.space = space_copy(&moment.process.space);
-	moment.kernel.space = space_copy(&moment.kernel.space);
-	return moment;
+	struct frozen_spaces spaces = { *process_or_none(machine, pid), machine->kernel };
+	spaces.process.space = space_copy(&spaces.process.space);
+	spaces.kernel.space = space_copy(&spaces.kernel.space);
+	return spaces;
 }
 
-void moment_drop(struct moment *moment)
+void frozen_spaces_drop(struct frozen_spaces *spaces)
 {
-	space_drop(&moment->process.space);
-	space_drop(&moment->kernel.space);
+	space_drop(&spaces->process.space);
+	space_drop(&spaces->kernel.space);
 }
 
 bool machine_would_forget_code(struct machine *machine, const struct record *record)
@@ -248,11 +248,11 @@ bool machine_would_forget_code(struct machine *machine, const struct record *rec
 				    : images_lack_spares(images);
 }
 
-static void turn_to(struct machine *machine, const struct moment *moment,
+static void turn_to(struct machine *machine, const struct frozen_spaces *spaces,
 		    const struct record *sample)
 {
-	machine->process = moment ? &moment->process : process_or_none(machine, sample->pid);
-	machine->kernel_then = moment ? &moment->kernel : &machine->kernel;
+	machine->process = spaces ? &spaces->process : process_or_none(machine, sample->pid);
+	machine->kernel_then = spaces ? &spaces->kernel : &machine->kernel;
 	if (machine->rules_version != machine->images->rules_version) {
 		machine->rules_version = machine->images->rules_version;
 		memset(machine->recent, 0, sizeof machine->recent);
@@ -509,10 +509,11 @@ static bool note_sample(struct machine *machine, const struct process *process, 
 	return recent->is_interpreter = image_is_interpreter(images, image);
 }
 
-const struct sample_calls *machine_calls(struct machine *machine, const struct moment *moment,
+const struct sample_calls *machine_calls(struct machine *machine,
+					 const struct frozen_spaces *spaces,
 					 const struct record *sample, size_t limit)
 {
-	turn_to(machine, moment, sample);
+	turn_to(machine, spaces, sample);
 	find_calls(machine, sample, limit);
 	note_sample(machine, owner_of_ip(machine, sample), sample->sample.ip);
 	const struct mapping *interpreter = NULL;

@@ -19,16 +19,18 @@ const struct mapping *machine_mapping_at(struct machine *machine, uint32_t pid, 
 
 /* The address spaces that a sample of one process can fall in, as they were at one time. Any thread
  * may read it. A zeroed one may be dropped too. */
-struct moment {
+struct frozen_spaces {
 	struct process process, kernel;
 };
 
-struct moment machine_moment(struct machine *machine, uint32_t pid);
-void moment_drop(struct moment *moment); /* on the thread of the machine that made it */
-/* Whether giving it that record may let go of generated code that an earlier moment has. */
+struct frozen_spaces machine_freeze_spaces(struct machine *machine, uint32_t pid);
+void frozen_spaces_drop(
+	struct frozen_spaces *spaces); /* on the thread of the machine that made it */
+/* Whether giving it that record may let go of generated code that frozen spaces have. */
 bool machine_would_forget_code(struct machine *machine, const struct record *record);
 
-/* The sample's frames, unnamed, by `moment` or else by the machine's own state. Marks as sampled
+/* The sample's frames, unnamed, by `spaces` or else by the machine's own state. Marks as sampled
  * the images that they and its `ip` fall in. Valid until the next call. */
-const struct sample_calls *machine_calls(struct machine *machine, const struct moment *moment,
+const struct sample_calls *machine_calls(struct machine *machine,
+					 const struct frozen_spaces *spaces,
 					 const struct record *sample, size_t limit);

@@ -53,14 +53,15 @@ static void tell_gaps(struct unwinder *unwinder, const struct record *sample,
 			       &gaps);
 }
 
-void unwinder_change(struct unwinder *unwinder, const struct moment *moment, struct record *sample)
+void unwinder_change(struct unwinder *unwinder, const struct frozen_spaces *spaces,
+		     struct record *sample)
 {
 	const struct unwinding_rule *rule = &unwinder->rules[sample->event->index];
 	struct images *images = machine_images(unwinder->machine);
 	struct sample *fields = &sample->sample;
 	captured_memory_open(&unwinder->captured, fields);
 	const struct sample_calls *found =
-		machine_calls(unwinder->machine, moment, sample, rule->max_stack ?: SIZE_MAX);
+		machine_calls(unwinder->machine, spaces, sample, rule->max_stack ?: SIZE_MAX);
 	if (!rule->unwind)
 		return;
 	unwinder->ends.of_kind[found->end]++;

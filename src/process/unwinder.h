@@ -29,6 +29,7 @@ struct unwinder {
 	struct told_gaps told[256]; /* by tid */
 };
 
-/* `moment` is as for machine_calls. The sample's new chain lasts until the next call. */
-void unwinder_change(struct unwinder *unwinder, const struct moment *moment, struct record *sample);
+/* `spaces` is as for machine_calls. The sample's new chain lasts until the next call. */
+void unwinder_change(struct unwinder *unwinder, const struct frozen_spaces *spaces,
+		     struct record *sample);
 void unwinder_drop(struct unwinder *unwinder);

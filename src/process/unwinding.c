@@ -149,12 +149,12 @@ static struct error *next_with_crew(struct source *source, const struct record *
 	return NULL;
 }
 
-void unwinding_read_ahead(struct source *source, struct source *live)
+void unwinding_read_ahead(struct source *stage, struct source *live)
 {
-	struct unwinding *stage = stage_of(source);
-	stage->live = live;
-	stage->crew = unwinding_crew_new(&stage->unwinder, live);
-	source->next = stage->crew ? next_with_crew : next_in_turn;
+	struct unwinding *own = stage_of(stage);
+	own->live = live;
+	own->crew = unwinding_crew_new(&own->unwinder, live);
+	stage->next = own->crew ? next_with_crew : next_in_turn;
 }
 
 static void stage_release(struct source *source)

@@ -10,7 +10,7 @@
 
 struct held_record {
 	struct record record;
-	struct moment moment; /* of a sample */
+	struct frozen_spaces spaces; /* of a sample */
 	struct queue_block *block;
 };
 
@@ -57,7 +57,7 @@ static void visit(struct crew_job *job, size_t index, size_t slot, bool is_own)
 		struct chain *chain = &held->record.sample.chain;
 		if (held->record.type != PERF_RECORD_SAMPLE)
 			continue;
-		unwinder_change(&helper->unwinder, &held->moment, &held->record);
+		unwinder_change(&helper->unwinder, &held->spaces, &held->record);
 		chain->at = ARENA_COPY(&batch->chains, chain->at, chain->count);
 	}
 }
@@ -75,7 +75,7 @@ struct unwinding_crew *unwinding_crew_new(struct unwinder *own, struct source *l
 static void let_go(struct unwinding_crew *crew, struct held_batch *batch)
 {
 	vec_each (held, &batch->records) {
-		moment_drop(&held->moment);
+		frozen_spaces_drop(&held->spaces);
 		live_let_go(crew->live, held->block);
 	}
 	batch->records.count = batch->size = 0;
@@ -118,7 +118,7 @@ void unwinding_crew_add(struct unwinding_crew *crew, const struct record *record
 	struct held_batch *batch = crew->filling;
 	struct held_record held = { *record, .block = live_hold(crew->live) };
 	if (record->type == PERF_RECORD_SAMPLE) {
-		held.moment = machine_moment(crew->own->machine, record->pid);
+		held.spaces = machine_freeze_spaces(crew->own->machine, record->pid);
 		batch->size += record->bytes.size + record->sample.capture.size;
 	}
 	vec_push(&batch->records, held);
@@ -134,7 +134,7 @@ struct record *unwinding_crew_next(struct unwinding_crew *crew)
 		return NULL;
 	struct held_record *held = &crew->giving->records.at[crew->given++];
 	if (!crew->is_unwound && held->record.type == PERF_RECORD_SAMPLE)
-		unwinder_change(crew->own, &held->moment, &held->record);
+		unwinder_change(crew->own, &held->spaces, &held->record);
 	return &held->record;
 }
 

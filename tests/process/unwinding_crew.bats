@@ -4,13 +4,16 @@ load ../support/helpers
 load ../support/live
 load ../support/views
 
+# Its main thread, the rings' one and three helpers. A sanitizer may add one.
+has_helpers() { (($(find "/proc/$1/task" -mindepth 1 -maxdepth 1 | wc -l) >= 5)); }
+
 # record_late SCRIPT: nothing is read from sonde until the script has run, so all its records wait.
-# The command then stays until sonde has its main thread, the rings' one and three helpers.
+# The command then stays until sonde has started its helpers.
 record_late() {
 	need_perf_events
-	export -f await has_threads
+	export -f await has_helpers
 	SONDE_THREADS=4 sonde record -g -m 64M -e page-faults:u -c 1 -o - \
-		bash -c "$1; : >finished; await has_threads \$PPID 5" 2>notices |
+		bash -c "$1; : >finished; await has_helpers \$PPID" 2>notices |
 		{ await test -e finished && cat; } >perf.data
 	((PIPESTATUS[0] == 0))
 	sonde export --format folded --no-inline -o stacks

@@ -3,28 +3,26 @@
 load ../../support/helpers
 load ../../support/live
 
-SWITCH=/sys/devices/system/cpu/cpu1/online
+export SWITCH=/sys/devices/system/cpu/cpu1/online
 
 need_second_cpu() { [[ -e $SWITCH ]] || skip "needs a second CPU"; }
 clean_up() { [[ ! -e $SWITCH ]] || echo 0 >"$SWITCH"; }
 
-# hits_late COUNT: for a command under sonde. It brings the CPU up, and runs $PROGRAM there. sonde
+# run_late COMMAND...: for a command under sonde. It brings the CPU up, and runs that there. sonde
 # looks at the CPUs forty times a second.
-hits_late() {
+run_late() {
 	sleep 0.5
 	echo 1 >"$SWITCH"
 	sleep 0.5
-	taskset -c 1 "$PROGRAM" "$1"
+	taskset -c 1 "$@"
 }
 
 @test "with -a, a CPU is watched from when it comes online, and again after a pause" {
 	need_second_cpu
-	export SWITCH PROGRAM
-	PROGRAM=$(hits)
-	export -f hits_late
+	export -f run_late
 	echo 0 >"$SWITCH"
 	run -0 sonde record -a -g -e "$HIT" --filter 'comm == "hits"' -e sched:sched_process_exit -- \
-		bash -c "hits_late 5; echo 0 >$SWITCH; hits_late 6"
+		bash -c "run_late $(hits) 5; echo 0 >$SWITCH; run_late $(hits) 6"
 	lacks Warning
 	[[ $(sonde script -G -F cpu,event | grep "$HIT" | uniq -c | xargs) == "11 [001] $HIT:" ]]
 	[[ $(sonde script -F ip,sym | grep -cw hit) == 11 ]]
@@ -32,11 +30,10 @@ hits_late() {
 
 @test "a command's stacks are whole on a CPU that was offline at the start" {
 	need_second_cpu
-	export SWITCH PROGRAM
-	PROGRAM=$(build pages-plain gcc -O0 -g -pthread pages.c)
-	export -f hits_late
+	export -f run_late
 	echo 0 >"$SWITCH"
-	sonde record -q -g -e page-faults:u -c 1 bash -c 'hits_late 200'
+	sonde record -q -g -e page-faults:u -c 1 \
+		bash -c "run_late $(build pages-plain gcc -O0 -g -pthread pages.c) 200"
 	sonde export --format folded --no-inline -o - | grep -E '^pages-plain;_start;.*;main;heavy;touch 200$'
 }
 
