@@ -16,7 +16,7 @@ on_cpu() {
 # drifts by more than that between two runs, so the two share one CPU at the same time.
 cost() {
 	for _ in 1 2 3 4 5; do
-		on_cpu -o bare.data -- "${@:3}" >bare.ms &
+		(mkdir -p beside && cd beside && on_cpu -- "${@:3}") >bare.ms &
 		on_cpu -g -- "${@:3}" >stacks.ms
 		wait $!
 		paste bare.ms stacks.ms

@@ -26,17 +26,18 @@ static void queue_growing_run(struct order *order)
 	heap[hole] = run;
 }
 
-static void sink_first_run(struct sorted_runs *runs)
+/* Puts `run` in the place of the first. */
+static inline void replace_first_run(struct sorted_runs *runs, struct run run)
 {
 	struct run *heap = runs->at;
-	for (size_t at = 0, child; (child = 2 * at + 1) < runs->count; at = child) {
+	size_t hole = 0;
+	for (size_t child; (child = 2 * hole + 1) < runs->count; hole = child) {
 		child += child + 1 < runs->count && comes_before(&heap[child + 1], &heap[child]);
-		if (!comes_before(&heap[child], &heap[at]))
+		if (!comes_before(&heap[child], &run))
 			break;
-		struct run moved = heap[at];
-		heap[at] = heap[child];
-		heap[child] = moved;
+		heap[hole] = heap[child];
 	}
+	heap[hole] = run;
 }
 
 /* One small record keeps its whole block in memory, so it is blocks that count. */
@@ -121,14 +122,15 @@ struct bytes order_next(struct order *order)
 	order->late_records += run->time && run->time < order->last_given_time;
 	order->last_given_time = MAX(order->last_given_time, run->time);
 
-	run->at += record.size;
-	if (run->at < run->end) {
-		run->time = time_of(order, first_record(order, run));
+	struct run rest = *run;
+	rest.at += record.size;
+	if (rest.at < rest.end) {
+		rest.time = time_of(order, first_record(order, &rest));
 	} else {
-		release_for_run(order, run->block);
-		*run = order->heap.at[--order->heap.count];
+		release_for_run(order, rest.block);
+		rest = order->heap.at[--order->heap.count];
 	}
-	sink_first_run(&order->heap);
+	replace_first_run(&order->heap, rest);
 	return record;
 }
 

@@ -37,6 +37,7 @@ struct reader {
 	bool shows_progress;
 	struct progress progress;
 	uint64_t given_records, given_bytes, total_bytes;
+	uint8_t apart[CACHE_LINE]; /* from the recording, which other threads read all the time */
 };
 
 static struct error *take_tool_record(struct reader *reader, struct input *input, uint32_t type,
