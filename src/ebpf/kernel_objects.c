@@ -131,7 +131,6 @@ void emit_kernel_number(struct code *code, int32_t offset, uint8_t size)
 	asm_load(code, R0, (struct cell){ FRAME, -8, size });
 }
 
-/* The verifier forgets that a word is a pointer once it has been in a map. */
 void emit_kernel_member(struct code *code, struct kernel_types *types, const char *path)
 {
 	struct cell cell = kernel_cell(types, R0, path);
@@ -139,6 +138,7 @@ void emit_kernel_member(struct code *code, struct kernel_types *types, const cha
 			   cell.size ?: (uint8_t)sizeof(uint64_t)); /* BTF gives an array none */
 }
 
+/* The verifier forgets that a word is a pointer once it has been in a map. */
 void emit_cpu_offset(struct code *code, unsigned map, uint64_t per_cpu_value, struct label *unknown)
 {
 	struct cell index = { FRAME, -8, sizeof(uint32_t) };

@@ -169,9 +169,8 @@ static struct error *write_functions(struct codes *functions)
 
 static struct error *make_parts(struct capturer *capturer)
 {
-	AUTO(numbers) present = { 0 };
-	TRY(cpus_present(&present));
-	uint32_t cpus = (uint32_t)*vec_last(&present) + 1, key = sizeof(uint32_t);
+	uint32_t cpus, key = sizeof(uint32_t);
+	TRY(cpus_limit(&cpus));
 	const struct map_shape shapes[CAPTURER_MAPS] = {
 		[CAPTURER_OUTPUTS] = { "sonde_outputs", BPF_MAP_TYPE_PERF_EVENT_ARRAY, key,
 				       sizeof(int), cpus },

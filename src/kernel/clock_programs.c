@@ -539,13 +539,13 @@ static struct error *attach_hooks(struct clock_programs *programs, struct clock_
 
 static struct error *make_maps(struct clock_programs *programs)
 {
-	AUTO(numbers) cpus = { 0 };
-	TRY(cpus_present(&cpus));
+	uint32_t cpus;
+	TRY(cpus_limit(&cpus));
 	const struct map_shape shapes[MAP_COUNT] = {
 		[MAP_SETTINGS] = { "settings", BPF_MAP_TYPE_ARRAY, sizeof(uint32_t),
 				   sizeof(struct clock_settings), 1 },
 		[MAP_OUTPUT] = { "output", BPF_MAP_TYPE_PERF_EVENT_ARRAY, sizeof(uint32_t),
-				 sizeof(int), (uint32_t)*vec_last(&cpus) + 1 },
+				 sizeof(int), cpus },
 		[MAP_INTERRUPTS] = { "interrupts", BPF_MAP_TYPE_PERCPU_ARRAY, sizeof(uint32_t),
 				     sizeof(uint64_t), 1 },
 	};

@@ -84,6 +84,14 @@ struct error *cpus_present(struct numbers *out)
 	return read_cpus(PRESENT_CPUS, out);
 }
 
+struct error *cpus_limit(uint32_t *out)
+{
+	AUTO(numbers) present = { 0 };
+	TRY(cpus_present(&present));
+	*out = (uint32_t)*vec_last(&present) + 1;
+	return NULL;
+}
+
 bool cpu_is_offline(int cpu)
 {
 	AUTO(numbers) online = { 0 };

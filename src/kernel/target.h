@@ -73,6 +73,8 @@ void coverage_drop(struct coverage *coverage);
 
 MUST_USE struct error *cpus_online(struct numbers *out);
 MUST_USE struct error *cpus_present(struct numbers *out); /* online or not */
+/* One above the highest CPU, online or not: the size of a table by CPU. */
+MUST_USE struct error *cpus_limit(uint32_t *out);
 bool cpu_is_offline(int cpu);
 /* For the end of a run that has events only on the CPUs that were online at its start. */
 void coverage_warn_of_new_cpus(const struct coverage *coverage, const struct target *target);

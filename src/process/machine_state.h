@@ -24,8 +24,8 @@ struct frozen_spaces {
 };
 
 struct frozen_spaces machine_freeze_spaces(struct machine *machine, uint32_t pid);
-void frozen_spaces_drop(
-	struct frozen_spaces *spaces); /* on the thread of the machine that made it */
+/* On the thread of the machine that made them. */
+void frozen_spaces_drop(struct frozen_spaces *spaces);
 /* Whether giving it that record may let go of generated code that frozen spaces have. */
 bool machine_would_forget_code(struct machine *machine, const struct record *record);
 

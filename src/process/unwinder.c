@@ -44,8 +44,10 @@ static void tell_gaps(struct unwinder *unwinder, const struct record *sample,
 				       &gap.return_address))
 			add_gap(&gaps, &count, gap);
 	}
+	if (!count && !takes_back)
+		return;
 	uint64_t hash = hash_bytes(&gaps, sizeof gaps);
-	if (hash == told->hash || !(count || takes_back))
+	if (hash == told->hash)
 		return;
 	told->hash = hash;
 	told->ends_at_root = count && gaps.at[count - 1].to > INT64_MAX;

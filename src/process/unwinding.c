@@ -22,7 +22,6 @@ struct unwinding {
 	struct source source;
 	struct source *inner;
 	struct unwinding_rule *rules;
-	struct machine *machine;
 	struct unwinder unwinder;
 	struct record record; /* the one last read, as it is to be given */
 
@@ -45,9 +44,9 @@ static void fill_in_build_id(struct unwinding *stage, const struct record *recor
 	if (record->mmap.build_id.size ||
 	    (record->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER)
 		return;
-	LOCKED_IMAGES(images, machine_images(stage->machine));
+	LOCKED_IMAGES(images, machine_images(stage->unwinder.machine));
 	const struct mapping *mapping =
-		machine_mapping_at(stage->machine, record->mmap.pid, record->mmap.start);
+		machine_mapping_at(stage->unwinder.machine, record->mmap.pid, record->mmap.start);
 	if (!mapping || !mapping->image->object.build_id.size)
 		return;
 	stage->record.mmap.build_id = mapping->image->object.build_id;
@@ -64,8 +63,9 @@ static bool moves_text(struct unwinding *stage, const struct record *record)
 	if (record->type != PERF_RECORD_MMAP2 || mmap->build_id.size ||
 	    record->misc & PERF_RECORD_MISC_MMAP_DATA || !moved_text_may_be_in(mmap->path))
 		return false;
-	LOCKED_IMAGES(images, machine_images(stage->machine));
-	const struct mapping *old = machine_mapping_at(stage->machine, mmap->pid, mmap->start);
+	LOCKED_IMAGES(images, machine_images(stage->unwinder.machine));
+	const struct mapping *old =
+		machine_mapping_at(stage->unwinder.machine, mmap->pid, mmap->start);
 	if (!old || old->image->kind != IMAGE_FILE || !old->image->bin ||
 	    mmap->size > old->end - mmap->start)
 		return false;
@@ -96,7 +96,7 @@ static const struct record *relabel(const struct unwinding *stage, struct record
 static struct record *take_in(struct unwinding *stage, const struct record *record)
 {
 	stage->record = *record;
-	machine_apply(stage->machine, record);
+	machine_apply(stage->unwinder.machine, record);
 	if (record->type == PERF_RECORD_MMAP2)
 		fill_in_build_id(stage, record);
 	return &stage->record;
@@ -127,7 +127,7 @@ static bool may_go_ahead(struct unwinding *stage, const struct record *record)
 		stage->unrested_since_ns = clock_now_ns();
 	else if (!stage->is_busy && stage->unrested_count % RECORDS_BETWEEN_CLOCK_READS == 0)
 		stage->is_busy = clock_now_ns() - stage->unrested_since_ns >= BUSY_NS;
-	return stage->is_busy && !machine_would_forget_code(stage->machine, record);
+	return stage->is_busy && !machine_would_forget_code(stage->unwinder.machine, record);
 }
 
 static struct error *next_with_crew(struct source *source, const struct record **out)
@@ -193,7 +193,6 @@ struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule 
 		if (rules[i].unwind)
 			describe_plain_chains(&recording->events.at[i]->attr);
 	}
-	stage->machine = machine;
 	stage->unwinder = (struct unwinder){ machine, stage->rules };
 	if (recording->events.count)
 		sample_clock_follow(&machine_images(machine)->clock,
@@ -203,7 +202,7 @@ struct source *unwinding_wrap(struct source *inner, const struct unwinding_rule 
 
 struct machine *unwinding_machine(struct source *stage)
 {
-	return stage_of(stage)->machine;
+	return stage_of(stage)->unwinder.machine;
 }
 
 void stack_counts_add(struct stack_counts *counts, const struct record *sample)

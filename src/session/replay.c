@@ -70,10 +70,10 @@ static struct error *check_weights(struct replay *replay)
 
 static void start_profile(const struct view *view, struct replay *replay)
 {
-	struct profile_options options = view->profile;
-	options.may_lag = true;
 	if (replay->profile)
 		return;
+	struct profile_options options = view->profile;
+	options.may_lag = true;
 	replay->profile = profile_new(replay->source->recording, replay->machine, &options);
 	view_prepare_stacks(view, replay->machine);
 }

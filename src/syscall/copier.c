@@ -31,9 +31,8 @@ void syscall_copier_free(struct syscall_copier *copier)
 
 static struct error *make_maps(struct copy_setup *setup)
 {
-	AUTO(numbers) cpus = { 0 };
-	TRY(cpus_present(&cpus));
-	uint32_t cpu_limit = (uint32_t)*vec_last(&cpus) + 1;
+	uint32_t cpu_limit;
+	TRY(cpus_limit(&cpu_limit));
 	const struct map_shape shapes[COPY_MAPS] = {
 		[COPY_MAP_OUTPUT] = { "sonde_copies", BPF_MAP_TYPE_PERF_EVENT_ARRAY,
 				      sizeof(uint32_t), sizeof(int), cpu_limit },
