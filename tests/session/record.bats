@@ -106,8 +106,11 @@ lost_in_file() {
 	awk '{ print $2 }' all | sort -c -n
 	sonde record -q -i -e "$HIT" "$(hits)" 50 3 4
 	(($(samples) == 50))
-	# Old kernels take two samples too many at the first hit.
 	sonde record -q -c 10 -e "$HIT" taskset -c 0 "$(hits)" 1000
+	# Old kernels take two samples too many at the first hit.
+	if printf '%s\n' 6.12 "$(uname -r)" | sort -CV; then
+		(($(samples) == 100))
+	fi
 	sonde record -q -c 10 -e "$HIT" taskset -c 0 "$(hits)" 2000
 	(($(samples) - $(samples -i perf.data.old) == 100 && $(samples) <= 202))
 }

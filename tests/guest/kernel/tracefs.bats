@@ -25,9 +25,9 @@ of_reads() { values_of --probe "vfs_read $1" --filter 'count == 4242' "$(fetched
 	local long
 	long=$(printf 'a%.0s' {1..4000})
 	sonde trace -q --engine tracefs --json -o hits \
-		--probe 'do_filp_open *pathname a=pathname->name b=pathname->name+1 c=pathname->uptr:ustring' \
+		--probe 'do_filp_open *pathname a=pathname->name b=pathname->name+1 c=pathname->uptr:ustring d=pathname->name+2 e=pathname->name+3 f=pathname->uptr+1:ustring' \
 		--filter 'pathname->name ~ "aaaa*"' sh -c "for i in 1 2 3; do cat $long 2>/dev/null; done; true"
-	run -0 jq -c '.args | [.pathname.name, .pathname.uptr, .a, .b, .c] | map(.[:256] == "a" * 256) | all' hits
+	run -0 jq -c '.args | [.pathname.name, .pathname.uptr, .a, .b, .c, .d, .e, .f] | map(.[:256] == "a" * 256) | all' hits
 	[[ ${lines[*]} == 'true true true' ]]
 }
 
