@@ -7,7 +7,7 @@ struct export
 {
 	struct numbers addresses;
 	enum export_kind kind;
-	struct linked_symbol variable;
+	struct linked_symbol variable, function;
 };
 
 DEFINE_NUMBER_TABLE(slot_contents, struct slot_content)
@@ -111,6 +111,8 @@ static void index_exports(struct binary *bin, struct exports *exports)
 		/* The name of a version is an object too, but has no size. */
 		if ((type == STT_OBJECT || type == STT_TLS) && symbol.size)
 			export->variable = linked_symbol_of(symbol);
+		if (type == STT_FUNC)
+			export->function = linked_symbol_of(symbol);
 	}
 }
 
@@ -138,6 +140,13 @@ bool binary_exported_variable(struct binary *bin, const char *name, struct linke
 {
 	const struct export *export = export_named(bin, name);
 	*out = export ? export->variable : (struct linked_symbol){ 0 };
+	return out->name;
+}
+
+bool binary_exported_function(struct binary *bin, const char *name, struct linked_symbol *out)
+{
+	const struct export *export = export_named(bin, name);
+	*out = export ? export->function : (struct linked_symbol){ 0 };
 	return out->name;
 }
 

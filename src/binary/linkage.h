@@ -24,8 +24,9 @@ struct linked_symbol {
 	bool is_defined, is_thread_local;
 };
 
-/* False unless the file offers a variable of that name. */
+/* False unless the file offers a variable, or a function, of that name. */
 bool binary_exported_variable(struct binary *bin, const char *name, struct linked_symbol *out);
+bool binary_exported_function(struct binary *bin, const char *name, struct linked_symbol *out);
 /* From .symtab, which has those that the file keeps to itself too. `source` is the file name,
  * without folders, of the source whose static variable is meant; or NULL for an external one.
  * False if several may be it. */

@@ -23,6 +23,7 @@ struct capture_chunk {
 enum {
 	CHUNK_START, /* the first; it has no bytes */
 	CHUNK_STACK, /* in rising order */
+	CHUNK_PYTHON_RUNTIME, /* without bytes: that of the interpreter whose frames are sought */
 	CHUNK_PYTHON_THREAD, /* a PyThreadState of this thread */
 	CHUNK_OBJECT,
 	/* Without bytes: a probed instruction that is being stepped over, and its copy. */

@@ -77,6 +77,9 @@ void emit_python_start(struct capture_code *self)
 	asm_store_constant(code, STATE(self, frames_left), PYTHON_MOST_FRAMES);
 	asm_store_constant(code, STATE(self, has_one_interpreter), true);
 	asm_load(code, ADDRESS, STATE(self, python.runtime));
+	asm_set(code, SIZE, 0);
+	emit_chunk_start(self, &absent);
+	emit_chunk_end(self, CHUNK_PYTHON_RUNTIME);
 	emit_word_in(code, ADDRESS, LAYOUT(self, runtime_interpreters));
 	asm_store(code, STATE(self, interpreter), R0);
 	emit_next_phase(self, CAPTURE_AT_INTERPRETER);

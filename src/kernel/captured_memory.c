@@ -74,6 +74,8 @@ static void take_chunks(struct captured_memory *captured, struct bytes capture)
 			copy = run.address;
 		else if (kind == CHUNK_BREAKPOINT)
 			captured->memory.breakpoint = run.address;
+		else if (kind == CHUNK_PYTHON_RUNTIME)
+			captured->memory.python_runtime = run.address;
 		else if (kind != CHUNK_START)
 			vec_push(runs, run);
 	}

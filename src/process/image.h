@@ -63,6 +63,7 @@ struct image {
 	struct python_file python;
 	bool file_sought, inlines_sought, symbols_sought, python_sought;
 	atomic_bool lacked_python_frames;
+	_Atomic uint64_t early_stacks; /* not yet told of: see sample_calls.is_early */
 	bool was_told_of;
 
 	/* The first mapping that may be of a program at a fixed address. Offsets count as in the

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+#include "base/log.h"
 #include "kernel/system_files.h"
 #include "process/python_file.h"
 
@@ -117,11 +118,13 @@ static void notice_mapping(struct mapped_files *files, const struct record_mmap 
 		if (guides_captures(files))
 			file->python = python_file_examine(bin);
 	}
-	if (file && file->python.support == PYTHON_KNOWN &&
-	    python_file_bias(&file->python, mmap->start, mmap->size, mmap->offset, &bias))
-		capture_guide_set_python(files->guide, mmap->pid,
-					 &(struct python_process){ file->python.runtime + bias,
-								   file->python.layout });
+	if (!file || file->python.support != PYTHON_KNOWN ||
+	    !python_file_bias(&file->python, mmap->start, mmap->size, mmap->offset, &bias))
+		return;
+	capture_guide_set_python(
+		files->guide, mmap->pid,
+		&(struct python_process){ file->python.runtime + bias, file->python.layout });
+	log_debug("reading Python's frames in process %" PRIu32, mmap->pid);
 }
 
 static void notice(struct mapping_listener *listener, const struct record *record)

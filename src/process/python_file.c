@@ -49,15 +49,17 @@ struct python_file python_file_examine(struct binary *bin)
 	struct python_file file = { PYTHON_NONE };
 	/* Every mapped file is looked at, and this spares nearly all an index of their symbols. */
 	struct bytes names = binary_section_bytes(bin, ".dynstr");
-	struct linked_symbol code_type;
-	AUTO(numbers) code = { 0 };
+	struct linked_symbol code_type, code, loop;
 	if (!names.size || !memmem(names.at, names.size, CODE_TYPE, sizeof CODE_TYPE) ||
 	    !binary_exported_variable(bin, CODE_TYPE, &code_type) ||
-	    binary_find_export(bin, "PyEval_EvalCode", &code) != EXPORT_FUNCTION ||
-	    !binary_address_to_offset(bin, code.at[0], &file.code_offset))
+	    !binary_exported_function(bin, "PyEval_EvalCode", &code) ||
+	    !binary_address_to_offset(bin, code.value, &file.code_offset))
 		return file;
 	file.code_type = code_type.value;
-	file.code_address = code.at[0];
+	file.code_address = code.value;
+	binary_exported_function(bin, "_PyEval_EvalFrameDefault", &loop);
+	file.loop_address = loop.value;
+	file.loop_size = loop.size;
 	file.support = find_layout(bin, &file) ? PYTHON_KNOWN : PYTHON_UNKNOWN;
 	return file;
 }

@@ -15,6 +15,7 @@ struct python_file {
 	struct python_layout layout;
 	uint64_t runtime, code_type;
 	uint64_t code_address, code_offset; /* of one place in its code */
+	uint64_t loop_address, loop_size; /* of the function that runs Python's */
 };
 
 struct python_file python_file_examine(struct binary *bin);

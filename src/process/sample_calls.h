@@ -20,6 +20,7 @@ struct sample_calls {
 	bool unwound; /* the user's came from a stack copy */
 	enum stack_end end;
 	struct image *lacking; /* an interpreter whose frames could not be read; or NULL */
+	bool is_early; /* they could have been, had the capture known of that interpreter yet */
 };
 
 /* `map` is the code of the sample's process. */

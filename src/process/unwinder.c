@@ -67,7 +67,9 @@ void unwinder_change(struct unwinder *unwinder, const struct frozen_spaces *spac
 	if (!rule->unwind)
 		return;
 	unwinder->ends.of_kind[found->end]++;
-	if (found->lacking)
+	if (found->is_early)
+		found->lacking->early_stacks++;
+	else if (found->lacking)
 		found->lacking->lacked_python_frames = true;
 	if (fields->memory && !thread_memory_is_whole(fields->memory)) {
 		tell_gaps(unwinder, sample, found);

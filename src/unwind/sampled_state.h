@@ -19,6 +19,7 @@ struct thread_memory {
 	struct bytes (*bytes_at)(struct thread_memory *memory, uint64_t address);
 	/* Of a capture: the addresses of the thread's states in CPython. Else NULL. */
 	const struct numbers *python_threads;
+	uint64_t python_runtime; /* where the capture sought those; 0 if it knew of no CPython */
 	/* The probed instruction that the kernel is stepping the thread over, by a copy; or zeros.
 	 */
 	struct stepped_instruction {

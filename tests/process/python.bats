@@ -32,7 +32,7 @@ stacks() {
 		}' | sort -u
 }
 
-take() { sonde record -q -N -e page-faults:u -c1 -g "$@"; }
+take() { with_python_seen record -N -e page-faults:u -c1 -g "$@"; }
 
 # scene NAME [PYTHON...]: sets $output to its stacks.
 scene() {
@@ -118,10 +118,10 @@ scene() {
 
 @test "a probe's stack names the Python line, and so does the wall clock" {
 	need_python
-	run -0 sonde trace -g --engine bpf -x libc --probe getppid -- "$PYTHON" -S "$SCENES" forked
+	run -0 with_python_seen trace -g --engine bpf -x libc --probe getppid -- "$PYTHON" -S "$SCENES" forked
 	matches "here at scenes.py:$(line getppid) .python.[[:space:]]+forked at "
 	[[ $(uname -r) != 6.0.* ]] || return 0
-	sonde record -q -N --wall "$PYTHON" -S "$SCENES" nap
+	with_python_seen record -N --wall "$PYTHON" -S "$SCENES" nap
 	run -0 sonde export --format folded --no-inline -o -
 	matches '<module>;nap;[^ ]*\[sleeping'
 }
@@ -133,7 +133,7 @@ has_whole_dump() {
 
 @test "a process that runs already has its frames in record and in stacks" {
 	need_python
-	"$PYTHON" -S "$SCENES" stay 3>&- &
+	"$PYTHON" -S "$SCENES" stay </dev/null 3>&- &
 	STAYING=$!
 	await test -e ready
 	await has_whole_dump
@@ -151,7 +151,7 @@ has_whole_dump() {
 	need_python
 	run -0 sonde record -N -e page-faults:u -c1 --call-graph true,32768 "$PYTHON" -S -c pass
 	has "have only native frames"
-	as_perf record -q -N -e page-faults:u -c1 -g "$PYTHON" -S "$SCENES" plain
+	as_perf record -q -N -e page-faults:u -c1 -g "$PYTHON" -S "$SCENES" plain </dev/null
 	[[ -z $(stacks) ]]
 	gcc -rdynamic -x c -o future - <<-'EOF'
 		char PyCode_Type[8], _PyRuntime[8], page[1 << 20];
@@ -163,11 +163,25 @@ has_whole_dump() {
 	has "future has only native frames: sonde reads those of CPython 3.11 to"
 }
 
+@test "stacks from before sonde has seen the interpreter are counted, and only those" {
+	need_python
+	export -f await has_stopped
+	# shellcheck disable=SC2016
+	run -0 sonde record -N -m 16M -e page-faults:u -c1 -g bash -c \
+		'kill -STOP $PPID; await has_stopped $PPID; "$@"; kill -CONT $PPID' - \
+		"$PYTHON" -S "$SCENES" plain </dev/null
+	local early
+	early=$(sonde script -F ip,sym --no-inline | awk -v RS= '/ _PyEval_EvalFrameDefault(\n|$)/' ORS='\0' |
+		grep -zc '')
+	has " has only native frames in $early of its stacks: sonde had not yet seen it start"
+	[[ -z $(stacks) ]]
+}
+
 @test "annotate keeps namesakes in two files apart, and says which file was edited since" {
 	need_python
 	mkdir a b
 	printf 'def f():\n    return bytearray(b"x") * 9000000\n' | tee a/__init__.py >b/__init__.py
-	take "$PYTHON" -S -c 'import a, b; kept = a.f(); b.f()'
+	take "$PYTHON" -S -c 'open(0).read(); import a, b; kept = a.f(); b.f()'
 	touch -d tomorrow b/__init__.py
 	run -0 sonde annotate --stdio --children f
 	lacks 'cannot annotate'

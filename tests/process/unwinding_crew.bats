@@ -12,8 +12,8 @@ has_helpers() { (($(find "/proc/$1/task" -mindepth 1 -maxdepth 1 | wc -l) >= 5))
 record_late() {
 	need_perf_events
 	export -f await has_helpers
-	SONDE_THREADS=4 sonde record -g -m 64M -e page-faults:u -c 1 -o - \
-		bash -c "$1; : >finished; await has_helpers \$PPID" 2>notices |
+	SONDE_THREADS=4 "${RECORDER:-sonde}" record -g -m 64M -e page-faults:u -c 1 -o - \
+		bash -c "$1; : >finished; await has_helpers \$PPID" 2>>notices |
 		{ await test -e finished && cat; } >perf.data
 	((PIPESTATUS[0] == 0))
 	sonde export --format folded --no-inline -o stacks
@@ -44,10 +44,11 @@ faults_under() { awk -v stack="$1" '$0 ~ stack { sum += $NF } END { print sum }'
 
 		pages = mmap.mmap(-1, 9000 * mmap.PAGESIZE)
 		pages.madvise(mmap.MADV_NOHUGEPAGE)
+		open(0).read()
 		fill(pages)
 	END
 	cp "$(build pages-bare gcc -O2 -fno-asynchronous-unwind-tables -fomit-frame-pointer pages.c)" bare
-	record_late '/usr/bin/python3 -S filling.py; ./bare 9000'
+	RECORDER=with_python_seen record_late '/usr/bin/python3 -S filling.py; ./bare 9000'
 	(($(faults_under ';<module>;fill;') >= 9000))
 	[[ $(awk '/stacks cut short/ { sum += $2 } END { print sum }' notices) == "$(faults_under 'stack cut')" ]]
 	(($(faults_under 'stack cut') >= 9000))

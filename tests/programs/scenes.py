@@ -1,4 +1,7 @@
-"""usage: scenes.py SCENE. Each reaches here(), which takes a page fault and calls getppid."""
+"""usage: scenes.py SCENE
+
+It starts at the end of the input, and reaches here(), which takes a page fault and calls getppid.
+"""
 
 import gc
 import mmap
@@ -116,4 +119,5 @@ def nap():
     time.sleep(0.05)
 
 
+sys.stdin.read()
 globals()[sys.argv[1]]()

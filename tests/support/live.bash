@@ -29,9 +29,21 @@ await() {
 	echo "never happened: $*" && false
 }
 
+# with_python_seen COMMAND ARG...: runs sonde, with its messages in ./notices. Its input ends once
+# it has seen Python start, so a script that first reads that has all its frames on any machine.
+# shellcheck disable=SC2094
+with_python_seen() {
+	: >notices
+	await grep -q "reading Python's frames" notices | sonde "$1" -v "${@:2}" 2>>notices &&
+		((PIPESTATUS[0] == 0)) && return
+	cat notices >&2 && false
+}
+
 has_threads() { [[ $(find "/proc/$1/task" -mindepth 1 -maxdepth 1 | wc -l) == "$2" ]]; }
 
 awaits_signals() { find "/proc/$1/fd" -lname '*signalfd*' | grep -q .; }
+
+has_stopped() { ! grep -q '^State:.[^T]' "/proc/$1/task/"*/status; }
 
 has_ended() { ! grep -qs '^State:.[^Z]' "/proc/$1/status"; }
 
