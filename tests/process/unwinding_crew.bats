@@ -5,17 +5,27 @@ load ../support/live
 load ../support/views
 
 # Its main thread, the rings' one and three helpers. A sanitizer may add one.
-has_helpers() { (($(find "/proc/$1/task" -mindepth 1 -maxdepth 1 | wc -l) >= 5)); }
+has_helpers() { (($(threads_of "$1") >= 5)); }
+
+# The waiting is done here, since the command's would make samples for as long as it took.
+read_late() {
+	await test -s recorder || return
+	{
+		await has_helpers "$(<recorder)" >&2 && : >helped
+		echo >may_end
+	} &
+	cat >perf.data
+}
 
 # record_late SCRIPT: nothing is read from sonde until the script has run, so all its records wait.
 # The command then stays until sonde has started its helpers.
 record_late() {
 	need_perf_events
-	export -f await has_helpers
+	mkfifo may_end
 	SONDE_THREADS=4 "${RECORDER:-sonde}" record -g -m 64M -e page-faults:u -c 1 -o - \
-		bash -c "$1; : >finished; await has_helpers \$PPID" 2>>notices |
-		{ await test -e finished && cat; } >perf.data
+		bash -c "$1; exec <>may_end; echo \$PPID >recorder; read -t 60" 2>>notices | read_late
 	((PIPESTATUS[0] == 0))
+	test -e helped
 	sonde export --format folded --no-inline -o stacks
 }
 

@@ -39,7 +39,8 @@ with_python_seen() {
 	cat notices >&2 && false
 }
 
-has_threads() { [[ $(find "/proc/$1/task" -mindepth 1 -maxdepth 1 | wc -l) == "$2" ]]; }
+threads_of() { find "/proc/$1/task" -mindepth 1 -maxdepth 1 | wc -l; }
+has_threads() { [[ $(threads_of "$1") == "$2" ]]; }
 
 awaits_signals() { find "/proc/$1/fd" -lname '*signalfd*' | grep -q .; }
 
