@@ -236,9 +236,10 @@ Threads that sleep throughout are there too. No thread is stopped or woken.
 
 Each thread has a clock that ticks 997 times a second, or as *-F* says, and a wait is
 recorded if a tick falls into it. Long waits are thus right to a tick, and short ones
-are sampled without bias. Running code is sampled at half that rate. While many threads are busy the ticks slow down, by up to
-256 times, so that there are about as many samples as a CPU profile has. A wait that
-goes on is written in pieces: once a second, or more often if a file holds less time.
+are sampled without bias. Running code is sampled at half that rate. While many threads
+are busy the ticks slow down, by up to 256 times, so that there are about as many
+samples as a CPU profile has. A wait that goes on is written in pieces: once a second,
+or more often if a file holds less time.
 Time whose stack was lost or not seen has none, and a warning gives its share.
 
 Shares of waits that are shorter than a tick are estimates, which take some thousands
@@ -249,7 +250,9 @@ What can be had depends on your rights:
 
 - As root, on Linux 6.1 or later with BTF, BPF programs keep the clocks. They add
   a little to each context switch on the machine. Before Linux 6.16 a stack is also
-  copied at each switch of the target, which costs some microseconds.
+  copied at each switch of the target, which costs some microseconds. If such a
+  kernel fails to report the switch that ends a wait, the state of the next moments
+  is *unknown*.
 - Without BPF, wakers are not known, and a woken thread is *sleeping* until it runs.
   If kernel.perf_event_paranoid is 1 or less, a stack is copied at each switch, but
   the system call is not known, and an uninterruptible wait is *sleeping*.

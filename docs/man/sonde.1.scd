@@ -121,6 +121,9 @@ can be read with the file from before or after that.
 *SONDE_NO_RESUME_HOOK*
 	If set, *--wall* works as it must before Linux 6.16. This is for tests.
 
+*SONDE_MISS_ARRIVALS*
+	If set, *--wall* does not see the switches that put a thread on a CPU. This is for tests.
+
 # EXIT STATUS
 
 As perf's: 0 on success, 1 for an unknown command, 129 for bad usage, and above 160

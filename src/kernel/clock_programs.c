@@ -41,6 +41,7 @@ struct clock_writer {
 	struct code *code;
 	struct kernel_types *types;
 	bool has_resume_hook, sees_all_pids, captures;
+	bool misses_arrivals; /* for tests */
 	enum waker_kind interrupt; /* of the hook that is being written */
 };
 
@@ -126,9 +127,47 @@ static void advance(struct code *code, enum run_state state)
 	asm_place(code, &done);
 }
 
-static void run_until_now(struct code *code)
+static void set_running(struct code *code)
 {
+	asm_store_constant(code, OF_CLOCK(state), THREAD_RUNNING);
+	asm_store_constant(code, OF_CLOCK(woken), 0);
+}
+
+/* The part of a wait before the thread was woken; all of it if that was not seen. */
+static void end_sleep(struct code *code)
+{
+	struct label was_woken = { 0 }, uninterruptible = { 0 }, slept = { 0 };
+	asm_load(code, R1, OF_CLOCK(woken));
+	asm_if_constant(code, R1, BPF_JNE, 0, &was_woken);
+	asm_move(code, R1, NOW);
+	asm_place(code, &was_woken);
+	asm_if_cell(code, OF_CLOCK(state), BPF_JEQ, THREAD_UNINTERRUPTIBLE, &uninterruptible);
+	advance(code, THREAD_ASLEEP);
+	asm_goto(code, &slept);
+	asm_place(code, &uninterruptible);
+	advance(code, THREAD_UNINTERRUPTIBLE);
+	asm_place(code, &slept);
+	asm_copy(code, OF_CLOCK(slept_until), OF_CLOCK(tick));
+}
+
+/* For a thread on its CPU. If its arrival was missed, what it did since it was woken is not known.
+ */
+static void run_until_now(struct clock_writer *writer)
+{
+	struct code *code = writer->code;
+	struct label awake = { 0 }, runs = { 0 };
 	take_time(code);
+	asm_if_cell(code, OF_CLOCK(state), BPF_JEQ, THREAD_RUNNING, &runs);
+	asm_if_cell(code, OF_CLOCK(state), BPF_JEQ, THREAD_RUNNABLE, &awake);
+	asm_if_cell(code, OF_CLOCK(woken), BPF_JEQ, 0, &awake);
+	end_sleep(code);
+	asm_place(code, &awake);
+	asm_move(code, R1, NOW);
+	advance(code, THREAD_UNKNOWN);
+	if (writer->has_resume_hook) /* the report with the wait's stack counts as lost */
+		asm_update(code, BPF_ADD, OF_CLOCK(reports), 1);
+	set_running(code);
+	asm_place(code, &runs);
 	asm_move(code, R1, NOW);
 	advance(code, THREAD_RUNNING);
 }
@@ -246,7 +285,7 @@ static void write_departure(struct clock_writer *writer)
 	struct label done = { 0 }, preempted = { 0 };
 	asm_load(code, TASK, argument(1));
 	find_clock(code, &done);
-	run_until_now(code);
+	run_until_now(writer);
 	asm_set(code, R1, 0);
 	asm_if_cell(code, argument(0), BPF_JNE, 0, &preempted);
 	asm_load(code, R1, argument(3));
@@ -257,36 +296,10 @@ static void write_departure(struct clock_writer *writer)
 	asm_place(code, &done);
 }
 
-/* The part of a wait before the thread was woken; all of it if that was not seen. */
-static void end_sleep(struct code *code)
-{
-	struct label was_woken = { 0 }, uninterruptible = { 0 }, slept = { 0 };
-	asm_load(code, R1, OF_CLOCK(woken));
-	asm_if_constant(code, R1, BPF_JNE, 0, &was_woken);
-	asm_move(code, R1, NOW);
-	asm_place(code, &was_woken);
-	asm_if_cell(code, OF_CLOCK(state), BPF_JEQ, THREAD_UNINTERRUPTIBLE, &uninterruptible);
-	advance(code, THREAD_ASLEEP);
-	asm_goto(code, &slept);
-	asm_place(code, &uninterruptible);
-	advance(code, THREAD_UNINTERRUPTIBLE);
-	asm_place(code, &slept);
-	asm_copy(code, OF_CLOCK(slept_until), OF_CLOCK(tick));
-}
-
-static void write_switch(struct clock_writer *writer, struct label *done)
+static void write_arrival(struct clock_writer *writer)
 {
 	struct code *code = writer->code;
 	struct label runnable = { 0 }, no_tick = { 0 };
-	asm_set(code, NOW, 0);
-	write_departure(writer);
-
-	struct label has_time = { 0 };
-	asm_load(code, TASK, argument(2));
-	find_clock(code, done);
-	asm_if_constant(code, NOW, BPF_JNE, 0, &has_time);
-	take_time(code);
-	asm_place(code, &has_time);
 	asm_load(code, R1, OF_CLOCK(next_tick));
 	asm_if(code, NOW, BPF_JLT, R1, &no_tick);
 	asm_if_cell(code, OF_CLOCK(state), BPF_JEQ, THREAD_RUNNABLE, &runnable);
@@ -297,15 +310,37 @@ static void write_switch(struct clock_writer *writer, struct label *done)
 	asm_copy(code, OF_CLOCK(queued_until), OF_CLOCK(tick));
 	asm_store_constant(code, OF_CLOCK(owes_report), writer->has_resume_hook);
 	asm_place(code, &no_tick);
-	asm_store_constant(code, OF_CLOCK(state), THREAD_RUNNING);
-	asm_store_constant(code, OF_CLOCK(woken), 0);
+	set_running(code);
 }
 
+static void write_switch(struct clock_writer *writer, struct label *done)
+{
+	struct code *code = writer->code;
+	struct label has_time = { 0 };
+	asm_set(code, NOW, 0);
+	write_departure(writer);
+	if (writer->misses_arrivals)
+		return;
+	asm_load(code, TASK, argument(2));
+	find_clock(code, done);
+	asm_if_constant(code, NOW, BPF_JNE, 0, &has_time);
+	take_time(code);
+	asm_place(code, &has_time);
+	write_arrival(writer);
+}
+
+/* Some kernels do not run the program of every switch, so the arrival may be yet to be noted. */
 static void write_resumption(struct clock_writer *writer, struct label *done)
 {
 	struct code *code = writer->code;
+	struct label has_arrived = { 0 };
 	take_current_task(code);
 	find_clock(code, done);
+	asm_if_cell(code, OF_CLOCK(state), BPF_JEQ, THREAD_RUNNING, &has_arrived);
+	asm_store_constant(code, OF_CLOCK(owes_report), true); /* it keeps the timer out */
+	take_time(code);
+	write_arrival(writer);
+	asm_place(code, &has_arrived);
 	asm_if_cell(code, OF_CLOCK(owes_report), BPF_JEQ, 0, done);
 	report(writer, OCCASION_RESUMES);
 	asm_store_constant(code, OF_CLOCK(owes_report), 0);
@@ -317,8 +352,7 @@ static void write_timer(struct clock_writer *writer, struct label *done)
 	take_current_task(code);
 	find_clock(code, done);
 	asm_if_cell(code, OF_CLOCK(owes_report), BPF_JNE, 0, done);
-	asm_store_constant(code, OF_CLOCK(state), THREAD_RUNNING);
-	run_until_now(code);
+	run_until_now(writer);
 	asm_load(code, R1, OF_CLOCK(ns[THREAD_RUNNING]));
 	asm_load(code, R2, OF_CLOCK(sampled_ns));
 	asm_if(code, R1, BPF_JEQ, R2, done);
@@ -436,7 +470,7 @@ static void write_exit(struct clock_writer *writer, struct label *done)
 	take_current_task(writer->code);
 	find_clock(writer->code, done);
 	asm_store_constant(writer->code, OF_CLOCK(phase), PHASE_OVER);
-	run_until_now(writer->code);
+	run_until_now(writer);
 	report(writer, OCCASION_EXITS);
 }
 
@@ -582,6 +616,7 @@ struct error *clock_programs_open(uint64_t period, struct capturer *capturer,
 		.captures = capturer,
 		.has_resume_hook = kernel_has_tracepoint(types, RESUME_HOOK) &&
 				   !getenv("SONDE_NO_RESUME_HOOK"),
+		.misses_arrivals = getenv("SONDE_MISS_ARRIVALS"),
 		.sees_all_pids = stat("/proc/self/ns/pid", &pid_namespace) == 0 &&
 				 pid_namespace.st_ino == FIRST_PID_NAMESPACE,
 	};

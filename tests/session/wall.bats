@@ -78,6 +78,18 @@ check_states_and_wakers() {
 	check_states_and_wakers
 }
 
+@test "--wall never counts a sleep as running where it misses the switch back to a CPU" {
+	need_clock_programs
+	local hook compute life
+	for hook in '' SONDE_NO_RESUME_HOOK=1; do
+		env SONDE_MISS_ARRIVALS=1 $hook "$SONDE" record -N --wall "$(shares)" 15 40000 >measured
+		read -r compute _ _ life <measured
+		(($(time_in ';nap;.*sleeping in clock_nanosleep') >= 15 * 20000000 - life / 50))
+		(($(time_in ';main;compute') <= compute + life / 50))
+		check_lives
+	done
+}
+
 @test "--wall without BPF has the shares, and says what is missing" {
 	need_root
 	without_bpf "$SONDE" record -N --wall "$(shares)" 15 40000 >measured 2>said
