@@ -13,6 +13,12 @@ need_clock_programs() {
 
 clean_up() { [[ -z ${PID:-} ]] || { kill -KILL "$PID" && wait "$PID"; } 2>/dev/null || true; }
 
+# Above 2, Debian's kernels want CAP_SYS_ADMIN for any event.
+need_events_without_admin() {
+	need_root
+	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs kernel.perf_event_paranoid of 2 or less"
+}
+
 without_bpf() { setpriv --bounding-set=-bpf,-sys_admin "$@"; }
 
 folded() { sonde export -q -f --format folded "$@"; }
@@ -91,7 +97,7 @@ check_states_and_wakers() {
 }
 
 @test "--wall without BPF has the shares, and says what is missing" {
-	need_root
+	need_events_without_admin
 	without_bpf "$SONDE" record -N --wall "$(shares)" 15 40000 >measured 2>said
 	grep 'wakers are not known' said
 	check_shares
@@ -119,6 +125,7 @@ stops_in_a_call() {
 
 @test "--wall has threads that sleep throughout, and wakes none" {
 	need_clock_programs
+	need_events_without_admin
 	"$(shares)" 1000 1000000 >/dev/null 3>&- &
 	PID=$!
 	await has_paused
