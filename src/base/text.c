@@ -109,11 +109,23 @@ static bool is_control(uint32_t code)
 
 enum dialect { PLAIN, C_LITERAL, JSON };
 
+/* Whether all eight bytes are printable ASCII: one that is not sets a top bit. */
+static bool is_plain_word(const uint8_t *at)
+{
+	const uint64_t ones = UINT64_MAX / UINT8_MAX;
+	uint64_t word;
+	memcpy(&word, at, sizeof word);
+	return !(((word - ones * ' ') | (word + ones) | word) & ones * 0x80);
+}
+
 static void add_escaped(struct text *text, const char *bytes, size_t size, enum dialect dialect)
 {
 	const uint8_t *at = (const uint8_t *)bytes;
 	size_t clean = 0; /* where the run that needs no escapes starts */
-	for (size_t i = 0; i < size;) {
+	size_t i = 0;
+	while (dialect == PLAIN && size - i >= sizeof(uint64_t) && is_plain_word(at + i))
+		i += sizeof(uint64_t);
+	while (i < size) {
 		if (at[i] >= ' ' && at[i] <= '~' && dialect == PLAIN) { /* nearly always */
 			i++;
 			continue;

@@ -76,6 +76,22 @@ TEST(outside_text_stays_text)
 	}
 }
 
+TEST(a_byte_is_escaped_alike_wherever_it_lies_in_a_long_name)
+{
+	for (int byte = 1; byte <= UINT8_MAX; byte++) {
+		for (int place = 0; place < 17; place++) {
+			char name[] = "~ ~ ~ ~ ~ ~ ~ ~ ~ ~ ";
+			name[place] = (char)byte;
+			AUTO(text) whole = { 0 };
+			AUTO(text) by_bytes = { 0 };
+			text_add_name(&whole, name);
+			for (const char *at = name; *at; at++)
+				text_add_name(&by_bytes, (char[]){ *at, '\0' });
+			assert_string_equal(text_string(&whole), text_string(&by_bytes));
+		}
+	}
+}
+
 TEST(near_names_come_closest_first)
 {
 	struct near_names near = { .wanted = "inet_ptno" };
@@ -101,4 +117,5 @@ RUN_TESTS(cmocka_unit_test(an_arena_aligns_the_widest_numbers),
 	  cmocka_unit_test(table_agrees_with_an_array_under_inserts_and_removals),
 	  cmocka_unit_test(sorting_orders_and_drops_repeats),
 	  cmocka_unit_test(outside_text_stays_text),
+	  cmocka_unit_test(a_byte_is_escaped_alike_wherever_it_lies_in_a_long_name),
 	  cmocka_unit_test(near_names_come_closest_first))
