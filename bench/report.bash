@@ -8,6 +8,7 @@ fp_recording
 compare "report --stdio, DWARF call graphs" 35 report --stdio -i dwarf.data
 compare "report --stdio, frame-pointer call graphs" 18 report --stdio -i fp.data
 compare "report --stdio, flat" 6 report --stdio -i flat.data
+PERF_BUILDID_DIR=/dev/null compare "  the same, with no copy of kallsyms in the cache" 6 report --stdio -i flat.data
 
 ours=$(seconds 5 "$SONDE" export --format svg -i dwarf.data)
 theirs=$(seconds 3 "$PERF" script -i dwarf.data)
