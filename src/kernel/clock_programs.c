@@ -150,8 +150,7 @@ static void end_sleep(struct code *code)
 	asm_copy(code, OF_CLOCK(slept_until), OF_CLOCK(tick));
 }
 
-/* For a thread on its CPU. If its arrival was missed, what it did since it was woken is not known.
- */
+/* For a thread on its CPU. If its arrival was missed, the time since its waking is unknown. */
 static void run_until_now(struct clock_writer *writer)
 {
 	struct code *code = writer->code;

@@ -119,7 +119,7 @@ has_paused() { sonde stacks "$PID" | grep -q pause; }
 # Without BPF two registers are known, which do not suffice in the vDSO where the program computes.
 stops_in_a_call() {
 	kill -STOP "$PID"
-	await sh -c "! grep -L 'State:.T' /proc/$PID/task/*/status | grep -q ."
+	await has_stopped "$PID"
 	grep -q '^[0-9]' /proc/"$PID"/syscall || { kill -CONT "$PID" && false; }
 }
 
