@@ -11,9 +11,9 @@
 #include "ebpf/features.h"
 #include "kernel/capturer.h"
 #include "kernel/counter.h"
+#include "kernel/refusal.h"
 #include "kernel/tracefs.h"
 
-#define PARANOIA "/proc/sys/kernel/perf_event_paranoid"
 #define LARGE_BUFFER_MIB 8
 
 static const struct perf_event_attr idle_clock = {
@@ -33,10 +33,11 @@ static struct error *refusal(int number, int level)
 				  "boot a kernel that was built with CONFIG_PERF_EVENTS");
 	if (number != EACCES && number != EPERM)
 		return error_errno(number, "cannot open an event");
-	int64_t now = file_read_number(PARANOIA, 2);
+	int64_t now = events_paranoia();
 	if (now <= level || geteuid() == 0)
 		return error_hint(error_errno(number, "cannot open an event"),
-				  "in a container, start it with --cap-add PERFMON");
+				  "in a container, start it with --cap-add %s",
+				  events_capability());
 	return error_hint(error_new(ERR_PERMISSION, "kernel.perf_event_paranoid is %" PRId64, now),
 			  "sudo sysctl kernel.perf_event_paranoid=%d", level);
 }

@@ -10,6 +10,17 @@
 #include "kernel/counter.h"
 #include "kernel/system_files.h"
 
+int64_t events_paranoia(void)
+{
+	return file_read_number("/proc/sys/kernel/perf_event_paranoid", 2);
+}
+
+const char *events_capability(void)
+{
+	/* Levels above 2 are Debian's and Ubuntu's, and CAP_PERFMON does not get past them. */
+	return events_paranoia() > 2 ? "SYS_ADMIN" : "PERFMON";
+}
+
 static struct error *forbidden(const struct event_request *request, int tid, int number)
 {
 	int64_t owner = tid > 0 ? thread_status_number((uint64_t)tid, "Uid") : -1;
@@ -17,7 +28,7 @@ static struct error *forbidden(const struct event_request *request, int tid, int
 		return error_hint(error_new(ERR_PERMISSION,
 					    "no permission to watch %d, which is another user's",
 					    tid),
-				  "run as that user, as root, or with CAP_PERFMON");
+				  "run as that user, as root, or with CAP_%s", events_capability());
 
 	const char *what = "open";
 	int64_t needed = 2;
@@ -30,8 +41,7 @@ static struct error *forbidden(const struct event_request *request, int tid, int
 	}
 	if (number == EPERM && request->tracepoint_format)
 		needed = -1; /* its fields may show kernel data */
-	int64_t level = file_read_number("/proc/sys/kernel/perf_event_paranoid", 2);
-	/* Levels above 2 are Debian's and Ubuntu's, and CAP_PERFMON does not get past them. */
+	int64_t level = events_paranoia();
 	if (level > needed && geteuid() != 0)
 		return error_hint(
 			error_new(ERR_PERMISSION,
@@ -47,9 +57,9 @@ static struct error *forbidden(const struct event_request *request, int tid, int
 				  "it can be counted, by 'sonde stat'");
 	return error_hint(
 		error_new(ERR_PERMISSION, "no permission to %s %s", what, request->name),
-		"it takes CAP_PERFMON (kernel.perf_event_paranoid is %" PRId64
+		"it takes CAP_%s (kernel.perf_event_paranoid is %" PRId64
 		"); a container's seccomp profile or a security module may forbid perf_event_open too",
-		level);
+		events_capability(), level);
 }
 
 static struct error *unsupported(const struct event_request *request, int tid)

@@ -86,6 +86,10 @@ has_new_bpf() { [[ $(uname -r) != 5.* ]]; }
 	sysctl -q kernel.perf_event_paranoid=3
 	run -255 with +bpf,+perfmon record true
 	has 'run as root, or: sysctl kernel.perf_event_paranoid=2'
+	run -255 setpriv --bounding-set=-sys_admin "$SONDE" record true
+	has 'it takes CAP_SYS_ADMIN'
+	run setpriv --bounding-set=-sys_admin "$SONDE" doctor
+	has '--cap-add SYS_ADMIN'
 	sysctl -q kernel.perf_event_paranoid=2
 	run -0 with +bpf,+perfmon record -N -a -g -F 100 true
 	run -255 with +bpf,+perfmon trace --probe 'hit number' ./hits
