@@ -143,6 +143,7 @@ load ../support/probed
 
 @test "without the right to load BPF programs, tracefs serves" {
 	need_bpf
+	need_events_without_admin
 	need_command setpriv
 	local without=(setpriv '--bounding-set=-bpf,-sys_admin' "$SONDE" trace)
 	run -255 "${without[@]}" --engine bpf --probe 'say text' "$(emitted)" family

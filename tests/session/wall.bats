@@ -13,12 +13,6 @@ need_clock_programs() {
 
 clean_up() { [[ -z ${PID:-} ]] || { kill -KILL "$PID" && wait "$PID"; } 2>/dev/null || true; }
 
-# Above 2, Debian's kernels want CAP_SYS_ADMIN for any event.
-need_events_without_admin() {
-	need_root
-	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs kernel.perf_event_paranoid of 2 or less"
-}
-
 without_bpf() { setpriv --bounding-set=-bpf,-sys_admin "$@"; }
 
 folded() { sonde export -q -f --format folded "$@"; }

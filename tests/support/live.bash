@@ -9,6 +9,12 @@ need_tracepoints() {
 	[[ -e $TRACEFS/events/${HIT/://} ]] || skip "needs the tracepoints of system calls"
 }
 
+# Above 2, Debian's kernels want CAP_SYS_ADMIN for any event.
+need_events_without_admin() {
+	need_root
+	(($(</proc/sys/kernel/perf_event_paranoid) <= 2)) || skip "needs kernel.perf_event_paranoid of 2 or less"
+}
+
 need_perf_events() {
 	((EUID == 0 || $(</proc/sys/kernel/perf_event_paranoid) <= 2)) ||
 		skip "needs kernel.perf_event_paranoid of 2 or less"

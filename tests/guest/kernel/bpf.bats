@@ -18,18 +18,21 @@ load ../../support/live
 }
 
 @test "the sites of one event are told apart, at entries and at returns" {
+	need_bpf
 	run -0 answers .event --probe 'ksys_write' --probe 'vfs_write' --probe 'vfs_write%return' \
 		--probe 'ksys_write%return' "$(emitted)" cold
 	[[ $output == '"ksys_write" "vfs_write" "vfs_write__return" "ksys_write__return"' ]]
 }
 
 @test "a kernel probe's condition follows pointers, and waits for the result" {
+	need_bpf
 	run -0 answers '[.args[]]' --probe 'vfs_write%return name=file->f_path.dentry->d_name.name r=$retval' \
 		--filter 'name ~ "memfd:c*" && r == 10 && $comm == "emitted"' "$(emitted)" cold
 	[[ $output == '["memfd:cold",10]' ]]
 }
 
 @test "a kernel probe may fire while a user probe's program holds a lock" {
+	need_bpf
 	grep -q ' _raw_spin_unlock_irqrestore$' /proc/kallsyms || skip "needs unlocking out of line"
 	run -0 answers 'select(.event == "say__return") | .args.text' \
 		--probe '_raw_spin_unlock_irqrestore' \
@@ -38,6 +41,7 @@ load ../../support/live
 }
 
 @test "a kernel function's calls are counted in the kernel, by text and with their results" {
+	need_bpf
 	run -0 answers '[.key[], .count, .sum]' --probe vfs_write --by 'file->f_path.dentry->d_name.name' \
 		--measure '$retval@return' dd if=/dev/zero of=/dev/null bs=3 count=500 status=none
 	[[ $output == '["null",500,1500]' ]]
@@ -55,6 +59,7 @@ load ../../support/live
 
 # bats test_tags=long
 @test "-a, -C and -G choose among all processes" {
+	need_bpf
 	local probe=(-x "$(emitted)" --probe 'say text')
 	run -0 answers .args.text -a "${probe[@]}" "$(emitted)" family
 	[[ $output == '"main" "thread" "child"' ]]

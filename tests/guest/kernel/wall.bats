@@ -12,7 +12,7 @@ clean_up() { [[ -z ${PID:-} ]] || kill "$PID"; }
 	run -0 sonde record -N --wall -F 97 -a sleep 3
 	lacks "without BPF"
 	run -0 sonde export --format folded --no-inline -c shares
-	matches ';hibernate;pause;\[sleeping in pause\] [0-9]{10}'
+	matches ';hibernate;pause;\[sleeping in (pause|ppoll)\] [0-9]{10}' # arm64 has no pause
 	matches ';main;nap;[^ ]*\[sleeping in clock_nanosleep\]'
 	matches ';main;compute;[^ ]*\[running\]'
 	run -0 sonde report --wakers --no-inline -c shares
