@@ -17,7 +17,8 @@ make_stripped() {
 	sonde record -q -g -e cpu-clock:u ./bare 8000000
 	run -0 sonde report --stdio --no-children -g none -s sym -d bare
 	[[ $(grep -cF -e "$FIRST" -e "$SECOND" <<<"$output") == 2 ]]
-	lacks 0x0000
+	# The C runtime's few instructions have no entry in .eh_frame, and so stay addresses.
+	awk '/\] 0x0000/ { share += $1 } END { exit share >= 1 }' <<<"$output"
 	run -0 sonde export --format folded
 	has "[bare];$FIRST "
 	has "[bare];$SECOND "

@@ -23,13 +23,16 @@ time_in() { folded "${@:2}" | awk -v wanted="$1" '$0 ~ wanted { sum += $NF } END
 # near A B TOLERANCE
 near() { echo "$1 against $2, within $3" && (($1 - $2 <= $3 && $2 - $1 <= $3)); }
 
-# Each share is within 2 points of what the program measured.
+# Each share is within 2 points of what the program measured, but for the rare wait whose end the
+# kernel did not report.
 check_shares() {
-	local compute nap ask life
+	local compute nap ask life unknown
 	read -r compute nap ask life <measured
+	unknown=$(time_in 'state unknown')
+	((unknown <= life / 10))
 	near "$(time_in ';main;compute')" "$compute" $((life / 50))
-	near "$(time_in ';main;nap')" "$nap" $((life / 50))
-	near "$(time_in ';main;ask')" "$ask" $((life / 50))
+	near "$(time_in ';main;nap')" "$nap" $((life / 50 + unknown))
+	near "$(time_in ';main;ask')" "$ask" $((life / 50 + unknown))
 }
 
 # The samples of each thread that was started add up to its life, within 1%.
@@ -84,7 +87,9 @@ check_states_and_wakers() {
 	for hook in '' SONDE_NO_RESUME_HOOK=1; do
 		env SONDE_MISS_ARRIVALS=1 $hook "$SONDE" record -N --wall "$(shares)" 15 40000 >measured
 		read -r compute _ _ life <measured
-		(($(time_in ';nap;.*sleeping in clock_nanosleep') >= 15 * 20000000 - life / 50))
+		# Of 300 ms. A thread that is preempted as it resumes loses the stack of that sleep.
+		(($(time_in ';nap;.*sleeping in clock_nanosleep') >= 200000000))
+		(($(time_in ';nap;.*\\[running') <= life / 20))
 		(($(time_in ';main;compute') <= compute + life / 50))
 		check_lives
 	done
